@@ -1,0 +1,25 @@
+"""Decides whether a synthetic table may be released.
+
+The names in `__all__` are the whole public interface; every module beneath is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from synth_eval_spark.errors import InputError, ReleaseError, SynthEvalError
+from synth_eval_spark.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from synth_eval_spark.api import evaluate
+    from synth_eval_spark.result import Result, read_json
+
+__all__ = ["InputError", "ReleaseError", "Result", "SynthEvalError", "__version__", "evaluate", "read_json"]
+
+_HOMES = {"evaluate": "api", "Result": "result", "read_json": "result"}
+
+
+def __getattr__(name: str) -> Any:
+    # Every Python worker imports this package for its kernels, and should not pay for the rest.
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from synth_eval_spark.cli.main import main
+
+main()

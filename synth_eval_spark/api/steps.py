@@ -1,0 +1,220 @@
+"""A run, in order: open and profile the tables, scan them, score the summaries, and decide."""
+
+import logging
+import uuid
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from synth_eval_spark.cair.assessments import by_metric
+from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.errors import printable
+from synth_eval_spark.kernels.classes import EVERYONE
+from synth_eval_spark.metrics.fidelity import entropy
+from synth_eval_spark.metrics.holdout import holdout_fault
+from synth_eval_spark.metrics.scoring import Scorer
+from synth_eval_spark.metrics.suppression import distribution
+from synth_eval_spark.result import Result
+from synth_eval_spark.results import HoldoutUse, Plan, Record, Run
+from synth_eval_spark.scans import classes, conditions
+from synth_eval_spark.scans.counts import scan_counts
+from synth_eval_spark.scans.disclosure import scan_disclosure
+from synth_eval_spark.scans.lookups import plan_searches
+from synth_eval_spark.scans.neighbours import describe_searches, scan_neighbours
+from synth_eval_spark.scans.profile import scan_profile
+from synth_eval_spark.scans.subgroups import By, find_subgroups
+from synth_eval_spark.summaries import Summaries
+from synth_eval_spark.tables.delta_store import Store
+from synth_eval_spark.tables.failures import without_values
+from synth_eval_spark.tables.inputs import open_table
+from synth_eval_spark.tables.matching import Matching, check_generalisations, columns_to_profile, match_columns
+from synth_eval_spark.tables.table import Tables
+from synth_eval_spark.threads import concurrently
+from synth_eval_spark.verdict.checks import limits
+from synth_eval_spark.verdict.doubts import coding_warnings
+from synth_eval_spark.verdict.judge import judge
+from synth_eval_spark.version import VERSION
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Warnings:
+    """Says each as it arises, and keeps it for the result."""
+
+    said: list[str] = field(default_factory=list)
+
+    def __call__(self, warning: str) -> None:
+        if warning not in self.said:
+            self.said.append(warning)
+            log.warning("%s", printable(warning))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    tables: Tables
+    matching: Matching
+    by: By | None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        profile = self.matching.profile
+        kinds = {column.key: column.kind for column in profile.columns + profile.identifiers}
+        return {each.name: kinds[key] for key, each in self.tables.real.fields.items() if key in kinds}
+
+
+def run(spark: SparkSession, settings: Settings) -> Result:
+    started, warn = datetime.now(UTC), Warnings()
+    with without_values():
+        prepared = _prepare(spark, settings, warn)
+        summaries = _scan(prepared, settings, warn)
+        holdout = _holdout_use(summaries, warn)
+        if "proximity" in settings.only:
+            summaries = _search(prepared, summaries, settings, holdout == "used")
+    log.info("Scoring")
+    tables, columns = prepared.tables, summaries.profile.columns
+    names = {tables.all[number].input.name: number for number in tables.candidates}
+    for number in tables.candidates:
+        for warning in coding_warnings(summaries, number, str(tables.all[number])):
+            warn(warning)
+    scores = Scorer(summaries, settings, holdout == "used").scores(names)
+    candidates, checks = judge(scores, summaries, names, prepared.matching.unchecked, holdout, settings)
+    distributions = [
+        cell
+        for name, number in names.items()
+        for column, counts in zip(columns, summaries.counts[number].cells, strict=True)
+        for cell in distribution(name, column, counts.sum(axis=0), settings.min_cell)
+    ]
+    record = Record(
+        run=_describe_run(tables, settings, started, holdout),
+        columns=prepared.kinds,
+        left_out=prepared.matching.left_out,
+        warnings=warn.said,
+        candidates=candidates,
+        checks=checks,
+        cair=by_metric({score.metric for score in scores}),
+        scores=scores,
+        distributions=distributions,
+    )
+    return Result(record, spark)
+
+
+def dry_run(spark: SparkSession, settings: Settings) -> Plan:
+    with without_values():
+        prepared = _prepare(spark, settings, Warnings())
+    tables, profile = prepared.tables, prepared.matching.profile
+    has_holdout, searches = tables.holdout is not None, []
+    if "proximity" in settings.only:
+        plan = plan_searches(tables, profile, [1.0] * len(profile.columns), prepared.by, settings, has_holdout)
+        searches = describe_searches(tables, plan, settings)
+    inputs = [table.input for table in tables.with_population]
+    return Plan(inputs, prepared.kinds, [astuple(limit) for limit in limits(settings, has_holdout)], searches)
+
+
+def open_tables(spark: SparkSession, settings: Settings) -> Tables:
+    log.info("Opening the tables")
+    sources = [
+        (settings.real, "real", "real"),
+        *((table, "synthetic", name) for name, table in settings.synthetic.items()),
+    ]
+    sources += [(getattr(settings, role), role, role) for role in ("holdout", "population")]
+    given = [source for source in sources if source[0] is not None or source[1] == "synthetic"]
+    opened = concurrently(lambda source: open_table(spark, *source, settings.readers.get(source[2], Reader())), given)
+    return Tables(opened) if settings.population is None else Tables(opened[:-1], opened[-1])
+
+
+def _prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared:
+    """Everything that can refuse a run happens here, before the heavy scans."""
+    tables = open_tables(spark, settings)
+    keys = columns_to_profile(tables, settings)
+    tables = conditions.filter_rows(tables, settings, warn)
+    if settings.delta:
+        store = Store.at(spark, settings.delta)
+        store.check()
+        if settings.run_id:
+            store.refuse_other_run(
+                settings.run_id, [table.input for table in tables.with_population], settings.recorded()
+            )
+    log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
+    tables, profile = scan_profile(tables, keys, settings, warn)
+    matching = match_columns(tables, profile, settings, warn)
+    check_generalisations(matching.profile, settings)
+    conditions.check_rules(tables, matching.profile.columns, settings.rules)
+    by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], settings) if settings.by else None
+    return Prepared(tables, matching, by)
+
+
+def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:
+    tables, profile, by, only = prepared.tables, prepared.matching.profile, prepared.by, settings.only
+    columns, known = profile.columns, profile.named(settings.quasi_identifiers)
+
+    def count() -> Any:
+        counts = scan_counts(tables, columns, by, with_pairs="fidelity" in only)
+        return counts, classes.scan_cells(tables, columns, counts, by)
+
+    scans: dict[str, Callable[[], Any]] = {"cells and pairs": count}
+    if "identity" in only and known:
+        scans["classes"] = partial(classes.scan_identity, tables, known, by, settings)
+    if "copies" in only or tables.holdout is not None:  # The holdout is checked for copies too.
+        scans["copies"] = partial(classes.scan_copies, tables, columns, by, "copies" in only)
+    if profile.identifiers:
+        scans["identifiers"] = partial(classes.scan_overlap, tables, profile.identifiers)
+    if "fidelity" in only and settings.rules:
+        scans["rules"] = partial(conditions.scan_rules, tables, columns, settings.rules)
+    if "disclosure" in only and known and settings.sensitive:
+        scans["disclosure"] = partial(scan_disclosure, tables, profile, settings, warn)
+    log.info("Scanning every row for %s", ", ".join(scans))
+    found = dict(zip(scans, concurrently(lambda name: _reported(name, scans[name]), scans), strict=True))
+    return Summaries(
+        profile,
+        [table.rows for table in tables.all],
+        tables.holdout,
+        by.subgroups if by else None,
+        *found["cells and pairs"],
+        identity=found.get("classes", {}),
+        copies=found.get("copies", {}),
+        overlap=found.get("identifiers", {}),
+        violations=found.get("rules", []),
+        disclosure=found.get("disclosure", {}),
+    )
+
+
+def _reported(name: str, scan: Callable[[], Any]) -> Any:
+    found = scan()
+    log.info("Finished the scan for %s", name)
+    return found
+
+
+def _holdout_use(summaries: Summaries, warn: Warnings) -> HoldoutUse:
+    if fault := holdout_fault(summaries):
+        warn(
+            f"The holdout was set aside, because {fault}. It still gives baselines, but risks are measured without it."
+        )
+        return "set aside"
+    return "none" if summaries.holdout is None else "used"
+
+
+def _search(prepared: Prepared, summaries: Summaries, settings: Settings, use_holdout: bool) -> Summaries:
+    entropies = list(map(entropy, summaries.cells[1, EVERYONE]))
+    plan = plan_searches(prepared.tables, summaries.profile, entropies, prepared.by, settings, use_holdout)
+    log.info("Searching for nearest neighbours. %s", describe_searches(prepared.tables, plan, settings)[-1])
+    return replace(summaries, neighbours=scan_neighbours(prepared.tables, plan, settings))
+
+
+def _describe_run(tables: Tables, settings: Settings, started: datetime, holdout: HoldoutUse) -> Run:
+    return Run(
+        run_id=settings.run_id or f"{started:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}",
+        dataset=settings.dataset,
+        started_at=started,
+        finished_at=datetime.now(UTC),
+        seed=settings.seed,
+        package_version=VERSION,
+        holdout=holdout,
+        inputs=[table.input for table in tables.with_population],
+        configuration=settings.recorded(),
+    )

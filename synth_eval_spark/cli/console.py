@@ -1,0 +1,47 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import io
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, RenderableType
+
+from synth_eval_spark.errors import printable
+
+_WIDTH_IN_A_LOG = 140
+
+
+def show(content: RenderableType) -> None:
+    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_LOG, force_jupyter=False).print(content)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class _Progress(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.started = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+        say(f"{'Warning:' if record.levelno >= logging.WARNING else f'[{minutes}:{seconds:02}]'} {record.getMessage()}")
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name in another script must not crash an ASCII log.
+    logger, handler = logging.getLogger("synth_eval_spark"), _Progress()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

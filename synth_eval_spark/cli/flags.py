@@ -1,0 +1,47 @@
+"""Flags to options."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from synth_eval_spark.errors import InputError
+
+ReaderFlag = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TABLE.OPTION=VALUE", help="How to read a table, such as real.encoding=cp1252. Repeatable."),
+]
+MissingFlag = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Text that means missing. Repeatable.")]
+
+
+def flag(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    """A scheduler passes an unset parameter as empty text, which must not override the file."""
+    return {name: value for name, value in flags.items() if value not in (None, "", [], [""], (), ("",))}
+
+
+def candidates(tables: list[str]) -> dict[str, str]:
+    """From [NAME=]TABLE. Without names, one is "synthetic", and several are named after their files or tables."""
+    named: dict[str, str] = {}
+    for table in tables:
+        parts = None if Path(table).exists() else re.fullmatch(r"([^/\\:=]+)=(.+)", table)
+        own = Path(table).name.split(".")[0 if Path(table).exists() or "/" in table else -1]
+        name, source = parts.groups() if parts else (own if len(tables) > 1 else "synthetic", table)
+        if name in named:
+            raise InputError(f"Two candidates are named {name!r}. Give each its own name, as --synthetic NAME=TABLE.")
+        named[name] = source
+    return named
+
+
+def readers(options: list[str] | None, from_file: Any = None) -> dict[str, Any]:
+    merged = dict(from_file) if isinstance(from_file, dict) else {}
+    for option in options or ():
+        parts = re.fullmatch(r"(?:readers\.)?([^=]+)\.(\w+)=(.*)", option, re.DOTALL)
+        if not parts:
+            raise InputError(f"--reader {option} should be TABLE.OPTION=VALUE, such as real.encoding=cp1252.")
+        merged[parts[1]] = {**(merged.get(parts[1]) or {}), parts[2]: parts[3]}
+    return merged

@@ -1,0 +1,178 @@
+"""Every option of a run."""
+
+import os
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from synth_eval_spark.config.base import Names, Options, column_key, require_known
+from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.families import FAMILIES, FAMILY_OF
+from synth_eval_spark.kernels.generalise import Bands, Generalisation, Period, Recoding
+
+MOST_COLUMNS = 600
+MOST_CANDIDATES = 24
+
+Kind = Literal["identifier", "categorical", "numeric"]
+Location = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Generalise(Options):
+    """How coarsely the attacker knows one column."""
+
+    band: float | None = Field(None, gt=0)
+    bands: tuple[float, ...] | None = Field(None, min_length=1)
+    date: Literal["month", "year"] | None = None
+    prefix: int | None = Field(None, ge=1)
+    mapping: dict[str, str] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _just_one(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError("it should have exactly one of band, bands, date, prefix and mapping")
+        return self
+
+    def kernel(self) -> Generalisation:
+        if self.band or self.bands:
+            return Bands(self.band, tuple(sorted(set(self.bands or ()))))
+        return Period(self.date) if self.date else Recoding(self.prefix, tuple((self.mapping or {}).items()))
+
+    def __str__(self) -> str:
+        if self.band:
+            return f"in bands of {self.band:g}"
+        if self.bands:
+            return "in bands cut at " + ", ".join(f"{cut:g}" for cut in sorted(self.bands))
+        if self.date:
+            return f"to the {self.date}"
+        return f"to its first {self.prefix} characters" if self.prefix else "in broader categories"
+
+
+def _shorthand(rule: Any) -> Any:
+    """`10`, `[18, 65]` and `year` stand for their one-key forms."""
+    if isinstance(rule, dict):
+        return rule
+    return {"bands" if isinstance(rule, list | tuple) else "date" if rule in ("month", "year") else "band": rule}
+
+
+class UsableLimits(Options):
+    hellinger_mean: float = Field(0.1, ge=0)
+    dpc_mean: float = Field(0.05, ge=0)
+
+
+class Settings(Options):
+    # Tables: DataFrames, names or paths.
+    real: Any = Field(None, exclude=True, repr=False)
+    synthetic: dict[Label, Any] = Field({}, exclude=True, repr=False)
+    holdout: Any = Field(None, exclude=True, repr=False)
+    population: Any = Field(None, exclude=True, repr=False)
+    population_count: str | None = None
+    readers: dict[str, Reader] = {}
+    where: str | None = None
+    # Columns.
+    quasi_identifiers: Names = ()
+    sensitive: Names = ()
+    ignore: Names = ()
+    missing: tuple[str, ...] = ()
+    kinds: dict[str, Kind] = {}
+    generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = {}
+    by: str | None = None
+    # Metrics.
+    only: Names = Field(tuple(FAMILIES), min_length=1)
+    bins: int = Field(20, ge=2, le=1000)
+    rules: dict[Label, str] = {}
+    queries: Annotated[int, Field(ge=1, le=1_000_000)] | Literal["all"] = 20_000
+    neighbours: int = Field(1, ge=1, le=100)
+    membership_thresholds: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
+    attacker_errors: bool = False
+    seed: int = Field(0, ge=0, lt=2**31)
+    # Verdict.
+    limits: dict[str, float | None] = {}
+    usable_limits: UsableLimits = UsableLimits()
+    require_holdout: bool = True
+    # Outputs.
+    min_cell: int = Field(10, ge=1)
+    dataset: Label | None = None
+    run_id: Label | None = Field(None, exclude=True)
+    delta: Location | None = Field(None, exclude=True)
+    json_file: Location | None = Field(None, alias="json", exclude=True)
+    html: Location | None = Field(None, exclude=True)
+    # Spark's settings may hold credentials, so they are never recorded.
+    spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)
+    delta_jars: Names = Field((), exclude=True)
+
+    @field_validator("synthetic", mode="before")
+    @classmethod
+    def _named_candidates(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            raise ValueError("several candidates need names, as in {ctgan: TABLE, rtf: TABLE}")
+        return given if isinstance(given, dict) else {"synthetic": given}
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _markers(cls, given: Any) -> Any:
+        # In YAML, an unquoted NULL among the markers arrives as None.
+        markers = given if isinstance(given, list | tuple | set) else [given]
+        return sorted("null" if marker is None else str(marker) for marker in markers)
+
+    @field_validator("queries", mode="wrap")
+    @classmethod
+    def _queries(cls, given: Any, validate: Any) -> Any:
+        try:
+            return validate(given)
+        except ValueError:
+            raise ValueError("it should be a whole number from 1 to 1,000,000, or all") from None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_known(self.only, FAMILIES, "family")
+        require_known(self.limits, FAMILY_OF, "metric in `limits`:")
+        require_known(self.readers, ["real", "holdout", "population", *self.synthetic], "table in `readers`:")
+        if len(self.synthetic) > MOST_CANDIDATES:
+            raise InputError(f"A run takes at most {MOST_CANDIDATES} candidates. Spread these over several runs.")
+        if self.population is not None and not self.quasi_identifiers:
+            raise InputError("A population table is counted by the quasi-identifiers. Set `quasi_identifiers` too.")
+        if self.population_count and self.population is None:
+            raise InputError("`population_count` names a column of the population table. Set `population` too.")
+        self._no_contradictions()
+        return self
+
+    def _no_contradictions(self) -> None:
+        left_out = {column_key(name): "in `ignore`" for name in self.ignore}
+        left_out |= {column_key(name): "an identifier" for name, kind in self.kinds.items() if kind == "identifier"}
+        for option, names in self.declared.items():
+            for name in names:
+                if option != "kinds" and column_key(name) in left_out:
+                    raise InputError(
+                        f"Column {name!r} is in `{option}` but is also {left_out[column_key(name)]}. Choose one."
+                    )
+        known = {column_key(name) for name in (*self.quasi_identifiers, self.by or "")}
+        for name in self.generalise:
+            if column_key(name) not in known:
+                raise InputError(
+                    f"`generalise` names {name!r}, which is neither a quasi-identifier nor the `by` column."
+                )
+
+    @property
+    def declared(self) -> dict[str, tuple[str, ...]]:
+        """The columns that every table must have, by the option that names them."""
+        ignored = {column_key(name) for name in self.ignore}
+        return {
+            "quasi_identifiers": self.quasi_identifiers,
+            "sensitive": self.sensitive,
+            "by": (self.by,) if self.by else (),
+            "kinds": tuple(name for name in self.kinds if column_key(name) not in ignored),
+        }
+
+    def generalisation(self, name: str) -> Generalise | None:
+        return next((rule for given, rule in self.generalise.items() if column_key(given) == column_key(name)), None)
+
+    def recorded(self) -> dict[str, Any]:
+        """The options that decide the result, as JSON."""
+        recorded = self.model_dump(mode="json")
+        for option in ("generalise", "readers"):
+            recorded[option] = {
+                name: given.model_dump(mode="json", exclude_unset=True) for name, given in getattr(self, option).items()
+            }
+        return recorded

@@ -1,0 +1,1 @@
+"""What runs on executors: arrays in, arrays out. Nothing here imports Spark."""

@@ -1,0 +1,69 @@
+"""Array types, hashes and look-ups that the kernels share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def _mix(state: NDArray[np.uint64]) -> None:
+    """Scramble in place, with the constants of Steele, Lea and Flood's SplitMix64."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(factor)
+    state ^= state >> np.uint64(31)
+
+
+def digest(columns: Sequence[Array], salt: int) -> Ints:
+    """64 bits for each row of some 8-byte columns."""
+    state = np.full(len(columns[0]), salt % 2**64, np.uint64)
+    _mix(state)
+    for column in columns:
+        state ^= column.view(np.uint64)
+        _mix(state)
+    return state.view(np.int64)
+
+
+def row_ids(columns: Sequence[Array]) -> tuple[Ints, Ints]:
+    """128 bits for each row: at 64, two of a billion people would too often be taken for one."""
+    return digest(columns, 1), digest(columns, 2)
+
+
+def uniform(columns: Sequence[Array], salt: int) -> Floats:
+    """A number strictly between 0 and 1 that only the row's contents and the salt decide."""
+    return ((digest(columns, salt).view(np.uint64) >> np.uint64(12)) + 0.5) / 2.0**52
+
+
+def positions(keys: Array | pa.Array, known: Array, otherwise: int) -> Ints:
+    """Where each key stands in `known`."""
+    found = pc.index_in(pa.array(keys) if isinstance(keys, np.ndarray) else keys, value_set=pa.array(known))
+    return found.fill_null(otherwise).to_numpy().astype(np.int64)
+
+
+def run_starts(*columns: Array) -> Ints:
+    """The first row of each run of equal rows."""
+    changed = np.zeros(len(columns[0]), bool)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changed)
+
+
+def collapse(columns: Sequence[Array], weights: Array) -> tuple[Ints, Array]:
+    """One row number for each set of equal rows, and the set's summed weight.
+
+    Sorting by a digest brings equal rows together, and the comparison is on the rows themselves, so a collision can
+    only leave a set in two pieces.
+    """
+    order = np.argsort(digest(columns, 0))
+    starts = run_starts(*(column[order] for column in columns))
+    return order[starts], np.add.reduceat(weights[order], starts)

@@ -1,0 +1,112 @@
+"""Arrow batches from Spark to values."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.kernels.arrays import Ints, positions
+from synth_eval_spark.kernels.spelling import DAY
+from synth_eval_spark.kernels.text import marker_keys, read_text
+from synth_eval_spark.kernels.values import MISSING, Reading, Shape, Values
+
+TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
+# Spark's batches are small enough for Python's overhead to show, so they are joined up to these sizes.
+_BATCH_ROWS = 60_000
+_BATCH_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Every spelling in a column that has few. Its rows travel as Spark's hashes of them, which cost less than text."""
+
+    hashes: Ints
+    texts: pa.Array = field(repr=False)
+    rows: Ints
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where a column is in the batches: those of one type share an array, which Spark writes faster than fields."""
+
+    array: int
+    position: int
+    width: int
+    reading: Reading
+    spellings: Spellings | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    columns: list[Values]
+    weights: Ints  # How many of the table's rows each row stands for.
+
+
+@dataclass(frozen=True)
+class Decoder:
+    slots: tuple[Slot, ...]
+    weighted: bool
+
+    def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+        known = [slot.spellings and read_text(slot.spellings.texts, slot.reading)[0] for slot in self.slots]
+        for table in joined(batches):
+            arrays = [column.combine_chunks() for column in table.columns]
+            weights = arrays.pop().to_numpy() if self.weighted else np.ones(len(table), np.int64)
+            cells = [array.flatten() for array in arrays]
+            rows = np.arange(len(table))
+            columns = [
+                _decode(cells[slot.array].take(rows * slot.width + slot.position), slot, entries)
+                for slot, entries in zip(self.slots, known, strict=True)
+            ]
+            yield Batch(columns, weights)
+
+
+def joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        waiting.append(batch)
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+            yield pa.Table.from_batches(waiting)
+            waiting, rows, size = [], 0, 0
+    if rows:
+        yield pa.Table.from_batches(waiting)
+
+
+def _decode(array: pa.Array, slot: Slot, entries: Values | None) -> Values:
+    if slot.spellings is None or entries is None:
+        return read_column(array, slot.reading)
+    index = positions(array, slot.spellings.hashes, -1)
+    if index.min() < 0:
+        raise RuntimeError(TABLE_CHANGED)
+    return replace(entries, index=index)
+
+
+def read_column(array: pa.Array, reading: Reading) -> Values:
+    """Text, whole numbers, floats, dates or timestamps to values."""
+    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        encoded = array.fill_null("").dictionary_encode()
+        return replace(read_text(encoded.dictionary, reading)[0], index=encoded.indices.to_numpy())
+    is_date = pa.types.is_temporal(array.type)
+    exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
+    if pa.types.is_float32(array.type):
+        array = array.cast(pa.string())  # The FLOAT 0.1 was written as 0.1, not as 0.10000000149.
+    number = (array.cast(pa.float64()).to_numpy(zero_copy_only=False) if exact is None else exact) + 0.0
+    shape = np.full(len(array), Shape.DATE if is_date else Shape.NUMBER, np.int8)
+    values = Values(number, shape, exact, code_width=reading.code_width)
+    missing = ~np.isfinite(number) if exact is None else exact == MISSING
+    if reading.missing:
+        missing |= np.isin(values.key, marker_keys(reading.missing))
+    if reading.only and is_date != (reading.only == "date"):
+        missing[:] = True
+    number[missing] = np.nan
+    return values if exact is None else replace(values, exact_key=np.where(missing, MISSING, exact))
+
+
+def _whole_numbers(array: pa.Array) -> Ints:
+    if pa.types.is_date32(array.type):
+        days = array.cast(pa.int32()).fill_null(0).to_numpy().astype(np.int64)
+        return np.where(array.is_null().to_numpy(zero_copy_only=False), MISSING, days * DAY)
+    return array.cast(pa.int64()).fill_null(MISSING).to_numpy()

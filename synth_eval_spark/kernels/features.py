@@ -1,0 +1,87 @@
+"""Rows as the neighbour search needs them, and the drawing of queries."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.kernels.arrays import Ints, collapse, digest, row_ids, run_starts, uniform
+from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.kernels.decoding import Batch
+from synth_eval_spark.kernels.generalise import Grouper, View
+from synth_eval_spark.kernels.values import Values
+
+LOTTERY_SCHEMA = "id long, ticket double, rows long"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Eight bytes for each row: a category's key, the bits of a number, or a numeric secret's cell."""
+
+    view: View
+    numeric: bool = False
+    cells: NumberCells | None = None
+
+    def of(self, columns: list[Values]) -> Ints:
+        values = self.view.of(columns)
+        if self.cells:
+            return self.cells.of(values)
+        return values.numbers().view(np.int64) if self.numeric else values.keys()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A batch to a matrix with a row for each feature."""
+
+    features: tuple[Feature | Grouper, ...]
+    identity: tuple[int, ...]  # The features that tell rows apart, in an order that the table's own does not affect.
+
+    def __call__(self, batch: Batch) -> Ints:
+        return np.stack([feature.of(batch.columns) for feature in self.features])
+
+    def ids(self, matrix: Ints) -> tuple[Ints, Ints]:
+        return row_ids([matrix[feature] for feature in self.identity])
+
+
+def lottery(encoder: Encoder, salt: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    """Each distinct row's id, count and ticket, a number between 0 and 1 that its contents decide."""
+    for batch in batches:
+        id1, id2 = encoder.ids(encoder(batch))
+        first, rows = collapse([id1, id2], batch.weights)
+        yield pa.RecordBatch.from_arrays([id1[first], uniform([id2[first]], salt), rows], ["id", "ticket", "rows"])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Distinct rows in the order of their ids."""
+
+    id1: Ints
+    id2: Ints
+    matrix: Ints
+    copies: Ints
+
+    @classmethod
+    def distinct(cls, id1: Ints, id2: Ints, matrix: Ints, copies: Ints) -> "Rows":
+        order = np.lexsort((id2, id1))
+        starts = run_starts(id1[order], id2[order])
+        first = order[starts]
+        return cls(id1[first], id2[first], matrix[:, first], np.add.reduceat(copies[order], starts))
+
+    def __add__(self, other: "Rows") -> "Rows":
+        pairs = (self.id1, other.id1), (self.id2, other.id2), (self.matrix, other.matrix), (self.copies, other.copies)
+        return Rows.distinct(*(np.hstack(pair) for pair in pairs))
+
+
+def pick(
+    encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]
+) -> Iterator[tuple[int, Rows]]:
+    """One part of the queries: of the rows whose first id was drawn, or of all rows."""
+    for batch in batches:
+        matrix = encoder(batch)
+        id1, id2 = encoder.ids(matrix)
+        wanted = digest([id1], 0) % parts == part
+        if drawn is not None:
+            wanted &= drawn[np.minimum(np.searchsorted(drawn, id1), len(drawn) - 1)] == id1
+        if wanted.any():
+            yield part, Rows.distinct(id1[wanted], id2[wanted], matrix[:, wanted], batch.weights[wanted])

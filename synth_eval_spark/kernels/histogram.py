@@ -1,0 +1,141 @@
+"""The distribution of a column of numbers, in bounded space and the same under any order or partitioning.
+
+Up to 100,000 rows every value is kept. Above that, values that share their leading bits share a bucket, which stands
+at its largest value, and as few bits are dropped as leave 16,384 buckets. Nothing is sampled.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from synth_eval_spark.kernels.arrays import Floats, Ints, run_starts
+from synth_eval_spark.kernels.decoding import Batch
+
+FEW_VALUES = 10  # Whole numbers with no more distinct values than this are categories.
+_EXACT_ROWS = 100_000
+_BUCKETS = 16_384
+_CLUSTERS = 5
+
+
+@dataclass(frozen=True)
+class Histogram:
+    values: Floats = field(repr=False)
+    counts: Ints
+    low: float = field(repr=False)
+    whole: bool
+    dropped_bits: int = 0
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "Histogram":
+        numbers = np.sort(numbers[~np.isnan(numbers)])
+        starts = run_starts(numbers)
+        values, counts = numbers[starts], np.diff(starts, append=len(numbers))
+        return cls(values, counts, values.min(initial=np.inf), bool((values == np.floor(values)).all()))._bounded()
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        bits = max(self.dropped_bits, other.dropped_bits)
+        first, second = self._bucketed(bits), other._bucketed(bits)
+        values, counts = np.r_[first.values, second.values], np.r_[first.counts, second.counts]
+        order = np.argsort(values, kind="stable")
+        both = Histogram(values[order], counts[order], min(self.low, other.low), self.whole and other.whole)
+        return both._bucketed(bits)._bounded()
+
+    def _buckets(self, bits: int) -> Ints:
+        return run_starts(self.values.view(np.int64) >> bits)
+
+    def _bucketed(self, bits: int) -> "Histogram":
+        starts = self._buckets(bits)
+        if not len(starts):
+            return self
+        largest = np.maximum.reduceat(self.values, starts)
+        return Histogram(largest, np.add.reduceat(self.counts, starts), self.low, self.whole, bits)
+
+    def _bounded(self) -> "Histogram":
+        if len(self.values) <= _BUCKETS or self.counts.sum() <= _EXACT_ROWS:
+            return self
+        return self._bucketed(bisect_left(range(64), True, key=lambda bits: len(self._buckets(bits)) <= _BUCKETS))
+
+    def at_ranks(self, ranks: Ints) -> Floats:
+        return self.values[np.searchsorted(np.cumsum(self.counts), ranks)]
+
+    def edges(self, bins: int) -> Floats:
+        if len(self.values) <= bins:
+            return self.values
+        ranks = -(-int(self.counts.sum()) * np.arange(1, bins + 1) // bins)
+        return np.unique(np.r_[self.low, self.at_ranks(ranks)])
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """What El Emam's test of a numeric secret needs: k-means clusters, and the median absolute deviation."""
+
+    boundaries: Floats = field(repr=False)
+    shares: Floats
+    deviation: float
+
+    def reach(self, numbers: Floats) -> Floats:
+        """How near a synthetic number must come to teach something about each real one."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 1.48 * self.deviation / self.shares[np.searchsorted(self.boundaries, numbers)]
+
+
+@dataclass(frozen=True)
+class NumberProfile:
+    """What leaves the executors of a histogram."""
+
+    rows: int  # Those that are not missing.
+    distinct: int | None  # None where buckets hide it.
+    whole: bool
+    edges: Floats = field(repr=False)
+    edge_rows: Ints  # Rows in each edge's cell.
+    few: dict[float, int] = field(repr=False)  # Rows by value, if there are no more than FEW_VALUES.
+    clusters: Clusters | None
+
+
+def histograms(batches: Iterable[Batch]) -> Iterator[tuple[int, Histogram]]:
+    for batch in batches:
+        for column, values in enumerate(batch.columns):
+            yield column, Histogram.of(values.numbers())
+
+
+def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: Histogram) -> NumberProfile:
+    values, counts = histogram.values, histogram.counts
+    edges = histogram.edges(bins)
+    return NumberProfile(
+        rows=int(counts.sum()),
+        distinct=None if histogram.dropped_bits else len(values),
+        whole=histogram.whole,
+        edges=edges,
+        edge_rows=np.bincount(np.searchsorted(edges, values), counts, len(edges)).astype(np.int64),
+        few=dict(zip(values.tolist(), counts.tolist(), strict=True)) if len(values) <= FEW_VALUES else {},
+        clusters=clusters(histogram) if column in secrets and len(values) else None,
+    )
+
+
+def clusters(histogram: Histogram) -> Clusters:
+    """Lloyd's algorithm, started from evenly spaced distinct values so that it needs no seed."""
+    values, counts = histogram.values, histogram.counts
+    centres = np.unique(values[(np.arange(_CLUSTERS) * 2 + 1) * len(values) // (2 * _CLUSTERS)])
+    for _ in range(300):
+        boundaries = (centres[1:] + centres[:-1]) / 2
+        member = np.searchsorted(boundaries, values)
+        sizes = np.bincount(member, counts, len(centres))
+        moved = np.bincount(member, counts * values, len(centres))[sizes > 0] / sizes[sizes > 0]
+        if np.array_equal(moved, centres):
+            break
+        centres = moved
+    return Clusters(boundaries, sizes / counts.sum(), median(np.abs(values - median(values, counts)), counts))
+
+
+def median(values: Floats, counts: Ints) -> float:
+    return quantile(values, counts, 0.5)
+
+
+def quantile(values: Floats, counts: Ints, share: float) -> float:
+    """The linear quantile of values that each occur `counts` times."""
+    order = np.argsort(values)
+    place = (int(counts.sum()) - 1) * share
+    below, above = values[order][np.searchsorted(np.cumsum(counts[order]), [np.floor(place), np.ceil(place)], "right")]
+    return float(below + (above - below) * (place % 1))

@@ -1,0 +1,123 @@
+"""The number or date that one piece of folded text spells, under each convention that could apply."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+DAY = 86_400_000_000  # Dates are microseconds since 1970 in UTC, so that they are always whole numbers.
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------", "\0\ufeff\u200b")
+
+# These two patterns are also run by Arrow, to choose the values that are worth a call into Python.
+NUMBER_LIKE = r"^[-+($€£¥ ]*[0-9.,][0-9.,' ]*(?:e[-+]?[0-9]+)?[-)$€£¥ ]*$"
+DATE_LIKE = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"([0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+([0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+([0-9]{1,4})"
+    r"(?:(?:t|,? +)([0-9]{1,2}:[0-9].*))?$"
+)
+_DATE = re.compile(DATE_LIKE)
+_SAS_DATE = re.compile(r"([0-9]{1,2})([a-z]{3})([0-9]{4})(?::([0-9].*))?")
+_SIGNED = re.compile(r"(?P<sign>[-+(]?) ?(?P<digits>[0-9.,][0-9.,' ]*?(?:e[-+]?[0-9]+)?) ?(?P<end>[-)]?)")
+_GROUPED = {
+    mark: re.compile(rf"([1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+|[0-9]*)(?:[{mark}]([0-9]*))?(e[-+]?[0-9]+)?")
+    for mark, group in (".,", ",.")
+}
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+
+
+def fold_unicode(text: str) -> str:
+    """Undo what word processors, macOS and East Asian keyboards do to text that people read as the same."""
+    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip().lower()
+
+
+def plain_numbers(text: str) -> tuple[str | None, str | None]:
+    """The number as a program would write it, if the decimal mark is a point, and if it is a comma."""
+    signed = _SIGNED.fullmatch(re.sub("[$€£¥]", "", text).strip())
+    if not signed or signed["sign"] + signed["end"] not in ("", "+", "-", "()"):
+        return None, None
+    sign = "" if signed["sign"] + signed["end"] in ("", "+") else "-"
+    return _ungroup(sign, signed["digits"], "."), _ungroup(sign, signed["digits"], ",")
+
+
+def _ungroup(sign: str, digits: str, mark: str) -> str | None:
+    parts = _GROUPED[mark].fullmatch(digits)
+    if not parts or not (parts[1] or parts[2]):
+        return None
+    return f"{sign}{re.sub('[^0-9]', '', parts[1]) or 0}.{parts[2] or 0}{parts[3] or ''}"
+
+
+def instants(text: str, date_format: str | None) -> tuple[int | None, int | None]:
+    """The instant, if the day comes before the month, and if it comes after."""
+    if date_format and (instant := _by_format(text, date_format)) is not None:
+        return instant, instant
+    parts = _DATE.match(text) or _SAS_DATE.fullmatch(text)
+    clock = _clock(parts[4]) if parts else None
+    if not parts or clock is None:
+        return None, None
+    day_first, month_first = _days(parts[1], parts[2], parts[3])
+    return (None if day_first is None else day_first + clock, None if month_first is None else month_first + clock)
+
+
+def has_short_year(text: str) -> bool:
+    """Whether this would be a date if its century were known, as 27-Dec-20 would."""
+    parts = _DATE.match(text)
+    return bool(parts and len(parts[3]) == 2 and _days(parts[1], parts[2], "20" + parts[3]) != (None, None))
+
+
+def _by_format(text: str, date_format: str) -> int | None:
+    with suppress(ValueError):
+        moment = datetime.strptime(text, date_format)
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+    # A format for dates should also settle the timestamps in the same file.
+    day, _, time = text.rpartition(" ") if not text.endswith("m") else text.partition(" ")
+    clock = _clock(time)
+    midnight = _by_format(day, date_format) if day and clock is not None else None
+    return None if midnight is None or clock is None else midnight + clock
+
+
+@lru_cache(maxsize=2**16)
+def _days(first: str, second: str, third: str) -> tuple[int | None, int | None]:
+    if len(first) == 4 and first.isdigit():
+        day = _day(first, second, third)
+    elif len(third) != 4:
+        day = None
+    elif first.isalpha():
+        day = _day(third, first, second)
+    elif second.isalpha():
+        day = _day(third, second, first)
+    else:
+        return _day(third, second, first), _day(third, first, second)
+    return day, day
+
+
+def _day(year: str, month: str, day: str) -> int | None:
+    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    try:
+        return (date(int(year), int(month) if month.isdigit() else next(named, 0), int(day)) - _EPOCH.date()).days * DAY
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=2**17)
+def _clock(text: str | None) -> int | None:
+    """Microseconds from midnight UTC; a time without a zone is in UTC."""
+    if text is None:
+        return 0
+    parts = _CLOCK.fullmatch(text)
+    if not parts or int(parts[1]) > 24 or int(parts[2]) > 59:
+        return None
+    hour, minute, second, half, sign, zone_hours, zone_minutes = parts.groups()
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    offset = int(f"{sign}1") * (int(zone_hours) * 60 + int(zone_minutes or 0)) if sign else 0
+    return (hours * 60 + int(minute) - offset) * 60_000_000 + round(float((second or "0").replace(",", ".")) * 1e6)
+
+
+def date_label(instant: float) -> str:
+    """ISO 8601, with the time only if there is one."""
+    limit = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // timedelta(seconds=1) * 1_000_000
+    moment = _EPOCH + timedelta(microseconds=min(max(int(instant), -719_162 * DAY), limit))
+    return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")

@@ -1,0 +1,89 @@
+"""What the distinct spellings of a text column say about it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synth_eval_spark.kernels.arrays import Ints
+from synth_eval_spark.kernels.decoding import Spellings, joined
+from synth_eval_spark.kernels.text import Clue, matches, read_text
+from synth_eval_spark.kernels.values import Reading, Shape
+
+MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
+_MOST_SPELLINGS = 4096
+_MOST_SPELLING_BYTES = 2**18
+_LONGEST_WORD = 80
+_NO_DIGITS = 2**31
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: Ints  # By Shape.
+    distinct: Ints  # Spellings, by Shape.
+    clues: Clue
+    words: dict[str, int] = field(repr=False)  # The first few in order, with their rows: enough to count past three.
+    shortest_digits: int
+    longest_padded: int
+    spellings: Spellings | None  # None if there are too many to carry.
+
+    def __add__(self, other: "Survey") -> "Survey":
+        return Survey(
+            self.rows + other.rows,
+            self.distinct + other.distinct,
+            self.clues | other.clues,
+            _first_words(Counter(self.words) + Counter(other.words)),
+            min(self.shortest_digits, other.shortest_digits),
+            max(self.longest_padded, other.longest_padded),
+            _together(self.spellings, other.spellings),
+        )
+
+
+def survey(spellings: Spellings, reading: Reading) -> Survey:
+    # Any order will do here: the point is to learn that 03/04/2020 is a date, and the clues say if it is settled.
+    values, clues = read_text(spellings.texts, replace(reading, day_first=True))
+    assert values.text is not None
+    is_word = values.shape == Shape.WORD
+    words = pa.table({"word": values.text.filter(is_word), "rows": spellings.rows[is_word]})
+    words = words.group_by("word", use_threads=False).aggregate([("rows", "sum")])
+    first = words.sort_by("word").slice(0, MOST_WORDS + 1).to_pylist()
+    length = pc.binary_length(values.text).to_numpy()
+    digits = matches(values.text, "^[0-9]+$") & (values.shape != Shape.MISSING)
+    return Survey(
+        rows=np.bincount(values.shape, spellings.rows, len(Shape)).astype(np.int64),
+        distinct=np.bincount(values.shape, minlength=len(Shape)),
+        clues=clues,
+        words={word["word"][:_LONGEST_WORD]: word["rows_sum"] for word in first},
+        shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
+        longest_padded=int(length[values.shape == Shape.PADDED].max(initial=0)),
+        spellings=_if_few(spellings),
+    )
+
+
+def survey_columns(reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Survey]]:
+    """From rows of (position, text, hash, rows), each spelling once."""
+    for table in joined(batches):
+        columns = table["position"].to_numpy()
+        for column in np.unique(columns).tolist():
+            part = table.filter(columns == column)
+            texts = part["text"].combine_chunks().cast(pa.string())
+            yield column, survey(Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy()), reading)
+
+
+def _first_words(words: Counter[str]) -> dict[str, int]:
+    return dict(sorted(words.items())[: MOST_WORDS + 1])
+
+
+def _if_few(spellings: Spellings) -> Spellings | None:
+    size = pc.sum(pc.binary_length(spellings.texts)).as_py() or 0
+    return spellings if len(spellings.hashes) <= _MOST_SPELLINGS and size <= _MOST_SPELLING_BYTES else None
+
+
+def _together(first: Spellings | None, second: Spellings | None) -> Spellings | None:
+    if first is None or second is None:
+        return None
+    texts = pa.concat_arrays([first.texts, second.texts])
+    return _if_few(Spellings(np.r_[first.hashes, second.hashes], texts, np.r_[first.rows, second.rows]))

@@ -1,0 +1,169 @@
+"""Text to values. Arrow does the usual spellings in bulk, and Python the rest."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from enum import IntFlag, auto
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synth_eval_spark.kernels import spelling
+from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Reading, Shape, Values, number_keys
+
+_NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
+_PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
+_POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_WORTH_A_LOOK = f"{spelling.NUMBER_LIKE}|{spelling.DATE_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
+
+
+class Clue(IntFlag):
+    """What spellings say about the conventions of their column."""
+
+    POINT = auto()
+    COMMA = auto()
+    UNSURE_POINT = auto()  # 1.234
+    UNSURE_COMMA = auto()  # 1,234
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
+    UNSURE_DATE = auto()  # 03/04/2020
+    SHORT_YEAR = auto()
+
+
+@dataclass
+class _Draft:
+    text: pa.Array
+    number: Floats
+    shape: Array
+    clues: Clue
+
+
+def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
+    """One entry for each text."""
+    draft = _draft(fold(texts), reading)
+    key = _keys(draft)
+    missing = (draft.shape == Shape.MISSING) | np.isin(key, marker_keys(reading.missing))
+    if reading.only:
+        missing |= (draft.shape == Shape.WORD) | ((draft.shape == Shape.DATE) != (reading.only == "date"))
+    key[missing], draft.number[missing], draft.shape[missing] = MISSING, np.nan, Shape.MISSING
+    return Values(draft.number + 0.0, draft.shape, key, draft.text, code_width=reading.code_width), draft.clues
+
+
+@lru_cache(maxsize=8)
+def marker_keys(markers: tuple[str, ...]) -> Ints:
+    """Markers are values too: -99 also marks -99.0."""
+    return _keys(_draft(fold(pa.array(markers, pa.string())), Reading()))
+
+
+def fold(texts: pa.Array) -> pa.Array:
+    texts = texts.cast(pa.string()).fill_null("")
+    folded = pc.ascii_lower(pc.ascii_trim(texts, " \t\r\n\v\f\0"))
+    other = pc.invert(pc.string_is_ascii(folded))
+    if not pc.any(other).as_py():
+        return folded
+    # Spark lets bytes that are not UTF-8 into a string. They stay distinct, and never reach an error message.
+    raw = texts.filter(other).cast(pa.binary()).to_pylist()
+    redone = [spelling.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
+    return pc.replace_with_mask(folded, other, pa.array(redone, pa.string()))
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return _flags(pc.match_substring_regex(texts, pattern))
+
+
+def word_keys(texts: pa.Array) -> Ints:
+    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False).view(np.int64)
+
+
+def _flags(array: pa.Array) -> Flags:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _draft(text: pa.Array, reading: Reading) -> _Draft:
+    draft = _Draft(text, np.full(len(text), np.nan), np.full(len(text), Shape.WORD, np.int8), Clue(0))
+    plain = matches(text, _PLAIN) & ~_digit_dates(text, reading.date_format)
+    _read_plain(draft, np.flatnonzero(plain), reading)
+    rest = np.flatnonzero(~plain)
+    rest = rest[matches(text.take(rest), "[0-9]" if reading.date_format else _WORTH_A_LOOK)]
+    for entry, spelled in zip(rest.tolist(), text.take(rest).to_pylist(), strict=True):
+        if not _read_date(draft, entry, spelled, reading):
+            _read_number(draft, entry, spelled, reading)
+    for number, word in enumerate(("false", "true")):
+        found = _flags(pc.equal(text, word))
+        draft.number[found], draft.shape[found] = number, Shape.BOOLEAN
+    draft.shape[_flags(pc.is_in(text, _NOT_A_VALUE)) | np.isinf(draft.number)] = Shape.MISSING
+    return draft
+
+
+def _digit_dates(text: pa.Array, date_format: str | None) -> Flags:
+    """Digits alone are dates only under a format such as %Y%m%d, and only at its length."""
+    example = datetime(2020, 12, 27).strftime(date_format or "")
+    return matches(text, f"^[0-9]{{{len(example)}}}$") if example.isdigit() else np.zeros(len(text), bool)
+
+
+def _read_plain(draft: _Draft, entries: Ints, reading: Reading) -> None:
+    text = draft.text.take(entries)
+    number = text.cast(pa.float64()).to_numpy()
+    unsure = matches(text, _POINT_OR_THOUSANDS)
+    if unsure.any():
+        draft.clues |= Clue.UNSURE_POINT
+    if (_flags(pc.match_substring(text, ".")) & ~unsure).any():
+        draft.clues |= Clue.POINT
+    if reading.decimal == ",":
+        number = np.where(unsure, np.round(number * 1000), number)
+    draft.number[entries], draft.shape[entries] = number, Shape.NUMBER
+    padded = entries[matches(text, "^0[0-9]+$")]
+    draft.shape[padded] = Shape.PADDED
+    if reading.keep_zeros:
+        draft.number[padded], draft.shape[padded] = np.nan, Shape.WORD
+
+
+def _read_date(draft: _Draft, entry: int, text: str, reading: Reading) -> bool:
+    day_first, month_first = spelling.instants(text, reading.date_format)
+    if day_first is None and month_first is None:
+        if spelling.has_short_year(text):
+            draft.clues |= Clue.SHORT_YEAR
+            if reading.day_first is not None:  # Only a survey gets here: a run stops at such a date.
+                draft.number[entry], draft.shape[entry] = 0, Shape.DATE
+        return False
+    instant = day_first
+    if day_first is None:
+        instant, draft.clues = month_first, draft.clues | Clue.MONTH_FIRST
+    elif month_first is None:
+        draft.clues |= Clue.DAY_FIRST
+    elif day_first != month_first:
+        draft.clues |= Clue.UNSURE_DATE
+        instant = {True: day_first, False: month_first, None: None}[reading.day_first]
+    if instant is not None:
+        draft.number[entry], draft.shape[entry] = instant, Shape.DATE
+    return True
+
+
+def _read_number(draft: _Draft, entry: int, text: str, reading: Reading) -> None:
+    point, comma = spelling.plain_numbers(text)
+    if point and comma and point != comma:
+        draft.clues |= Clue.UNSURE_COMMA if "," in text else Clue.UNSURE_POINT
+    elif point != comma:
+        draft.clues |= Clue.POINT if point else Clue.COMMA
+    plain = (comma or point) if reading.decimal == "," else (point or comma)
+    if plain:
+        draft.number[entry], draft.shape[entry] = float(plain), Shape.NUMBER
+
+
+def _keys(draft: _Draft) -> Ints:
+    keys = number_keys(draft.number)
+    words = np.flatnonzero(draft.shape == Shape.WORD)
+    keys[words] = word_keys(draft.text.take(words))
+    # Past 2^53 a double can't tell neighbours apart, so the key comes from the digits.
+    large = np.flatnonzero((np.abs(draft.number) >= EXACT_WHOLE) & (draft.shape != Shape.DATE))
+    large = large[matches(draft.text.take(large), r"^-?[0-9]{1,300}(?:\.0*)?$")]
+    wholes = [int(Decimal(text)) for text in draft.text.take(large).to_pylist()]
+    hashed = word_keys(pa.array([str(whole) for whole in wholes], pa.string()))
+    for entry, whole, fallback in zip(large.tolist(), wholes, hashed.tolist(), strict=True):
+        if whole != float(whole):
+            keys[entry] = whole if abs(whole) < 2**63 else fallback
+    return keys

@@ -1,0 +1,42 @@
+"""Values as SQL types, so that a user's condition means the same in every table, whatever its format."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.kernels.decoding import read_column
+from synth_eval_spark.kernels.values import MISSING, Holds, Reading
+
+SQL_TYPES: dict[Holds, str] = {"text": "string", "number": "double", "date": "timestamp_ntz", "boolean": "boolean"}
+
+
+@dataclass(frozen=True)
+class Typed:
+    reading: Reading
+    holds: Holds
+    spelled: dict[int, str] = field(repr=False)  # By key: the real table's usual spelling, which users type.
+
+    def __call__(self, array: pa.Array) -> pa.Array:
+        values = read_column(array, self.reading)
+        if self.holds == "text":
+            values = values.distinct()
+            own = array.take(np.unique(values.per_row(np.arange(len(values.number))), return_index=True)[1])
+            texts = [text and text.strip() for text in own.to_pylist()] if values.text is not None else values.labels()
+            entries = zip(values.key.tolist(), texts, strict=True)
+            usual = [None if key == MISSING else self.spelled.get(key, text) for key, text in entries]
+            return pa.array(usual, pa.string()).take(values.index)
+        numbers = values.numbers()
+        absent = np.isnan(numbers)
+        if self.holds == "date":
+            return pa.array(np.nan_to_num(numbers).astype(np.int64), pa.timestamp("us"), mask=absent)
+        return pa.array(numbers != 0 if self.holds == "boolean" else numbers, mask=absent)
+
+
+def with_typed(columns: list[Typed], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each batch, followed by its first columns again, typed."""
+    for batch in batches:
+        typed = [column(batch.column(place)) for place, column in enumerate(columns)]
+        names = batch.schema.names + [f"_typed{place}" for place in range(len(typed))]
+        yield pa.RecordBatch.from_arrays(batch.columns + typed, names)

@@ -1,0 +1,105 @@
+"""The one form in which every metric sees a column, whatever its type or spelling.
+
+A value has a *number* (NaN for words and for missing) and a 64-bit *key* that is equal for equal values. Missing has a
+key like any other value, so that it matches itself in every group and join.
+"""
+
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.kernels.arrays import Array, Floats, Ints
+from synth_eval_spark.kernels.spelling import date_label
+
+# A whole number is its own key. These two are far from any number that a table is likely to hold.
+MISSING = -0x5A3C_96E1_7B24_D80F
+_FRACTION = 0x6C8E_9CF5_7093_2BD5
+EXACT_WHOLE = 2.0**53
+
+Holds = Literal["text", "number", "date", "boolean"]
+
+
+class Shape(IntEnum):
+    MISSING = 0
+    WORD = 1
+    NUMBER = 2
+    PADDED = 3  # Digits with a leading zero.
+    BOOLEAN = 4
+    DATE = 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read one column of one table."""
+
+    missing: tuple[str, ...] = ()
+    decimal: str = "."
+    day_first: bool | None = None  # While this is unsettled, 03/04/2020 is a word.
+    date_format: str | None = None
+    keep_zeros: bool = False  # 007 differs from 7 only where the real column could hold both.
+    code_width: int = 0  # The width to which labels are padded with zeros.
+    only: Holds | None = None  # In a numeric column, all else counts as missing.
+
+
+@dataclass(frozen=True)
+class Values:
+    """Entries, and for text the entry of each row, so that work on a spelling is done once."""
+
+    number: Floats
+    shape: Array
+    exact_key: Ints | None = None
+    text: pa.Array | None = field(default=None, repr=False)
+    index: Array | None = None
+    code_width: int = 0
+
+    @property
+    def key(self) -> Ints:
+        return number_keys(self.number) if self.exact_key is None else self.exact_key
+
+    def per_row(self, entries: Array) -> Array:
+        return entries if self.index is None else entries.take(self.index)
+
+    def numbers(self) -> Floats:
+        return self.per_row(self.number)
+
+    def keys(self) -> Ints:
+        return self.per_row(self.key)
+
+    def take(self, entries: Ints) -> "Values":
+        text = None if self.text is None else self.text.take(entries)
+        return Values(self.number[entries], self.shape[entries], self.key[entries], text, None, self.code_width)
+
+    def distinct(self) -> "Values":
+        """The same rows, with one entry for each key."""
+        _, first, index = np.unique(self.key, return_index=True, return_inverse=True)
+        return replace(self.take(first), index=self.per_row(index))
+
+    def labels(self) -> list[str | None]:
+        """Each entry as text that does not depend on how it was spelled."""
+        texts = [None] * len(self.number) if self.text is None else self.text.to_pylist()
+        entries = zip(self.shape.tolist(), self.number.tolist(), self.key.tolist(), texts, strict=True)
+        return [self._label(*entry) for entry in entries]
+
+    def _label(self, shape: int, number: float, key: int, text: str | None) -> str | None:
+        if key == MISSING:
+            return None
+        if shape in (Shape.WORD, Shape.BOOLEAN):
+            return text
+        if shape == Shape.DATE:
+            return date_label(number)
+        if abs(number) >= 2.0**63:
+            return text or repr(number)
+        return str(key).zfill(self.code_width) if number.is_integer() else str(np.float32(number))
+
+
+def number_keys(number: Floats) -> Ints:
+    """Fractions compare at single precision, so that a FLOAT copy of a DOUBLE column matches."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        rounded = np.where(number == np.floor(number), number, number.astype(np.float32))
+        whole = rounded.astype(np.int64)
+    keys = np.where(whole == rounded, whole, rounded.view(np.int64) ^ _FRACTION)
+    keys[np.isnan(number)] = MISSING
+    return keys

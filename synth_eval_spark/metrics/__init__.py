@@ -1,0 +1,1 @@
+"""Metrics turn summaries into scores, with numpy and scipy. They never see a DataFrame."""

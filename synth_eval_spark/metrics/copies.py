@@ -1,0 +1,43 @@
+"""Whole rows, and identifiers, that a candidate shares with real."""
+
+from synth_eval_spark.metrics.excess import excess
+from synth_eval_spark.results import Score
+from synth_eval_spark.summaries import Classes
+
+
+def exact_match_rate(classes: Classes) -> Score:
+    matched = (classes.synthetic * (classes.real > 0)) @ classes.count
+    return Score(metric="exact_match_rate", value=float(matched / classes.synthetic_rows), rows=classes.synthetic_rows)
+
+
+def copy_risk(classes: Classes, use_holdout: bool) -> Score:
+    return _against_holdout(classes) if use_holdout else _against_good_turing(classes)
+
+
+def _against_holdout(classes: Classes) -> Score:
+    appear = classes.synthetic > 0
+    real, holdout = classes.real_rows, int(classes.holdout.sum())
+    found, by_chance = (classes.real * appear) @ classes.count, classes.holdout @ appear
+    return excess("copy_risk", found / max(real, 1), real, by_chance / max(holdout, 1), holdout)
+
+
+def _against_good_turing(classes: Classes) -> Score:
+    """How often a fresh row would land on a one-off real row is estimated from how often real rows land on each other."""
+    synthetic = classes.synthetic * classes.count
+    eligible, on_unique = synthetic @ (classes.real <= 1), synthetic @ (classes.real == 1)
+    once, twice = (int(classes.count @ (classes.real == size)) for size in (1, 2))
+    chance = 2 * twice / (once + 2 * twice) if once else 1.0
+    return excess("copy_risk", on_unique / max(eligible, 1), eligible, chance, (once + 2 * twice) / 2)
+
+
+def identifier_overlap(name: str, values: Classes) -> Score:
+    real = int(values.count @ (values.real > 0))
+    shared = int(values.count @ ((values.real > 0) & (values.synthetic > 0)))
+    note = None if real else "The real column has no values."
+    return Score(
+        metric="identifier_overlap",
+        column=name,
+        value=shared / real if real else None,
+        rows=values.real_rows,
+        note=note,
+    )

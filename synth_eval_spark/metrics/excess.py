@@ -1,0 +1,33 @@
+"""Risk as the share of people given away beyond chance."""
+
+from math import hypot, sqrt
+from statistics import NormalDist
+
+from synth_eval_spark.results import Score
+
+_Z = NormalDist().inv_cdf(0.995)
+
+
+def wilson(rate: float, rows: float) -> tuple[float, float]:
+    """The 99% interval for a rate."""
+    middle = rate + _Z**2 / (2 * rows)
+    half = _Z * sqrt(max(rate * (1 - rate), 0) / rows + (_Z / (2 * rows)) ** 2)
+    scale = 1 + _Z**2 / rows
+    return (middle - half) / scale, (middle + half) / scale
+
+
+def excess(metric: str, rate: float, rows: float, chance: float, chance_rows: float) -> Score:
+    """(rate − chance) / (1 − chance), with Newcombe's interval."""
+    if not rows or not chance_rows:
+        return unmeasured_risk(metric, "No rows could show a difference from chance.")
+    if chance >= 1 - 1e-12:
+        return unmeasured_risk(metric, "Chance alone gives a match for everyone, so a leak would not show.")
+    (rate_low, rate_high), (chance_low, chance_high) = wilson(rate, rows), wilson(chance, chance_rows)
+    gap = rate - chance
+    low, high = gap - hypot(rate - rate_low, chance_high - chance), gap + hypot(rate_high - rate, chance - chance_low)
+    value, low, high = (min(float(each) / (1 - float(chance)), 1.0) for each in (gap, low, high))
+    return Score(metric=metric, value=value, low=low, high=high, baseline=0.0, rows=int(rows))
+
+
+def unmeasured_risk(metric: str, why: str) -> Score:
+    return Score(metric=metric, baseline=0.0, note=why)

@@ -1,0 +1,181 @@
+"""Every score of a run. A new metric on an existing summary is a function, and a line in its family here."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.families import FAMILIES
+from synth_eval_spark.kernels.classes import EVERYONE
+from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, identity, pairs, proximity
+from synth_eval_spark.metrics.comparison import comparison_scores
+from synth_eval_spark.metrics.excess import unmeasured_risk
+from synth_eval_spark.results import Score
+from synth_eval_spark.summaries import KNOWLEDGE, Lookup, Neighbours, Summaries
+
+_NO_QUASI_IDENTIFIERS = "No quasi-identifiers were given."
+_NO_SENSITIVE = "No sensitive columns were given."
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Each family's method scores one table against real. The holdout's scores are the candidates' baselines."""
+
+    summaries: Summaries
+    settings: Settings
+    use_holdout: bool
+
+    def scores(self, candidates: dict[str, int]) -> list[Score]:
+        holdout = self.summaries.holdout
+        baselines = {} if holdout is None else {score.place: score.value for score in self._table(holdout)}
+        scores = {name: self._table(table) for name, table in candidates.items()}
+        for name, own in scores.items():
+            for score in own:
+                score.candidate = name
+                if score.baseline is None:
+                    score.baseline = baselines.get(score.place)
+        rows = {name: self.summaries.rows[table] for name, table in candidates.items()}
+        tests = comparison_scores(scores, rows) if "fidelity" in self.settings.only else []
+        return [score for own in scores.values() for score in own] + tests
+
+    def _table(self, table: int) -> list[Score]:
+        scores = [
+            score for family in FAMILIES if family in self.settings.only for score in getattr(self, family)(table)
+        ]
+        # The verdict needs these whichever families were asked for.
+        overlap = self.summaries.overlap.items()
+        return scores + [copies.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
+
+    def fidelity(self, table: int) -> Iterator[Score]:
+        found, columns = self.summaries, self.summaries.profile.columns
+        yield from fidelity.column_scores(columns, found.cells[table, EVERYONE], found.counts[table].cells)
+        yield from pairs.pair_scores(columns, self._real_pairs, found.counts[0], found.counts[table], found.rows[table])
+        if found.violations:
+            yield from fidelity.rule_scores(
+                found.violations[table], found.rows[table], found.violations[0], found.rows[0]
+            )
+        yield from self._by_subgroup(
+            "hellinger_mean", lambda group: fidelity.subgroup_hellinger(found.cells[table, group])
+        )
+
+    def identity(self, table: int) -> Iterator[Score]:
+        known = tuple(column.name for column in self.summaries.profile.named(self.settings.quasi_identifiers))
+        if not known:
+            yield from (Score(metric=metric, note=_NO_QUASI_IDENTIFIERS) for metric in FAMILIES["identity"])
+            return
+        classes = self.summaries.identity
+        scores = identity.identity_scores(classes[table, EVERYONE, known])
+        for (own, group, subset), each in classes.items():
+            if (own, group) == (table, EVERYONE) and subset != known:
+                scores.append(replace(identity.idr(each), detail=", ".join(subset)))
+        scores += self._by_subgroup("idr", lambda group: identity.idr(classes[table, group, known]))
+        yield from self._noting_generalisation(scores)
+
+    def copies(self, table: int) -> Iterator[Score]:
+        classes = self.summaries.copies
+        yield copies.exact_match_rate(classes[table, EVERYONE])
+        if table != self.summaries.holdout:
+            yield copies.copy_risk(classes[table, EVERYONE], self.use_holdout)
+            yield from self._by_subgroup(
+                "copy_risk", lambda group: copies.copy_risk(classes[table, group], self.use_holdout)
+            )
+
+    def proximity(self, table: int) -> Iterator[Score]:
+        queries, nearest = self._neighbours.queries, self._neighbours.nearest
+        yield from proximity.distance_scores(queries[table], nearest[Lookup(table, 0)])
+        weighted = (nearest.get(Lookup(0, searched, weighted=True)) for searched in (table, 0))
+        yield proximity.epsilon_identifiability(queries[0], *weighted)
+        yield from self._attributes(table)
+        if table != self.summaries.holdout:
+            ratio = self.summaries.rows[table] / self.summaries.rows[0]
+            yield proximity.near_copy_risk(queries[0], nearest[Lookup(0, table)], nearest[Lookup(0, 0)], ratio)
+            yield from self._source(table)
+            yield from attacks.membership_scores(*self._targets(table), self.settings.membership_thresholds)
+            yield from self._by_subgroup(
+                "membership_risk", lambda group: attacks.membership_risk(*self._targets(table, group))[0]
+            )
+
+    def disclosure(self, table: int) -> Iterator[Score]:
+        settings, profile = self.settings, self.summaries.profile
+        if table not in self.summaries.disclosure:
+            why = _NO_SENSITIVE if settings.quasi_identifiers else _NO_QUASI_IDENTIFIERS
+            yield from (Score(metric=metric, note=why) for metric in FAMILIES["disclosure"])
+            return
+        success = (
+            disclosure.attacker_success(len(profile.named(settings.quasi_identifiers)))
+            if settings.attacker_errors
+            else 1
+        )
+        sums, sensitive = self.summaries.disclosure[table], profile.named(settings.sensitive)
+        yield from self._noting_generalisation(
+            disclosure.disclosure_scores(sums, sensitive, self.summaries.rows[0], success)
+        )
+
+    @cached_property
+    def _real_pairs(self) -> pairs.Associations:
+        return pairs.associations(self.summaries.profile.columns, self.summaries.counts[0])
+
+    @property
+    def _neighbours(self) -> Neighbours:
+        assert self.summaries.neighbours is not None
+        return self.summaries.neighbours
+
+    @property
+    def _control(self) -> int | None:
+        """The holdout, if it can stand for chance."""
+        return self.summaries.holdout if self.use_holdout else None
+
+    def _source(self, table: int) -> list[Score]:
+        if self._control is None:
+            return [
+                Score(metric="dcr_share", note=attacks.NO_HOLDOUT),
+                unmeasured_risk("source_risk", attacks.NO_HOLDOUT),
+            ]
+        rows, nearest = self.summaries.rows, self._neighbours.nearest
+        searches = nearest[Lookup(table, 0)], nearest[Lookup(table, self._control)]
+        return proximity.source_scores(
+            self._neighbours.queries[table], *searches, rows[0] / (rows[0] + rows[self._control])
+        )
+
+    def _targets(self, table: int, group: int | None = None) -> tuple[attacks.Targets, attacks.Targets | None]:
+        def of(asked: int) -> attacks.Targets:
+            return attacks.Targets.of(
+                self._neighbours.queries[asked], self._neighbours.nearest[Lookup(asked, table)], group
+            )
+
+        return of(0), None if self._control is None else of(self._control)
+
+    def _attributes(self, table: int) -> Iterator[Score]:
+        if not self.settings.sensitive:
+            yield from (
+                Score(metric=metric, note=_NO_SENSITIVE)
+                for metric in FAMILIES["proximity"]
+                if metric.startswith("attribute")
+            )
+        for secret in self.summaries.profile.named(self.settings.sensitive):
+            for knowledge in KNOWLEDGE:
+                lookup = Lookup(0, table, secret=secret.name, knowledge=knowledge)
+                real = self._neighbours.guesses.get(lookup)
+                control = (
+                    None
+                    if self._control is None
+                    else self._neighbours.guesses.get(replace(lookup, asked=self._control))
+                )
+                for score in (*attacks.attribute_scores(real), attacks.attribute_risk(real, control)):
+                    yield replace(score, column=secret.name, detail=knowledge)
+
+    def _by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
+        groups, least = self.summaries.subgroups, self.settings.min_cell
+        for group, label in enumerate(groups.labels if groups else ()):
+            if groups and groups.real_rows[group]:
+                too_few = Score(metric=metric, note=f"These groups have fewer than {least} real rows in all.")
+                found = score(group) if groups.real_rows[group] >= least else too_few
+                is_hidden = group in groups.hidden or 0 < (found.rows or 0) < least
+                yield replace(found, subgroup=label, rows=None if is_hidden else found.rows)
+
+    def _noting_generalisation(self, scores: list[Score]) -> list[Score]:
+        rules = ((name, self.settings.generalisation(name)) for name in self.settings.quasi_identifiers)
+        known = "; ".join(f"{name} {rule}" for name, rule in rules if rule)
+        return (
+            [replace(score, note=score.note or f"The attacker knows {known}.") for score in scores] if known else scores
+        )

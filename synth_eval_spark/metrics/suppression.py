@@ -1,0 +1,109 @@
+"""A column's cells as they may be shown to people who can't see the real table. Scores use the true counts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from synth_eval_spark.kernels.arrays import Floats, Ints
+from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.kernels.spelling import date_label
+from synth_eval_spark.results import Cell
+from synth_eval_spark.summaries import Column
+
+OTHER = "(other values)"
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Cells merged until each stands for enough real people to be named."""
+
+    labels: list[str]
+    bar_of_cell: Ints
+    real_rows: Ints
+    min_cell: int
+    pool: int | None = None  # The bar of the rare values, and of those that real never has.
+
+
+def hidden(rows: Ints, min_cell: int) -> set[int]:
+    """The small counts, and the smallest of the others, so that the total does not give a small one away."""
+    small = np.flatnonzero((rows > 0) & (rows < min_cell)).tolist()
+    others = np.flatnonzero(rows >= min_cell)
+    return {*small, int(others[rows[others].argmin()])} if small and len(others) else set(small)
+
+
+def bars(column: Column, min_cell: int) -> Bars:
+    if isinstance(column.cells, NumberCells):
+        return _number_bars(column, column.cells.edges, min_cell)
+    return category_bars(list(column.labels), column.real_rows, min_cell)
+
+
+def category_bars(labels: list[str], rows: Ints, min_cell: int) -> Bars:
+    named = int((rows[:-2] >= min_cell).sum())  # They come commonest first.
+    bar_of_cell = np.r_[np.minimum(np.arange(len(rows) - 1), named), named + 1]
+    return Bars([*labels[:named], OTHER, MISSING], bar_of_cell, _sums(bar_of_cell, rows), min_cell, named)
+
+
+def _number_bars(column: Column, edges: Floats, min_cell: int) -> Bars:
+    rows = column.real_rows[: len(edges)]
+    ends, held, left = [], 0, int(rows.sum())
+    for cell, count in enumerate(rows.tolist()):
+        held, left = held + count, left - count
+        if held >= min_cell and left >= min_cell:
+            ends.append(cell)
+            held = 0
+    bar_of_cell = np.r_[np.searchsorted(ends, np.arange(len(edges))), len(ends), 0, len(ends) + 1]
+    cuts: list[str | None] = list(_rounded(edges[ends], column.holds == "date"))
+    if ends[:1] == [0]:
+        cuts[0] = None  # That edge is the real minimum.
+    labels = [_between(*pair) for pair in pairwise(["", *cuts, ""])]
+    return Bars([*labels, MISSING], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
+
+
+def _rounded(cuts: Floats, are_dates: bool) -> list[str]:
+    """An edge is someone's value, so it is shown no more finely than tells it from its neighbours."""
+    for digits in range(3, 27):
+        if are_dates:
+            texts = [date_label(cut)[: {3: 7, 4: 10}.get(digits)] for cut in cuts]
+        else:
+            texts = [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
+        if len(set(texts)) == len(texts):
+            break
+    return texts
+
+
+def _between(lower: str | None, upper: str | None) -> str:
+    """An open end is "", and the real minimum None."""
+    if upper is None:
+        return "lowest value or less"
+    if lower is None:
+        return f"above the lowest, up to {upper}" if upper else "above the lowest value"
+    if lower and upper:
+        return f"over {lower}, up to {upper}"
+    return f"over {lower}" if lower else f"up to {upper}" if upper else "any value"
+
+
+def _sums(bar_of_cell: Ints, rows: Ints) -> Ints:
+    return np.bincount(bar_of_cell, rows).astype(np.int64)
+
+
+def distribution(candidate: str, column: Column, synthetic: Ints, min_cell: int) -> list[Cell]:
+    """The synthetic count is hidden with the real one, since in a copy the two are equal."""
+    shown = bars(column, min_cell)
+    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), hidden(shown.real_rows, min_cell)
+    return [
+        Cell(
+            candidate=candidate,
+            column=column.name,
+            position=bar,
+            label=label,
+            real_rows=None if bar in secret else int(real[bar]),
+            synthetic_rows=None if bar in secret else int(own[bar]),
+            real_share=None if bar in secret else float(real[bar] / real.sum()),
+            synthetic_share=None if bar in secret else float(own[bar] / own.sum()),
+            suppressed=bar in secret,
+        )
+        for bar, label in enumerate(shown.labels)
+        if real[bar] or own[bar]
+    ]

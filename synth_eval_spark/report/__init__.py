@@ -1,0 +1,1 @@
+"""A finished run as text or HTML. Nothing here computes a metric."""

@@ -1,0 +1,91 @@
+"""The commented configuration that `synth-eval init` writes."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.summaries import Column
+
+_MARKER = re.compile(r"\?+|-+|\.|n/?a|#n/a|null|none|nil|missing|unk(nown)?|\\n|-9+|99+")
+_QUANTITY = re.compile(
+    r"(?<![a-z])(age|income|wage|salary|amount|count|hours?|days?|years?|weight|height|price|total)(?![a-z])"
+)
+
+_TEMPLATE = """\
+# Fill in the lines marked TODO, check them with `synth-eval run THIS_FILE --dry-run`, then run without the flag.
+
+# The rows that the generator was trained on.
+real: {real}
+{readers}
+# TODO: one line for each candidate.
+synthetic:
+#  my_generator: synthetic.csv
+
+# TODO: real rows that the generator never saw; `synth-eval split` makes them. Without a holdout nothing can pass.
+# holdout: holdout.csv
+
+# TODO: the columns that someone outside could know about a person, such as age, sex and region. This is a judgement
+# about the world, so it is never guessed.
+quasi_identifiers: []
+
+# TODO: the columns that would harm a person if they were learnt, such as a diagnosis.
+sensitive: []
+
+# Text that means "missing" in any column. Empty cells and NaN already do.
+{markers}missing: {missing}
+
+# Each column's kind as inferred from {rows:,} rows: numeric (compared by size), categorical (by value) or identifier.
+kinds:
+{kinds}
+
+json: run.json
+html: report.html
+"""
+
+
+def _yaml(value: Any) -> str:
+    """JSON is YAML, and keeps any name or path on one line."""
+    return re.sub(
+        r"[\x7f-\x9f\u2028\u2029]", lambda odd: f"\\u{ord(odd[0]):04x}", json.dumps(value, ensure_ascii=False)
+    )
+
+
+def starter(real: str, rows: int, columns: list[Column], options: dict[str, Any], min_cell: int) -> str:
+    markers = {column.name: found for column in columns if (found := _likely_markers(column, min_cell))}
+    suggested = sorted({marker for found in markers.values() for marker in found})
+    lines = []
+    for column in columns:
+        remarks = "; ".join(_remarks(column, markers.get(column.name, [])))
+        lines.append(f"  {_yaml(column.name)}: {column.kind}" + (f"  # CHECK: {remarks}" if remarks else ""))
+    return _TEMPLATE.format(
+        real=_yaml(real),
+        readers=f"readers: {_yaml(options['readers'])}\n" if options["readers"] else "",
+        markers=f"# CHECK: these look like missing markers; add those that are: {_yaml(suggested)}\n"
+        if suggested
+        else "",
+        missing=_yaml(options["missing"]),
+        rows=rows,
+        kinds="\n".join(lines),
+    )
+
+
+def _likely_markers(column: Column, min_cell: int) -> list[str]:
+    common = (label for label, rows in zip(column.labels, column.real_rows, strict=False) if rows >= min_cell)
+    return [*column.words, *filter(_MARKER.fullmatch, common)]
+
+
+def _remarks(column: Column, markers: list[str]) -> Iterator[str]:
+    if markers:
+        yield f"{', '.join(map(_yaml, markers))} may mean missing"
+    if column.kind == "identifier":
+        yield "nearly every value is different, so it is taken for an identifier and left out; if it is a measure, make it numeric"
+    if isinstance(column.cells, NumberCells) and column.whole:
+        if not _QUANTITY.search(column.name.lower()):
+            yield "whole numbers that may be codes: if they name things rather than count them, make it categorical"
+        ends = column.cells.edges[[0, -1]].astype(np.float64)
+        if any(re.fullmatch("-9+|999+", f"{end:.0f}") for end in ends):  # The value itself is a real extreme.
+            yield "an extreme value looks like a missing marker or a top code"

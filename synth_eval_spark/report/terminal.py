@@ -1,0 +1,108 @@
+"""Results for a terminal. Everything goes through `Text`, so that users' text is never markup."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from synth_eval_spark.cair.assessments import CREDIT, Assessment, ranked, rubric, two_places
+from synth_eval_spark.errors import printable
+from synth_eval_spark.report import wording
+from synth_eval_spark.results import Candidate, Plan, Record, Scores
+
+_COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
+_FIXES_SHOWN = 3
+
+
+def text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style)
+
+
+def grid(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Group:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(text(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*map(text, row))
+    return Group(text(title, "bold"), table, "")
+
+
+def bullets(lines: Iterable[str]) -> Padding:
+    table = Table.grid(padding=(0, 1))
+    table.add_column()
+    table.add_column(overflow="fold")
+    for line in lines:
+        table.add_row("-", text(line))
+    return Padding(table, (0, 0, 1, 2), expand=False)
+
+
+def as_text(content: RenderableType) -> str:
+    output = io.StringIO()
+    Console(file=output, width=110, force_terminal=False, force_jupyter=False).print(content)
+    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+
+
+def summary(record: Record) -> Group:
+    scores = {name: Scores(record.scores, name) for name in record.candidates}
+    paper = [[name, *wording.paper_row(own)] for name, own in scores.items()]
+    if record.run.holdout != "none":
+        paper.append(["(holdout)", *wording.paper_row(next(iter(scores.values())), "baseline")])
+    checks = [
+        [each.candidate, each.metric, wording.with_interval(each), f"{each.limit:g}", each.outcome]
+        for each in record.checks
+    ]
+    return Group(
+        text(" · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"])) + "\n", "bold"),
+        *(part for name, candidate in record.candidates.items() for part in _verdict(name, candidate)),
+        grid("Identity risk and fidelity (lower is better)", ["Candidate", *wording.PAPER_COLUMNS], paper),
+        grid("Checks", ["Candidate", "Check", "Value (99% interval)", "Limit", "Outcome"], checks),
+        text(wording.NOT_PROOF),
+    )
+
+
+def _verdict(name: str, candidate: Candidate) -> Iterator[RenderableType]:
+    remarks = f", {wording.usable(candidate)}{', preferred' if candidate.preferred else ''}"
+    yield Text.assemble(
+        text(f"{name}: ", "bold"), text(candidate.verdict.upper(), _COLOURS[candidate.verdict]), remarks
+    )
+    steps = [f"Next: {step}" for step in candidate.next_steps] + [
+        f"Fix: {fix}" for fix in candidate.fixes[:_FIXES_SHOWN]
+    ]
+    yield bullets(candidate.reasons + candidate.findings + steps)
+
+
+def plan(planned: Plan) -> Group:
+    tables = [[each.name, each.source, wording.version(each), f"{each.rows:,}"] for each in planned.inputs]
+    limits = [[metric, f"{limit:g}", whose] for metric, limit, whose in planned.limits]
+    return Group(
+        grid("Tables", ["Name", "Source", "Version", "Rows"], tables),
+        grid("Columns", ["Column", "Kind"], planned.columns.items()),
+        grid(
+            "Checks (if a holdout is set aside, near_copy_risk stands in for those that need it)",
+            ["Check", "Limit", "Whose"],
+            limits,
+        ),
+        text("Neighbour searches", "bold"),
+        bullets(planned.searches or ["None: the proximity family is left out."]),
+        text("Dry run: nothing was measured, and no result was written."),
+    )
+
+
+def cair_ranking(assessments: Sequence[Assessment]) -> Group:
+    rows = [[each.name, each.result, *map(two_places, each.principles.values())] for each in ranked(assessments)]
+    principles = list(assessments[0].principles)
+    key = ", ".join(f"{name[0]} = {name}" for name in principles)
+    title = "CAIR: mean ± standard error of 16 scores, from 1 (poor) to 4 (excellent)"
+    return Group(grid(title, ["Metric", "CAIR", *(name[0] for name in principles)], rows), text(f"{key}.\n{CREDIT}"))
+
+
+def cair_rubric() -> Group:
+    parts: list[RenderableType] = []
+    for each in rubric():
+        parts.append(text(f"{each.code} {each.name} ({each.principle})", "bold"))
+        parts.append(bullets(f"{level}: {meaning}" for level, meaning in enumerate(each.levels, 1)))
+    return Group(*parts)

@@ -1,0 +1,1 @@
+"""The only code that computes with Spark. Scans turn tables into summaries."""

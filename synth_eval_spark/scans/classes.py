@@ -1,0 +1,133 @@
+"""Group the tables into classes and join them. Only a histogram of class sizes reaches the driver."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.kernels.cells import CategoryCells
+from synth_eval_spark.kernels.classes import CLASS_SCHEMA, EVERYONE, Grouping, classes
+from synth_eval_spark.kernels.generalise import Generalisation
+from synth_eval_spark.metrics.holdout import LEAST_ROWS_TO_TEST
+from synth_eval_spark.scans.subgroups import By, generalisation_of
+from synth_eval_spark.scans.transport import Selection, numbered, transform
+from synth_eval_spark.summaries import Classes, Column, Counts
+from synth_eval_spark.tables.table import Table, Tables
+
+_EVERY_SUBSET_UP_TO = 6
+
+Wanted = tuple[str, Generalisation | None]
+
+
+def side_by_side(frames: list[DataFrame], keys: Sequence[str]) -> DataFrame:
+    """The full outer join of all the tables' groups, with table k's rows as `nk`.
+
+    It is written as one groupBy over their union, which shuffles real once however many candidates there are. It is
+    null-safe because missing has a key of its own.
+    """
+    sums = [F.expr(f"sum(if(source = {number}, `rows`, 0)) as n{number}") for number in range(len(frames))]
+    return numbered(frames, "source").groupBy(*keys).agg(*sums)
+
+
+def _scan(
+    tables: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None, grouped: bool
+) -> dict[tuple[int, int, int], Classes]:
+    """By (place in `tables`, subgroup, grouping), each against the first table."""
+    selection = Selection()
+    views = [selection.view(*each) for each in wanted]
+    kernel = partial(classes, views, groupings, by.grouper(selection) if by else None)
+    frames = [transform(table, selection.keys, kernel, CLASS_SCHEMA, grouped) for table in tables]
+    others = ", ".join(f"n{number}" for number in range(1, len(tables)))
+    holdout = f"n{len(tables) - 1}" if tables[-1].input.role == "holdout" else "0"
+    histogram = (
+        side_by_side(frames, ["grouping", "subgroup", "id1", "id2"])
+        .selectExpr(
+            "subgroup", "`grouping`", "n0", f"{holdout} as holdout", f"posexplode(array({others})) as (other, f)"
+        )
+        .groupBy("other", "subgroup", "grouping", "n0", "f")
+        .agg({"*": "count", "holdout": "sum"})
+        .select("other", "subgroup", "grouping", "n0", "f", "count(1)", "sum(holdout)")
+    )
+    rows = defaultdict(list)
+    for other, subgroup, grouping, *sizes in histogram.collect():
+        rows[other + 1, subgroup, grouping].append(sizes)
+    found = {key: Classes(*np.array(sorted(sizes), np.int64).T) for key, sizes in sorted(rows.items())}
+    if not groupings[0].skip_missing:
+        for place, table in enumerate(tables[1:], 1):
+            tables[0].expect_rows(found[place, EVERYONE, 0].real_rows)
+            table.expect_rows(found[place, EVERYONE, 0].synthetic_rows)
+    return found
+
+
+def subsets(count: int) -> list[tuple[int, ...]]:
+    """The whole set first. Then every other subset or, of many, each member alone and each left out."""
+    sizes = range(count, 0, -1) if count <= _EVERY_SUBSET_UP_TO else (count, count - 1, 1)
+    return [subset for size in sizes for subset in combinations(range(count), size)]
+
+
+def scan_identity(
+    tables: Tables, known: list[Column], by: By | None, settings: Settings
+) -> dict[tuple[int, int, tuple[str, ...]], Classes]:
+    """Spark counts the classes of all the quasi-identifiers; those of each subset are summed from these counts."""
+    groupings = [Grouping(subset, by_subgroup=len(subset) == len(known)) for subset in subsets(len(known))]
+    wanted = [(column.key, generalisation_of(column, settings)) for column in known]
+    names = [tuple(known[view].name for view in grouping.views) for grouping in groupings]
+    found = _scan(tables.all, wanted, groupings, by, grouped=True)
+    return {(table, subgroup, names[grouping]): each for (table, subgroup, grouping), each in found.items()}
+
+
+def scan_copies(
+    tables: Tables, columns: list[Column], by: By | None, with_candidates: bool
+) -> dict[tuple[int, int], Classes]:
+    numbers = [number for number in range(len(tables.all)) if with_candidates or number not in tables.candidates]
+    whole_rows = Grouping(tuple(range(len(columns))), by_subgroup=True)
+    found = _scan([tables.all[n] for n in numbers], [(each.key, None) for each in columns], [whole_rows], by, False)
+    return {(numbers[place], subgroup): each for (place, subgroup, _), each in found.items()}
+
+
+def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[int, str], Classes]:
+    """Each identifier, in the tables that have it."""
+    holders = defaultdict(list)
+    for column in identifiers:
+        holders[tuple(n for n, table in enumerate(tables.all) if table.has(column.key))].append(column)
+    overlap = {}
+    for numbers, columns in holders.items():
+        groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
+        found = _scan([tables.all[n] for n in numbers], [(each.key, None) for each in columns], groupings, None, False)
+        overlap |= {(numbers[place], columns[column].name): each for (place, _, column), each in found.items()}
+    return overlap
+
+
+def scan_cells(
+    tables: Tables, columns: list[Column], counts: list[Counts], by: By | None
+) -> dict[tuple[int, int], list[Classes]]:
+    """Every column's cells beside real's, with the long tails that `counts` lumps together told apart in Spark."""
+    groups = [EVERYONE, *(range(len(counts[0].cells[0])) if by else ())]
+    cells = {
+        (table, group): [
+            Classes.of_cells(*(rows.sum(axis=0) if group == EVERYONE else rows[group] for rows in pair))
+            for pair in zip(counts[0].cells, counts[table].cells, strict=True)
+        ]
+        for table in tables.others
+        for group in groups
+    }
+    tails = [place for place, column in enumerate(columns) if _has_tail(column, place, counts, tables.holdout)]
+    if tails:
+        groupings = [Grouping((view,), by_subgroup=True) for view in range(len(tails))]
+        found = _scan(tables.all, [(columns[place].key, None) for place in tails], groupings, by, grouped=False)
+        for (table, group, view), each in found.items():
+            cells[table, group][tails[view]] = each
+    return cells
+
+
+def _has_tail(column: Column, place: int, counts: list[Counts], holdout: int | None) -> bool:
+    """A candidate's values that real lacks may share a cell without changing any score; the holdout's test needs more."""
+    if not isinstance(column.cells, CategoryCells):
+        return False
+    unseen = 0 if holdout is None else counts[holdout].cells[place][:, -2].sum()
+    return bool(column.real_rows[-2] or unseen >= LEAST_ROWS_TO_TEST)

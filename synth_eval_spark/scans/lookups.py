@@ -1,0 +1,96 @@
+"""Which neighbour searches a run needs, and the distance that each uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.kernels.features import Encoder, Feature
+from synth_eval_spark.kernels.generalise import Grouper, Recoding
+from synth_eval_spark.kernels.search import Axis
+from synth_eval_spark.scans.subgroups import By, generalisation_of
+from synth_eval_spark.scans.transport import Selection
+from synth_eval_spark.summaries import KNOWLEDGE, Column, Lookup, Profile
+from synth_eval_spark.tables.table import Tables
+
+
+@dataclass(frozen=True)
+class Space:
+    """Lookups in one space share one index of the searched table."""
+
+    axes: tuple[Axis, ...]
+    label: int | None = None
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    keys: list[str]
+    encoder: Encoder
+    subgroup: int | None  # The feature that holds it.
+    lookups: dict[Lookup, tuple[Space, int]]  # With the number of neighbours wanted.
+
+
+class _Features:
+    def __init__(self, columns: list[Column]) -> None:
+        self.selection = Selection([column.key for column in columns])
+        self.all: list[Feature | Grouper] = [
+            Feature(self.selection.view(column.key), column.kind == "numeric") for column in columns
+        ]
+
+    def add(self, feature: Feature | Grouper) -> int:
+        self.all.append(feature)
+        return len(self.all) - 1
+
+    def known(self, column: Column, settings: Settings) -> tuple[int, Column | None]:
+        """The column's feature as the attacker knows it, and the column if that is still a quantity."""
+        view = self.selection.view(column.key, generalisation_of(column, settings))
+        numeric = column.kind == "numeric" and not isinstance(view.generalisation, Recoding)
+        return self.add(Feature(view, numeric)) if view.generalisation else view.position, column if numeric else None
+
+    def secret(self, column: Column) -> int:
+        view = self.selection.view(column.key)
+        return self.add(Feature(view, cells=column.cells)) if isinstance(column.cells, NumberCells) else view.position
+
+
+def _axes(features: Sequence[tuple[int, Column | None]], weights: Sequence[float] | None = None) -> tuple[Axis, ...]:
+    weights = weights or [1.0] * len(features)
+    axes = []
+    for (feature, column), weight in zip(features, weights, strict=True):
+        edges = column.cells.edges if column and isinstance(column.cells, NumberCells) else np.empty(0)
+        low, span = (float(edges[0]), float(edges[-1] - edges[0])) if len(edges) else (0.0, 0.0)
+        if weight:
+            axes.append(Axis(feature, weight / sum(weights), low, span))
+    return tuple(axes)
+
+
+def plan_searches(
+    tables: Tables, profile: Profile, entropies: list[float], by: By | None, settings: Settings, use_holdout: bool
+) -> SearchPlan:
+    columns = profile.columns
+    features = _Features(columns)
+    every = list(enumerate(columns))
+    plain = Space(_axes(every))
+    weighted = Space(_axes(every, [1 / entropy if entropy > 0 else 0.0 for entropy in entropies]))
+    holdout = tables.holdout if use_holdout else None
+    attacked = [(0, other) for other in tables.others] + [(holdout, each) for each in tables.candidates if holdout]
+    lookups = {Lookup(0, 0): (plain, 3), Lookup(0, 0, weighted=True): (weighted, 2)}  # The closest is the row itself.
+    for other in tables.others:
+        lookups |= {Lookup(other, 0): (plain, 2), Lookup(0, other, weighted=True): (weighted, 1)}
+    for candidate in tables.candidates:
+        lookups[Lookup(0, candidate)] = plain, 1
+        if holdout:
+            lookups |= {Lookup(candidate, holdout): (plain, 1), Lookup(holdout, candidate): (plain, 1)}
+    known = {column.key: features.known(column, settings) for column in profile.named(settings.quasi_identifiers)}
+    for secret in profile.named(settings.sensitive):
+        label = features.secret(secret)
+        quasi_identifiers = [feature for key, feature in known.items() if key != secret.key]
+        others = [(place, column) for place, column in every if column is not secret]
+        for knowledge, used in zip(KNOWLEDGE, (quasi_identifiers, others), strict=True):
+            wanted = Space(_axes(used), label), settings.neighbours
+            lookups |= {Lookup(*pair, secret=secret.name, knowledge=knowledge): wanted for pair in attacked}
+    subgroup = features.add(by.grouper(features.selection)) if by else None
+    identity = tuple(sorted(range(len(columns)), key=lambda place: columns[place].key))
+    possible = {lookup: wanted for lookup, wanted in lookups.items() if wanted[0].axes}
+    return SearchPlan(features.selection.keys, Encoder(tuple(features.all), identity), subgroup, possible)

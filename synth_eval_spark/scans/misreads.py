@@ -1,0 +1,56 @@
+"""Warnings about values that could not be read as the real table's kinds require."""
+
+from collections.abc import Callable
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.errors import listed
+from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
+from synth_eval_spark.kernels.values import Shape
+from synth_eval_spark.summaries import Column
+from synth_eval_spark.tables.table import Table
+
+_MOSTLY = 0.8
+_MANY_NUMBERS = 100
+
+
+def warn_of_misreads(
+    tables: list[Table],
+    surveys: list[dict[str, Survey]],
+    columns: list[Column],
+    unreadable: dict[tuple[int, str], int],
+    settings: Settings,
+    warn: Callable[[str], None],
+) -> None:
+    declared = set(map(column_key, settings.kinds))
+    for column in columns:
+        real = surveys[0].get(column.key)
+        if real and column.kind != "numeric" and column.key not in declared and _is_mostly_numbers(real):
+            warn(
+                f"Column {column.name!r} is mostly numbers or dates, but has more than {MOST_WORDS} distinct words among "
+                f"them, so it is read as {column.kind}. If it is a quantity, list the words in `missing`, or "
+                "declare it numeric in `kinds`."
+            )
+        for number, table in enumerate(tables):
+            if rows := unreadable.get((number, column.name)):
+                # A candidate's count can be a real count that it copied, so small ones are hidden in every table.
+                count = f"{rows:,}" if rows >= settings.min_cell else f"Fewer than {settings.min_cell}"
+                words = safe_words(surveys[number].get(column.key), real, settings.min_cell)
+                warn(
+                    f"{count} values in column {column.name!r} of {table} are not {column.holds}s"
+                    f"{f' ({listed(words)})' if words else ''}, and count as missing."
+                )
+
+
+def _is_mostly_numbers(survey: Survey) -> bool:
+    quantities, words = survey.distinct[[Shape.NUMBER, Shape.DATE]].sum(), survey.distinct[Shape.WORD]
+    has_many = quantities > _MANY_NUMBERS or quantities > 10 * words
+    return bool(len(survey.words) > MOST_WORDS and has_many and quantities >= _MOSTLY * (quantities + words))
+
+
+def safe_words(survey: Survey | None, real: Survey | None, min_cell: int) -> list[str]:
+    """Words that are common in this table, and not rare in real: a generator may repeat a rare one many times."""
+    in_real = real.words if real else {}
+    if survey is None or len(in_real) > MOST_WORDS:
+        return []
+    return [word for word, rows in survey.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]

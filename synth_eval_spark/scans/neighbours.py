@@ -1,0 +1,130 @@
+"""The distributed neighbour search: queries travel to the searched table's partitions, and their hits are merged."""
+
+import logging
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.kernels.arrays import Ints, digest
+from synth_eval_spark.kernels.features import Rows
+from synth_eval_spark.kernels.hits import Hits
+from synth_eval_spark.kernels.search import Search, search_partition
+from synth_eval_spark.scans.lookups import SearchPlan, Space
+from synth_eval_spark.scans.queries import batches, draw
+from synth_eval_spark.scans.transport import summarise
+from synth_eval_spark.summaries import Guesses, Lookup, Nearest, Neighbours, Queries
+from synth_eval_spark.tables.table import Tables
+from synth_eval_spark.threads import concurrently
+
+log = logging.getLogger(__name__)
+
+# Queries travel inside the task, which Spark Connect limits to 128 MB and every worker holds a few times over.
+QUERY_BYTES = 48 * 2**20
+_CELLS_PER_CORE_SECOND = 5e9  # Of the search without pruning; see docs/performance.md.
+
+Answer = Nearest | pd.DataFrame
+
+
+def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> list[str]:
+    """The size of the work, for the user to see before it starts."""
+    queries: dict[int, int] = defaultdict(int)
+    cells = 0
+    for lookup, (space, _) in plan.lookups.items():
+        rows = tables.all[lookup.asked].rows
+        asked = rows if settings.queries == "all" else min(rows, settings.queries)
+        queries[lookup.searched] += asked
+        cells += asked * tables.all[lookup.searched].rows * len(space.axes)
+    lines = [
+        f"{count:,} queries against all {tables.all[n].rows:,} rows of {tables.all[n]}"
+        for n, count in sorted(queries.items())
+    ]
+    minutes = cells / _CELLS_PER_CORE_SECOND / 60
+    cost = f"{minutes / 60:,.0f} core-hours" if minutes > 120 else f"{max(minutes, 1):.0f} core-minutes"
+    return [*lines, f"Up to about {cost} if nothing can be pruned, as on wide tables; usually far less"]
+
+
+def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings) -> Neighbours:
+    asked = {number: tables.all[number] for number in sorted({lookup.asked for lookup in plan.lookups})}
+    most = None if settings.queries == "all" else settings.queries
+    drawn = concurrently(lambda table: draw(table, plan.keys, plan.encoder, most, settings.seed), asked.values())
+    spaces = len({space for space, _ in plan.lookups.values()})
+    most_rows = max(QUERY_BYTES // (8 * len(plan.encoder.features) * spaces), 1)
+    queries: dict[int, list[Queries]] = defaultdict(list)
+    answers: dict[Lookup, list[Answer]] = defaultdict(list)
+    for batch in batches(asked, plan.keys, plan.encoder, dict(zip(asked, drawn, strict=True)), most_rows):
+        for number, rows in batch.items():
+            subgroup = np.zeros_like(rows.copies) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
+            queries[number].append(Queries(rows.copies, subgroup))
+        searched = sorted({lookup.searched for lookup in plan.lookups if lookup.asked in batch})
+        for found in concurrently(partial(_search_table, tables, plan, batch), searched):
+            for lookup, answer in found.items():
+                answers[lookup].append(answer)
+    return Neighbours(
+        {number: Queries(*_joined(parts, "copies", "subgroup")) for number, parts in queries.items()},
+        {
+            lookup: Nearest(*_joined(parts, "distances", "ties"))
+            for lookup, parts in answers.items()
+            if lookup.secret is None
+        },
+        {lookup: _guesses(parts) for lookup, parts in answers.items() if lookup.secret is not None},
+    )
+
+
+def _joined(parts: list, *fields: str) -> list[np.ndarray]:
+    return [np.concatenate([getattr(part, name) for part in parts]) for name in fields]
+
+
+def _search_table(tables: Tables, plan: SearchPlan, batch: dict[int, Rows], searched: int) -> dict[Lookup, Answer]:
+    """All of one batch's searches of one table, in one pass over it."""
+    shared: dict[Space, list[Lookup]] = defaultdict(list)
+    for lookup, (space, _) in plan.lookups.items():
+        if lookup.searched == searched and lookup.asked in batch:
+            shared[space].append(lookup)
+    searches, places = zip(*(_search(plan, space, lookups, batch) for space, lookups in shared.items()), strict=True)
+    table, count = tables.all[searched], sum(search.queries.shape[1] for search in searches)
+    log.info("Searching all %s rows of %s for the neighbours of %s queries", f"{table.rows:,}", table, f"{count:,}")
+    slices = summarise({0: (table, partial(search_partition, plan.encoder, list(searches)))}, plan.keys)[0]
+    answers: dict[Lookup, Answer] = {}
+    for number, (space, lookups) in enumerate(shared.items()):
+        parts = [slices[key].arrays for key in sorted(slices) if key[0] == number]
+        hits = Hits(searches[number].depth, *map(np.concatenate, zip(*parts, strict=True)))
+        for lookup, query in zip(lookups, places[number], strict=True):
+            rows = batch[lookup.asked]
+            if space.label is None:
+                ranks = [hits.at_rank(rank + 1)[query] for rank in range(plan.lookups[lookup][1])]
+                answers[lookup] = Nearest(np.stack(ranks, axis=1), hits.ties()[query])
+            else:
+                answers[lookup] = _tally(hits, query, rows.matrix[space.label], rows.copies)
+    return answers
+
+
+def _search(plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[int, Rows]) -> tuple[Search, list[Ints]]:
+    """One search for the distinct queries of several lookups, and where each lookup's rows are among them."""
+    parts = [batch[lookup.asked].matrix[[axis.feature for axis in space.axes]] for lookup in lookups]
+    queries = np.hstack(parts)
+    _, first, place = np.unique(digest(list(queries), 0), return_index=True, return_inverse=True)
+    depth = max(plan.lookups[lookup][1] for lookup in lookups)
+    places = np.split(place, np.cumsum([part.shape[1] for part in parts])[:-1])
+    return Search(space.axes, np.ascontiguousarray(queries[:, first]), depth, space.label), places
+
+
+def _tally(hits: Hits, query: Ints, truth: Ints, copies: Ints) -> pd.DataFrame:
+    """For each cell of the secret: rows that have it, that were guessed to, and both."""
+    asked = pd.DataFrame({"query": query, "cell": truth, "copies": copies})
+    winners = pd.DataFrame(dict(zip(("query", "cell", "credit"), hits.winners(), strict=True)))
+    guessed = winners["credit"] * np.bincount(query, copies, hits.query[-1] + 1)[winners["query"]]
+    right = asked.merge(winners, on=["query", "cell"])
+    tallies = {
+        "actual": asked["copies"].groupby(asked["cell"]).sum(),
+        "guessed": guessed.groupby(winners["cell"]).sum(),
+        "right": (right["copies"] * right["credit"]).groupby(right["cell"]).sum(),
+    }
+    return pd.DataFrame(tallies).fillna(0.0)
+
+
+def _guesses(tallies: list) -> Guesses:
+    total = pd.concat(tallies).groupby(level=0).sum()
+    return Guesses(*(total[name].to_numpy(np.float64) for name in ("actual", "guessed", "right")))

@@ -1,0 +1,78 @@
+"""Draw the rows that the neighbour searches ask about, and fetch them in batches of bounded size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil, sqrt
+
+import numpy as np
+from pyspark.sql import functions as F
+
+from synth_eval_spark.kernels.arrays import Ints, uniform
+from synth_eval_spark.kernels.features import LOTTERY_SCHEMA, Encoder, Rows, lottery, pick
+from synth_eval_spark.scans.transport import summarise, transform
+from synth_eval_spark.tables.table import Table
+
+_SALTS = {"real": 0, "synthetic": 1, "holdout": 2}
+
+
+@dataclass(frozen=True)
+class Draw:
+    ids: Ints  # In order.
+    copies: Ints
+
+
+def draw(table: Table, keys: Sequence[str], encoder: Encoder, most: int | None, seed: int) -> Draw | None:
+    """A simple random sample of `most` rows that only the seed and the rows' contents decide; None for all rows."""
+    if most is None or table.rows <= most:
+        return None
+    from scipy.stats import binom  # Slow to import, and only sampled runs need it.
+
+    salt = seed * len(_SALTS) + _SALTS[table.input.role]
+    rate = min((most + 5 * sqrt(most) + 20) / table.rows, 1.0)  # A few too many, to be thinned to the exact number.
+    tickets = transform(table, keys, partial(lottery, encoder, salt), LOTTERY_SCHEMA)
+    counted = tickets.groupBy("id", "ticket").agg(F.sum("rows").alias("rows"))
+    winners = sorted(counted.where(F.col("ticket") > F.pow(F.lit(1 - rate), "rows")).collect())
+    ids, ticket, rows = (np.array(column) for column in zip(*winners, strict=True))
+    # Each copy of a row is drawn on its own: the ticket is the row's place in the binomial distribution.
+    every = np.repeat(ids, binom.ppf(ticket, rows, rate).astype(np.int64))
+    kept = np.argsort(uniform([every, np.arange(len(every)) - np.searchsorted(every, every)], salt))[:most]
+    return Draw(*np.unique(every[kept], return_counts=True))
+
+
+def batches(
+    tables: dict[int, Table], keys: Sequence[str], encoder: Encoder, draws: dict[int, Draw | None], most_rows: int
+) -> Iterator[dict[int, Rows]]:
+    """Queries by table, about `most_rows` at a time. Small tables' queries travel together."""
+    waiting: dict[int, tuple[int, int]] = {}
+    size = 0.0
+    for number, table in tables.items():
+        drawn = draws[number]
+        rows = len(drawn.ids) if drawn else table.rows
+        parts = ceil(rows / most_rows)
+        for part in range(parts):
+            if waiting and (size + rows / parts > most_rows or number in waiting):
+                yield _fetch(tables, keys, encoder, draws, waiting)
+                waiting, size = {}, 0.0
+            waiting[number] = part, parts
+            size += rows / parts
+    yield _fetch(tables, keys, encoder, draws, waiting)
+
+
+def _fetch(
+    tables: dict[int, Table],
+    keys: Sequence[str],
+    encoder: Encoder,
+    draws: dict[int, Draw | None],
+    parts: dict[int, tuple[int, int]],
+) -> dict[int, Rows]:
+    ids = {number: drawn.ids if drawn else None for number, drawn in draws.items()}
+    kernels = {number: (tables[number], partial(pick, encoder, ids[number], *part)) for number, part in parts.items()}
+    fetched = {}
+    for number, summary in summarise(kernels, keys).items():
+        for rows in summary.values():
+            drawn = draws[number]
+            fetched[number] = (
+                replace(rows, copies=drawn.copies[np.searchsorted(drawn.ids, rows.id1)]) if drawn else rows
+            )
+    return fetched

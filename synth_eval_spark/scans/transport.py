@@ -1,0 +1,101 @@
+"""Getting columns to kernels, and their summaries back, with nothing that Spark Connect lacks."""
+
+import pickle
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from synth_eval_spark.kernels.decoding import Decoder, Slot
+from synth_eval_spark.kernels.generalise import Generalisation, View
+from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
+from synth_eval_spark.tables.failures import NOT_INSTALLED
+from synth_eval_spark.tables.table import Table
+from synth_eval_spark.version import VERSION
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+@dataclass
+class Selection:
+    """The columns that a scan reads, gathered as its kernel is described."""
+
+    keys: list[str] = field(default_factory=list)
+
+    def view(self, key: str, generalisation: Generalisation | None = None) -> View:
+        if key not in self.keys:
+            self.keys.append(key)
+        return View(self.keys.index(key), generalisation)
+
+
+def run_kernel(frame: DataFrame, kernel: Kernel, schema: str) -> DataFrame:
+    payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
+
+    # A nested function travels as code, so it can run, and say what is wrong, where this package is not installed.
+    def task(batches: Iterable[Any]) -> Iterator[Any]:
+        try:
+            import synth_eval_spark
+
+            if synth_eval_spark.__version__ != version:
+                raise ImportError(name="synth_eval_spark")
+            yield from pickle.loads(payload)(batches)
+        except ImportError as error:
+            raise RuntimeError(f"{marker}: {error.name}") from None
+
+    return frame.mapInArrow(task, schema)
+
+
+def hand_over(table: Table, keys: Sequence[str], grouped: bool = False) -> tuple[DataFrame, Decoder]:
+    """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones."""
+    fields = [table.fields[key] for key in keys]
+    cells = [f"xxhash64({each.sql})" if each.spellings else each.sql for each in fields]
+    kinds = ["bigint" if each.spellings else each.type for each in fields]
+    frame = table.frame
+    if grouped:
+        names = [f"_cell{place}" for place in range(len(cells))]
+        frame = frame.selectExpr(*map("{} as {}".format, cells, names)).groupBy(*names).count()
+        cells = names
+    arrays = {kind: [place for place, each in enumerate(kinds) if each == kind] for kind in dict.fromkeys(kinds)}
+    slots = tuple(
+        Slot(list(arrays).index(kind), arrays[kind].index(place), len(arrays[kind]), each.reading, each.spellings)
+        for place, (kind, each) in enumerate(zip(kinds, fields, strict=True))
+    )
+    packed = [f"array({', '.join(cells[place] for place in places)}) as _{kind}" for kind, places in arrays.items()]
+    return frame.selectExpr(*packed, *["`count`"] * grouped), Decoder(slots, grouped)
+
+
+def transform(table: Table, keys: Sequence[str], kernel: Kernel, schema: str, grouped: bool = False) -> DataFrame:
+    """For a kernel that turns batches of values into rows for Spark."""
+    frame, decoder = hand_over(table, keys, grouped)
+    return run_kernel(frame, partial(decoded, decoder, kernel), schema)
+
+
+def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
+    """One frame of them all, with a column that says which each row is from."""
+    return reduce(lambda a, b: a.union(b), (frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames)))
+
+
+def merged(frames: Sequence[DataFrame], finish: Callable[[Any, Any], Any] | None = None) -> list[dict[Any, Any]]:
+    """Each frame's partial summaries, added up in Spark: what reaches the driver does not grow with the partitions."""
+    grouped = numbered(frames, "source").groupBy("source", "key")
+    summaries: list[dict[Any, Any]] = [{} for _ in frames]
+    for row in grouped.applyInPandas(lambda group: merge(finish, group), f"{PARTIAL_SCHEMA}, source int").collect():
+        summaries[row.source][read_key(row.key)] = pickle.loads(row.state)
+    return summaries
+
+
+def summarise(
+    scans: Mapping[Name, tuple[Table, Kernel]], keys: Sequence[str], finish: Callable[[Any, Any], Any] | None = None
+) -> dict[Name, dict[Any, Any]]:
+    """Run kernels that yield (key, state) over their tables, all in one job."""
+    frames = [
+        transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
+        for table, kernel in scans.values()
+    ]
+    summaries = merged(frames, finish)
+    for (table, _), summary in zip(scans.values(), summaries, strict=True):
+        table.expect_rows(summary.pop(ROWS, 0))
+    return dict(zip(scans, summaries, strict=True))

@@ -1,0 +1,148 @@
+"""Find the caller's Spark session, or start a quiet local one."""
+
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from synth_eval_spark.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+log = logging.getLogger(__package__)
+
+JARS_VARIABLE = "SYNTH_EVAL_DELTA_JARS"
+INSTALL = 'Install this package with its spark extra: `pip install ".[spark]"` in its folder.'
+_DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+
+
+def require_pyspark() -> None:
+    if find_spec("pyspark") is None:
+        raise InputError(f"PySpark is not installed. {INSTALL}")
+
+
+def active_session() -> "SparkSession | None":
+    from pyspark.errors import PySparkException
+    from pyspark.sql import SparkSession
+
+    with suppress(PySparkException):
+        return SparkSession.active()
+    return None
+
+
+def has_platform() -> bool:
+    """Whether spark-submit, Spark Connect or Databricks, not this package, decides where Spark runs."""
+    return any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"))
+
+
+def get_session(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool | None) -> "SparkSession":
+    """With `delta` None, Delta is loaded if it can be had: a program may ask for it later."""
+    require_pyspark()
+    from pyspark.sql import SparkSession
+
+    if spark := active_session():
+        if settings:
+            log.warning("The `spark` settings were not applied: a session is already running, and is left as it is.")
+        return spark
+    if has_platform():
+        return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    if not (shutil.which("java") or shutil.which("java", path=str(Path(os.environ.get("JAVA_HOME", "."), "bin")))):
+        raise InputError("Java was not found. Install Java 17 or later, and put it on PATH or set JAVA_HOME.")
+    log.info("Starting Spark")
+    if delta is None:
+        with suppress(InputError):
+            return _start(settings, jars, delta=True)
+    return _start(settings, jars, delta=bool(delta))
+
+
+def local_settings() -> dict[str, str | bool]:
+    cores = os.cpu_count() or 1
+    return {
+        "spark.master": "local[*]",
+        "spark.app.name": "synth-eval",
+        "spark.driver.memory": "4g",
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+        # Spark's log can quote the values of a row that it failed on.
+        "spark.log.level": "OFF",
+        "spark.sql.shuffle.partitions": str(max(16, 2 * cores)),
+        "spark.sql.execution.arrow.pyspark.enabled": True,
+        "spark.sql.execution.arrow.localRelationThreshold": "0",
+        "spark.sql.legacy.javaCharsets": True,
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+
+
+def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool) -> "SparkSession":
+    from pyspark.sql import SparkSession
+
+    chosen = local_settings() | (_DELTA if delta else {}) | dict(settings)
+    if "spark.master" not in settings:
+        chosen = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1"} | chosen
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = SparkSession.Builder().config(map=dict(chosen))
+    if delta:
+        builder = _with_delta(builder, jars, settings)
+    with tempfile.TemporaryFile() as chatter:
+        try:
+            with _output_to(chatter):
+                return builder.getOrCreate()
+        except Exception as error:
+            chatter.seek(0)
+            raise _start_failure(chatter.read().decode(errors="replace"), error) from None
+
+
+def _with_delta(
+    builder: "SparkSession.Builder", jars: Sequence[str], settings: Mapping[str, str | bool]
+) -> "SparkSession.Builder":
+    named = [Path(jar) for jar in jars or os.environ.get(JARS_VARIABLE, "").split(",") if jar]
+    for path in named:
+        if not path.exists():
+            raise InputError(f"Delta's jars were to be at {path}, which does not exist. Check `delta_jars`.")
+    if named:
+        files = [str(jar.resolve()) for path in named for jar in (path.glob("*.jar") if path.is_dir() else [path])]
+        return builder.config("spark.jars", ",".join(files + _listed(settings, "spark.jars")))
+    if find_spec("delta") is None:
+        raise InputError(f"delta-spark is not installed. {INSTALL}")
+    from delta import configure_spark_with_delta_pip
+
+    return configure_spark_with_delta_pip(builder, _listed(settings, "spark.jars.packages"))
+
+
+def _listed(settings: Mapping[str, str | bool], key: str) -> list[str]:
+    return str(settings[key]).split(",") if key in settings else []
+
+
+def _start_failure(chatter: str, error: Exception) -> InputError:
+    causes = [line.strip() for line in chatter.splitlines() if "Exception" in line or "Error" in line]
+    cause = (causes or str(error).splitlines() or [type(error).__name__])[0][:300]
+    if "unresolved dependency" in chatter or "download failed" in chatter:
+        fix = f"On a closed network, name a folder of local jars in `delta_jars` or {JARS_VARIABLE}."
+        return InputError(f"Delta's jars could not be fetched ({cause}). {fix}")
+    return InputError(f"Spark did not start ({cause}). Check that Java is 17 or later, and any `spark` settings.")
+
+
+@contextmanager
+def _output_to(file: IO[bytes]) -> Iterator[None]:
+    """The JVM keeps the output streams that it is started with, so it never writes to the user's terminal."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        for stream in saved:
+            os.dup2(file.fileno(), stream)
+        yield
+    finally:
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)

@@ -1,0 +1,174 @@
+"""What scans give to metrics. None of these holds a row of a table."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.config.settings import Kind
+from synth_eval_spark.kernels.arrays import Floats, Ints
+from synth_eval_spark.kernels.cells import Cells
+from synth_eval_spark.kernels.counts import Contingency
+from synth_eval_spark.kernels.histogram import Clusters
+from synth_eval_spark.kernels.moments import LevelSums, Moments
+from synth_eval_spark.kernels.values import Holds
+
+# What the attacker who guesses a secret knows of a person.
+KNOWLEDGE = ("quasi_identifiers", "all_other_columns")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the real table."""
+
+    name: str
+    kind: Kind
+    holds: Holds
+    cells: Cells
+    real_rows: Ints  # In each cell.
+    labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
+    distinct: int | None = None
+    whole: bool = False
+    clusters: Clusters | None = None
+    words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
+
+    @property
+    def key(self) -> str:
+        return column_key(self.name)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """How many classes have each combination of real and synthetic rows. A column's cells are classes too."""
+
+    real: Ints
+    synthetic: Ints
+    count: Ints
+    holdout: Ints  # The holdout's rows in all those classes together.
+
+    @classmethod
+    def of_cells(cls, real: Ints, synthetic: Ints) -> "Classes":
+        return cls(real, synthetic, np.ones_like(real), np.zeros_like(real))
+
+    @property
+    def real_rows(self) -> int:
+        return int(self.real @ self.count)
+
+    @property
+    def synthetic_rows(self) -> int:
+        return int(self.synthetic @ self.count)
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The groups of the `by` column. The last pools the small ones, and values that real never has."""
+
+    labels: tuple[str, ...]
+    real_rows: Ints
+    hidden: frozenset[int]  # Groups whose size is too small to show, or would give away one that is.
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One table's cells and pairs; columns are numbered as among the evaluated ones."""
+
+    cells: list[Ints]  # A row for each subgroup.
+    pairs: dict[tuple[int, int], Contingency]
+    moments: Moments | None
+    levels: dict[int, LevelSums]
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Sums over real rows, for one candidate."""
+
+    correct: list[float]  # By sensitive column.
+    certain: list[float]
+    learnt_by_sample: float  # Σ I·R / F
+    learnt_by_population: float  # Σ I·R / P
+    population: float
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """For each query, the distances to its closest rows of one table, and how many rows tie for closest."""
+
+    distances: Floats
+    ties: Ints
+
+    @property
+    def closest(self) -> Floats:
+        return self.distances[:, 0]
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """An attribute attack's tallies, for each cell of the secret."""
+
+    actual: Floats
+    guessed: Floats
+    right: Floats
+
+
+@dataclass(frozen=True)
+class Queries:
+    """The rows asked about from one table: how often each was drawn, and its subgroup."""
+
+    copies: Ints
+    subgroup: Ints
+
+    @property
+    def count(self) -> int:
+        return int(self.copies.sum())
+
+    def share(self, values: np.ndarray) -> float:
+        return float(values @ self.copies / self.count)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Names one search: whose rows are asked about, which table is searched, and by what distance."""
+
+    asked: int  # Tables are numbered as in `Tables`: real is 0.
+    searched: int
+    weighted: bool = False
+    secret: str | None = None
+    knowledge: str | None = None
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    queries: dict[int, Queries]
+    nearest: dict[Lookup, Nearest]
+    guesses: dict[Lookup, Guesses]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The real table's columns, and what reading the other tables showed."""
+
+    columns: list[Column]  # Those that are evaluated, in the real table's order.
+    identifiers: list[Column]
+    unreadable: dict[tuple[int, str], int]  # Rows that count as missing, by table and column name.
+
+    def named(self, names: tuple[str, ...]) -> list[Column]:
+        by_key = {column.key: column for column in self.columns}
+        return [by_key[key] for key in dict.fromkeys(map(column_key, names))]
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """All that the scans found. Tables are numbered as in `Tables`; a subgroup of EVERYONE is the whole table."""
+
+    profile: Profile
+    rows: list[int]
+    holdout: int | None
+    subgroups: Subgroups | None
+    counts: list[Counts]
+    cells: dict[tuple[int, int], list[Classes]]  # By table and subgroup, then by column.
+    identity: dict[tuple[int, int, tuple[str, ...]], Classes]  # By table, subgroup and quasi-identifiers.
+    copies: dict[tuple[int, int], Classes]  # By table and subgroup.
+    overlap: dict[tuple[int, str], Classes]  # By table and identifier.
+    violations: list[dict[str, int]]  # By table, then by rule.
+    disclosure: dict[int, Disclosure]
+    neighbours: Neighbours | None = None

@@ -1,0 +1,83 @@
+"""Spark's errors, without their text: it can quote the value or the row that Spark failed on."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
+from synth_eval_spark.errors import InputError, SynthEvalError
+from synth_eval_spark.kernels.decoding import TABLE_CHANGED
+from synth_eval_spark.tables.table import table_changed
+
+SPARK_ERRORS = (PySparkException, Py4JError)
+NOT_INSTALLED = "SYNTH_EVAL_NOT_INSTALLED"
+DEBUG_VARIABLE = "SYNTH_EVAL_DEBUG"
+
+
+def error_name(error: BaseException) -> str:
+    """The names that Spark, Java and Python have for an error and its causes, which say nothing of the data."""
+    conditions = re.findall(r"(?:^|Exception: )\[([A-Z]+(?:[_.][A-Z0-9]+)+)\]", str(error), re.MULTILINE)
+    classes = re.findall(r"^(?:Caused by: |: )?(?:[a-z0-9_]+\.)*(\w+(?:Error|Exception)):", str(error), re.MULTILINE)
+    return ", ".join(dict.fromkeys(conditions or classes or [type(error).__name__]))
+
+
+def no_delta() -> InputError:
+    return InputError(
+        "This Spark session has no Delta. Start it with Delta's jars, SQL extension and catalog. If synth-eval started "
+        "it, the jars could not be fetched: name local ones in `delta_jars`."
+    )
+
+
+def explained(error: BaseException) -> InputError | None:
+    """The message for a failure that has a known cause."""
+    text = str(error)
+    if found := re.search(rf"{NOT_INSTALLED}: ([\w.]+)", text):
+        return InputError(
+            f"Spark's Python workers can't import {found[1]}, or have another version of it. Install this version of "
+            "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "
+            "that has it."
+        )
+    if TABLE_CHANGED in text:
+        return table_changed("a later scan met a value that an earlier one had not")
+    if "delta" in text.lower() and re.search("DATA_SOURCE_NOT_FOUND|DELTA_CONFIGURE_SPARK_SESSION", text):
+        return no_delta()
+    return None
+
+
+@contextmanager
+def as_input_error(problem: str, fix: str) -> Iterator[None]:
+    try:
+        yield
+    except SPARK_ERRORS as error:
+        raise explained(error) or InputError(f"{problem} ({error_name(error)}). {fix}") from _cause(error)
+
+
+@contextmanager
+def without_values() -> Iterator[None]:
+    # PySpark 4 also logs the text of some errors by itself.
+    loggers = [logging.getLogger(f"{name}QueryContextLogger") for name in ("SQL", "DataFrame")]
+    for logger in loggers:
+        logger.addFilter(_drop)
+    try:
+        yield
+    except SPARK_ERRORS as error:
+        message = (
+            f"Spark failed ({error_name(error)}). Its own message may quote real values, so it is withheld; "
+            f"set {DEBUG_VARIABLE}=1 to see it."
+        )
+        raise explained(error) or SynthEvalError(message) from _cause(error)
+    finally:
+        for logger in loggers:
+            logger.removeFilter(_drop)
+
+
+def _drop(record: logging.LogRecord) -> bool:
+    return False
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    return error if os.environ.get(DEBUG_VARIABLE) else None

@@ -1,0 +1,139 @@
+"""Open what the user named as a table, a Delta table at one version."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import SparkSession
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.config.reader import Format, Reader
+from synth_eval_spark.config.settings import MOST_COLUMNS
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.results import Input
+from synth_eval_spark.tables.csv_files import read_csv
+from synth_eval_spark.tables.excel_files import read_excel
+from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.tables.json_files import read_json_lines
+from synth_eval_spark.tables.layout import is_index
+from synth_eval_spark.tables.locations import Location, format_by_suffix
+from synth_eval_spark.tables.pandas_frames import from_pandas
+from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
+
+_FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC or Delta"
+
+
+def is_spark_frame(source: Any) -> bool:
+    # By what it can do: the classic and Connect classes are unrelated before Spark 4.
+    return hasattr(type(source), "sparkSession") and hasattr(type(source), "mapInArrow")
+
+
+def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader) -> Table:
+    if isinstance(source, pd.DataFrame):
+        _refuse_wide(source.shape[1], f"The {role} table")
+        content, described = from_pandas(spark, source), "a pandas DataFrame"
+    elif is_spark_frame(source):
+        content, described = Content.of(source), "a Spark DataFrame"
+    elif isinstance(source, str | os.PathLike):
+        location = Location.parse(source)
+        with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {_FORMATS}."):
+            content, described = _read(spark, location, reader, name), location.text
+    else:
+        raise InputError(
+            f"{name!r} is a {type(source).__name__}. Give a Spark or pandas DataFrame, a table name or a path."
+        )
+    title = f"Table {name!r} ({described})"
+    _refuse_wide(len(content.names), title)
+    with as_input_error(f"{title} can't be read", "Check that its files are whole, and that you may read them."):
+        rows = content.frame.count() if content.rows is None else content.rows
+    if not rows or not content.names:
+        raise InputError(f"{title} is empty. Name a table that has rows.")
+    pinned = content.version is not None
+    record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
+    return Table(record, content.frame, _fields(content, title), reader, content.separator)
+
+
+def _refuse_wide(columns: int, title: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{title} has {columns:,} columns, and the limit is {MOST_COLUMNS}. Select those to be released."
+        )
+
+
+def _fields(content: Content, title: str) -> dict[str, Field]:
+    fields: dict[str, Field] = {}
+    slots = slot_names(len(content.names))
+    for place, (name, typed) in enumerate(zip(content.names, content.frame.schema.fields, strict=True)):
+        key = column_key(name)
+        if key in fields:
+            raise InputError(
+                f"{title} has the column name {name!r} twice, at positions {slots.index(fields[key].slot) + 1} and "
+                f"{place + 1} (case and surrounding space don't count). Rename one, or in a file with two header "
+                "rows, set the reader option `header_row`."
+            )
+        if not is_index(name):
+            fields[key] = Field(name, slots[place], sent_type(typed.dataType))
+    return fields
+
+
+def _read(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
+    if not location.is_path:
+        return _read_catalog(spark, location)
+    kind = reader.format or location.evident_format() or _remote_format(spark, location)
+    if kind is None:
+        raise InputError(
+            f"Can't tell the format of {location.text}. It should be {_FORMATS}; if it is, set `readers.{name}.format`."
+        )
+    if kind == "delta":
+        return _read_delta(spark, location, _latest_version(spark, location))
+    if location.version is not None:
+        raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
+    if kind == "csv":
+        return read_csv(spark, location, reader, name)
+    if kind == "json":
+        return read_json_lines(spark, location)
+    if kind == "xlsx":
+        if not Path(location.text).is_file():
+            raise InputError(f"A workbook must be one file that this machine can open, and {location.text} is not.")
+        return from_pandas(spark, read_excel(Path(location.text), reader, name))
+    # Without the merge, a column that only some parts have would be read or not by chance.
+    return Content.of(spark.read.option("mergeSchema", True).format(kind).load(location.for_reader))
+
+
+def _remote_format(spark: SparkSession, location: Location) -> Format | None:
+    if location.local and location.local.exists():
+        return None
+    with suppress(*SPARK_ERRORS):
+        _latest_version(spark, location)
+        return "delta"
+    files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(location.for_reader)
+    return next(filter(None, (format_by_suffix(file.path) for file in files.select("path").limit(20).collect())), None)
+
+
+def _read_catalog(spark: SparkSession, location: Location) -> Content:
+    fix = "Check the name and your access to it. If you meant a file or folder, there is none of that name here."
+    with as_input_error(f"There is no table {location.text}", fix):
+        current = Content.of(spark.table(location.sql))
+    if location.version is not None:
+        return _read_delta(spark, location, location.version)
+    # Views, other formats and tables with row filters can't be pinned. They are recorded as such.
+    with suppress(InputError, *SPARK_ERRORS):
+        return _read_delta(spark, location, _latest_version(spark, location))
+    return current
+
+
+def _latest_version(spark: SparkSession, location: Location) -> int:
+    return int(spark.sql(f"DESCRIBE HISTORY {location.sql} LIMIT 1").select("version").collect()[0][0])
+
+
+def _read_delta(spark: SparkSession, location: Location, latest: int) -> Content:
+    version = latest if location.version is None else location.version
+    reader = spark.read.option("versionAsOf", version)
+    fix = "Check that it is a Delta table and still keeps that version."
+    with as_input_error(f"Can't read version {version} of {location.text}", fix):
+        frame = reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
+        content = Content.of(frame, version)
+        return replace(content, rows=content.frame.count())

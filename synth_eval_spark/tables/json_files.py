@@ -1,0 +1,63 @@
+"""JSON Lines, or one JSON array of objects. Values are read as text, so that no digit is lost to a guessed type."""
+
+import json
+from dataclasses import replace
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.tables.failures import as_input_error
+from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.tables.table import Content
+
+_BROKEN = "_line_that_is_not_json"
+_HEAD_CHARACTERS = 2**15
+
+
+def read_json_lines(spark: SparkSession, location: Location) -> Content:
+    lines = spark.read.text(location.for_reader).select("value", F.col("_metadata.file_name").alias("file"))
+    # A limit on the text too: an array may be all on one line.
+    first_lines = lines.select(F.substring("value", 1, _HEAD_CHARACTERS).cast("binary")).limit(700).collect()
+    head = b"\n".join(line[0] for line in first_lines).decode(errors="replace").strip()
+    if not head:
+        raise InputError(f"{location.text} is empty. Check that the export finished.")
+    # Java replaces bytes that are not UTF-8 only once it has to decode them, as a regular expression makes it.
+    if place := _first(lines, F.col("value").rlike("\ufffd")):
+        raise InputError(f"{place} of {location.text} is not UTF-8, as JSON must be. Save the file as UTF-8.")
+    with as_input_error(f"Can't read {location.text}", "Check that no object has the same key twice."):
+        frame = spark.read.options(columnNameOfCorruptRecord=_BROKEN, allowComments=True).json(
+            location.for_reader, primitivesAsString=True, multiLine=head.startswith("[")
+        )
+        names = frame.columns
+    if _BROKEN in names:
+        place = _first(lines, F.expr("trim(value) != '' and json_object_keys(value) is null")) or "Part"
+        raise InputError(
+            f"{place} of {location.text} is not a JSON object. JSON Lines has one whole object on each line."
+        )
+    return _in_written_order(Content.of(frame), head)
+
+
+def _first(lines: DataFrame, test: Column) -> str | None:
+    """The place of the first line that passes the test."""
+    found = lines.where(test).select("file").limit(1).collect()
+    if not found:
+        return None
+    numbered = (
+        lines.where(F.col("file") == found[0].file).coalesce(1).withColumn("line", F.monotonically_increasing_id())
+    )
+    return f"Line {numbered.where(test).agg(F.min('line')).collect()[0][0] + 1} ({found[0].file})"
+
+
+def _in_written_order(content: Content, head: str) -> Content:
+    """Spark sorts the keys, but pairs are named in the real table's order."""
+
+    def written_at(place: int) -> int:
+        found = head.find(json.dumps(content.names[place], ensure_ascii=False))
+        found = found if found >= 0 else head.find(json.dumps(content.names[place]))
+        return found if found >= 0 else len(head)
+
+    order = sorted(range(len(content.names)), key=written_at)
+    slots = content.frame.columns
+    ordered = Content.of(content.frame.select(*(slots[place] for place in order)))
+    return replace(ordered, names=[content.names[place] for place in order])

@@ -1,0 +1,80 @@
+"""Where the table is in a grid of text that may also hold a title, an index column or empty margins."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from synth_eval_spark.errors import InputError
+
+TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
+_INDEX = re.compile(r"(unnamed: ?0(\.\d+)?|__index_level_0__)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?\d[-\d.,:/ ]*")
+_UNIT = re.compile(r"[(\[].*[)\]]|-+|%|[$€£]|years?|days?|[kmc]?[gml]|usd|eur|gbp", re.IGNORECASE)
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int  # Its place among the rows.
+    first_data: int
+    names: dict[int, str]  # By position, for the columns that are kept.
+
+
+def is_index(name: str) -> bool:
+    """Whether pandas or R wrote this column as row numbers."""
+    return bool(_INDEX.fullmatch(name.strip()))
+
+
+def find_layout(rows: list[Row], header_row: int | None, source: str, option: str) -> Layout:
+    """`rows` are the first of the file, trimmed. No message quotes them: a supposed header may be a real person."""
+    if not any(map(any, rows)):
+        raise InputError(f"{source} is empty. Check that the export finished.")
+    header = header_row - 1 if header_row else _find_header(rows)
+    if header is None or header >= len(rows) or not any(rows[header]):
+        raise InputError(
+            f"Can't tell which row of {source} names the columns: the first full row looks like data. "
+            f"Add a header row that names every column, or give its number as {option}."
+        )
+    below = rows[header + 1 :]
+    names = {place: name for place, name in enumerate(rows[header]) if name}
+    if header_row:
+        names |= {place: f"column {place + 1}" for place in _used(below) - {0, *names} if place < len(rows[header])}
+    return Layout(header, header + 1 + _has_units_row(below), dict(sorted(names.items())))
+
+
+def _used(rows: list[Row]) -> set[int]:
+    return {place for row in rows for place, cell in enumerate(row) if cell}
+
+
+def _find_header(rows: list[Row]) -> int | None:
+    """The first row with a name over every column that most rows have, but for an index or a margin at the left."""
+    filled = [row for row in rows if any(row)]
+    width = sorted(map(len, filled))[(len(filled) - 1) // 2]
+    for place, row in enumerate(rows):
+        below = rows[place + 1 :]
+        if any(row) and {each for each in _used(below) if 0 < each < width} <= _used([row]):
+            return None if _looks_like_data(row, below) else place
+    return None
+
+
+def _looks_like_data(row: Row, below: list[Row]) -> bool:
+    others = [other for other in below if other != row]  # Exports that were joined together repeat the header.
+    numbers = [cell for cell in row if _NUMBER.fullmatch(cell)]
+    counts_up = len(numbers) > 1 and all(map(str.isdigit, numbers))
+    if numbers and not (counts_up and all(int(b) - int(a) == 1 for a, b in pairwise(numbers))):
+        return True  # Names such as 2019, 2020 or 0, 1, 2 are the only numbers usual in a header.
+    words = [(place, cell) for place, cell in enumerate(row) if cell and cell not in numbers]
+    repeated = sum(any(other[place : place + 1] == [cell] for other in others) for place, cell in words)
+    return repeated * 2 > len(words)
+
+
+def _has_units_row(below: list[Row]) -> bool:
+    """Whether the row under the header holds only units, some of them over numbers."""
+    cells = {place: cell for place, cell in enumerate(below[0]) if cell} if below else {}
+    over_numbers = any(_NUMBER.fullmatch(row[place]) for row in below[1:] for place in cells if place < len(row))
+    return over_numbers and all(_UNIT.fullmatch(cell) for cell in cells.values())
+
+
+def totals_row(source: str) -> InputError:
+    return InputError(f"The last row of {source} is a total, which would be counted as a person. Remove that row.")

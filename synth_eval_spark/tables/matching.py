@@ -1,0 +1,102 @@
+"""Match the tables' columns by name, and say what is left out and why."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.errors import InputError, listed, suggest
+from synth_eval_spark.summaries import Profile
+from synth_eval_spark.tables.table import Table, Tables
+
+_NESTED = "an array, map, struct or binary"
+
+
+def require_column(table: Table, name: str, option: str) -> None:
+    if column_key(name) not in table.fields:
+        choices = [field.name for field in table.fields.values()]
+        raise InputError(f"`{option}` names {name!r}, which is not a column of {table}. {suggest(name, choices)}")
+    if not table.has(name):
+        raise InputError(f"`{option}` names {name!r}, which in {table} is {_NESTED}. Flatten it first.")
+
+
+def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
+    """The real columns that some candidate has. An identifier is compared even if other tables lack it."""
+    for option, names in settings.declared.items():
+        holders = (
+            [tables.real]
+            if option == "kinds"
+            else tables.with_population
+            if option == "quasi_identifiers"
+            else tables.all
+        )
+        for table in holders:
+            for name in names:
+                require_column(table, name, option)
+    if tables.population and settings.population_count:
+        require_column(tables.population, settings.population_count, "population_count")
+    for name in settings.ignore:
+        if not any(column_key(name) in table.fields for table in tables.all):
+            require_column(tables.real, name, "ignore")
+    ignored = set(map(column_key, settings.ignore))
+    usable = [key for key in tables.real.fields if key not in ignored and tables.real.has(key)]
+    if not any(all(table.has(key) for table in tables.all) for key in usable):
+        shown = "; ".join(
+            f"{table} has {listed((field.name for field in table.fields.values()), 4)}" for table in tables.all
+        )
+        raise InputError(f"No column to evaluate is in every table: {shown}. Check the names and each file's header.")
+    return [key for key in usable if any(tables.all[number].has(key) for number in tables.candidates)]
+
+
+@dataclass(frozen=True)
+class Matching:
+    profile: Profile  # With only the columns that every table has.
+    left_out: dict[str, str]  # Why, by real column.
+    unchecked: dict[int, list[str]]  # By candidate: real columns that it holds, but that could not be evaluated.
+
+
+def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]) -> Matching:
+    shared = [column for column in profile.columns if all(table.has(column.key) for table in tables.all)]
+    if not shared:
+        raise InputError(
+            "Every column that the tables share looks like an identifier, with a different value in nearly every row. "
+            "Declare those that are not in `kinds`."
+        )
+    evaluated, ignored = {column.key for column in shared}, set(map(column_key, settings.ignore))
+    identifiers = {column.key for column in profile.identifiers}
+    left_out: dict[str, str] = {}
+    unchecked: dict[int, list[str]] = {number: [] for number in tables.candidates}
+    for key, field in tables.real.fields.items():
+        if key in ignored:
+            left_out[field.name] = "listed in `ignore`"
+        elif field.type is None or key in identifiers:
+            left_out[field.name] = _NESTED if field.type is None else "an identifier, checked only for overlap"
+        elif key not in evaluated:
+            lacking = (
+                f"{'nested in' if key in table.fields else 'not in'} {table}"
+                for table in tables.all
+                if not table.has(key)
+            )
+            left_out[field.name] = ", ".join(lacking)
+            for number in (number for number in unchecked if key in tables.all[number].fields):
+                unchecked[number].append(field.name)
+    _warn(tables, {name: why for name, why in left_out.items() if column_key(name) not in ignored}, ignored, warn)
+    return Matching(replace(profile, columns=shared), left_out, unchecked)
+
+
+def _warn(tables: Tables, left_out: dict[str, str], ignored: set[str], warn: Callable[[str], None]) -> None:
+    for why in dict.fromkeys(left_out.values()):
+        warn(f"Left out ({why}): {listed((name for name, own in left_out.items() if own == why), most=600)}.")
+    for table in tables.all[1:]:
+        if extra := [
+            field.name for key, field in table.fields.items() if key not in tables.real.fields and key not in ignored
+        ]:
+            warn(f"Left out (in {table} but not in the real table): {listed(extra, most=600)}.")
+
+
+def check_generalisations(profile: Profile, settings: Settings) -> None:
+    for name, rule in settings.generalise.items():
+        (column,) = profile.named((name,))
+        needs = "date" if rule.date else "number" if rule.band or rule.bands else None
+        if needs and column.holds != needs:
+            raise InputError(f"`generalise` takes {name!r} {rule}, but it does not hold {needs}s. Choose another rule.")

@@ -1,0 +1,132 @@
+"""An opened input."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.kernels.decoding import Spellings
+from synth_eval_spark.kernels.values import Reading
+from synth_eval_spark.results import Input
+
+_WHOLE_DIGITS_IN_A_DOUBLE = 15
+
+
+def slot_names(count: int) -> list[str]:
+    """Frames name their columns by position, so that no user's text has to be quoted in SQL."""
+    return [f"_slot{position}" for position in range(count)]
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a reader makes of a source."""
+
+    frame: DataFrame
+    names: list[str]
+    rows: int | None = None  # If the reader has had to count them.
+    version: int | None = None
+    separator: str | None = None
+
+    @classmethod
+    def of(cls, frame: DataFrame, version: int | None = None) -> "Content":
+        names = frame.columns
+        return cls(frame.toDF(*slot_names(len(names))), names, version=version)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    slot: str
+    type: str | None  # The type in which it goes to Python, or None if it can't be evaluated.
+    reading: Reading = field(default_factory=Reading)
+    spellings: Spellings | None = None
+
+    @property
+    def sql(self) -> str:
+        return f"cast({self.slot} as {self.type})"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    input: Input
+    frame: DataFrame
+    fields: dict[str, Field]  # By column key, in the table's order.
+    reader: Reader
+    separator: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.input.rows
+
+    def __str__(self) -> str:
+        role = self.input.role
+        return f"candidate {self.input.name!r}" if role == "synthetic" else f"the {role} table"
+
+    def has(self, name: str) -> bool:
+        found = self.fields.get(column_key(name))
+        return found is not None and found.type is not None
+
+    def option(self, name: str) -> str:
+        """How a message tells the user to set one of this table's reader options."""
+        return f"`readers.{self.input.name}.{name}`"
+
+    def expect_rows(self, seen: int) -> None:
+        if seen != self.rows:
+            raise table_changed(f"{self} had {self.rows:,} rows at the start of the run, and {seen:,} in a later scan")
+
+
+def table_changed(evidence: str) -> InputError:
+    return InputError(
+        f"An input changed during the run: {evidence}. Scores from different states of a table can't be trusted. "
+        "Name a Delta table or path, which is read at one version, or run on a copy that stays still."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """The tables that are compared, numbered: real is 0, the candidates follow, and any holdout is last."""
+
+    all: list[Table]
+    population: Table | None = None
+
+    @property
+    def real(self) -> Table:
+        return self.all[0]
+
+    @cached_property
+    def holdout(self) -> int | None:
+        return len(self.all) - 1 if self.all[-1].input.role == "holdout" else None
+
+    @cached_property
+    def candidates(self) -> list[int]:
+        return [number for number, table in enumerate(self.all) if table.input.role == "synthetic"]
+
+    @property
+    def others(self) -> range:
+        """The tables that are scored against real: the holdout's scores are the baselines."""
+        return range(1, len(self.all))
+
+    @property
+    def with_population(self) -> list[Table]:
+        return self.all + ([self.population] if self.population else [])
+
+    def replaced(self, tables: list[Table]) -> "Tables":
+        """From a changed `with_population`."""
+        return Tables(tables[: len(self.all)], tables[-1] if self.population else None)
+
+
+def sent_type(kind: T.DataType) -> str | None:
+    if isinstance(kind, T.ArrayType | T.MapType | T.StructType | T.BinaryType | T.UserDefinedType):
+        return None
+    if isinstance(kind, T.IntegralType):
+        return "bigint"
+    if isinstance(kind, T.DecimalType):
+        return "double" if kind.precision - kind.scale <= _WHOLE_DIGITS_IN_A_DOUBLE else "string"
+    name = kind.simpleString()
+    if name.startswith(("variant", "geo")):
+        return None
+    return name if name in ("float", "double", "date", "timestamp", "timestamp_ntz") else "string"
