@@ -24,6 +24,15 @@ _DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
+_ONE_MACHINE: dict[str, str | bool] = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # With few cores, a concurrent collector costs a task's.
+    "spark.python.daemon.module": "synth_eval_spark.worker_daemon",
+    # From Spark 4.1. Over TCP each Python task waits 40 ms for a delayed packet. A socket's path must be short.
+    "spark.python.unix.domain.socket.enabled": os.name == "posix" and os.access("/tmp", os.W_OK),
+    "spark.python.unix.domain.socket.dir": "/tmp",
+}
 
 
 def require_pyspark() -> None:
@@ -78,6 +87,7 @@ def local_settings() -> dict[str, str | bool]:
         "spark.sql.shuffle.partitions": str(max(16, 2 * cores)),
         "spark.sql.execution.arrow.pyspark.enabled": True,
         "spark.sql.execution.arrow.localRelationThreshold": "0",
+        "spark.sql.codegen.cache.maxEntries": "1000",
         "spark.sql.legacy.javaCharsets": True,
         "spark.databricks.delta.snapshotPartitions": "1",
     }
@@ -88,8 +98,8 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
 
     chosen = local_settings() | (_DELTA if delta else {}) | dict(settings)
     if "spark.master" not in settings:
-        chosen = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1"} | chosen
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        chosen = _ONE_MACHINE | chosen
+        os.environ["PYSPARK_PYTHON"] = sys.executable  # The one Python that is sure to have this package.
     builder = SparkSession.Builder().config(map=dict(chosen))
     if delta:
         builder = _with_delta(builder, jars, settings)

@@ -71,7 +71,7 @@ class Prepared:
 def run(spark: SparkSession, settings: Settings) -> Result:
     started, warn = datetime.now(UTC), Warnings()
     with without_values():
-        prepared = _prepare(spark, settings, warn)
+        prepared = prepare(spark, settings, warn)
         summaries = _scan(prepared, settings, warn)
         holdout = _holdout_use(summaries, warn)
         if "proximity" in settings.only:
@@ -106,7 +106,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     with without_values():
-        prepared = _prepare(spark, settings, Warnings())
+        prepared = prepare(spark, settings, Warnings())
     tables, profile = prepared.tables, prepared.matching.profile
     has_holdout, searches = tables.holdout is not None, []
     if "proximity" in settings.only:
@@ -128,7 +128,7 @@ def open_tables(spark: SparkSession, settings: Settings) -> Tables:
     return Tables(opened) if settings.population is None else Tables(opened[:-1], opened[-1])
 
 
-def _prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared:
+def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared:
     """Everything that can refuse a run happens here, before the heavy scans."""
     tables = open_tables(spark, settings)
     keys = columns_to_profile(tables, settings)

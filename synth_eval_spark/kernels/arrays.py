@@ -64,6 +64,11 @@ def collapse(columns: Sequence[Array], weights: Array) -> tuple[Ints, Array]:
     Sorting by a digest brings equal rows together, and the comparison is on the rows themselves, so a collision can
     only leave a set in two pieces.
     """
-    order = np.argsort(digest(columns, 0))
-    starts = run_starts(*(column[order] for column in columns))
+    digests = digest(columns, 0)
+    order = np.argsort(digests)
+    repeats = np.flatnonzero(np.diff(digests.take(order)) == 0) + 1
+    later, earlier = order.take(repeats), order.take(repeats - 1)
+    is_start = np.ones(len(order), bool)
+    is_start[repeats] = np.any([column.take(later) != column.take(earlier) for column in columns], axis=0)
+    starts = np.flatnonzero(is_start)
     return order[starts], np.add.reduceat(weights[order], starts)

@@ -50,9 +50,9 @@ class NumberCells:
         with np.errstate(over="ignore"):
             numbers, edges = values.number.astype(precision, copy=False), self.edges.astype(precision)
         # For the usual twenty edges, comparing with each is several times as fast as a binary search.
-        cells = np.zeros(len(numbers), np.int16)
+        cells = np.zeros(len(numbers), np.uint8 if self.size < 256 else np.uint16)
         for edge in edges:
-            cells += numbers > edge
+            cells += (numbers > edge).view(np.uint8)
         if len(edges):
             cells[numbers < edges[0]] = self.size - 2
         cells[np.isnan(numbers)] = self.size - 1

@@ -1,7 +1,8 @@
 """Arrow batches from Spark to values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,26 +16,54 @@ TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 # Spark's batches are small enough for Python's overhead to show, so they are joined up to these sizes.
 _BATCH_ROWS = 60_000
 _BATCH_BYTES = 32 * 2**20
+_WIDEST_WINDOW = 16
 
 
 @dataclass(frozen=True)
 class Spellings:
-    """Every spelling in a column that has few. Its rows travel as Spark's hashes of them, which cost less than text."""
+    """Every spelling in a column that has few. Its rows travel as bits of Spark's hashes, which cost less than text."""
 
     hashes: Ints
     texts: pa.Array = field(repr=False)
     rows: Ints
 
+    @cached_property
+    def window(self) -> tuple[int, int]:
+        """The (shift, width) of the fewest adjacent bits that tell the hashes apart."""
+        count = len(self.hashes)
+        for width in range(max(count * count // 16, count).bit_length(), _WIDEST_WINDOW + 1):
+            codes = np.sort((self.hashes >> np.arange(64 - width)[:, None]) & (2**width - 1), axis=1)
+            distinct = (codes[:, 1:] != codes[:, :-1]).all(axis=1)
+            if distinct.any():
+                return int(distinct.argmax()), width
+        return 0, 64
+
 
 @dataclass(frozen=True)
 class Slot:
-    """Where a column is in the batches: those of one type share an array, which Spark writes faster than fields."""
+    """Where a column is in the batches. Those with known spellings share fields, since Spark's cost is by the field."""
 
-    array: int
     position: int
-    width: int
     reading: Reading
-    spellings: Spellings | None
+    spellings: Spellings | None = None
+    offset: int = 0  # Of its bits in the field.
+
+    def reader(self) -> Callable[[pa.Array], Values]:
+        if self.spellings is None:
+            return partial(read_column, reading=self.reading)
+        hashes, (shift, width) = self.spellings.hashes, self.spellings.window
+        entries = read_text(self.spellings.texts, self.reading)[0]
+        if width == 64:
+            return lambda array: _known(entries, positions(array, hashes, -1))
+        entry_of = np.full(2**width, -1)
+        entry_of[(hashes >> shift) & (2**width - 1)] = np.arange(len(hashes))
+        return lambda array: _known(entries, entry_of.take((array.to_numpy() >> self.offset) & (2**width - 1)))
+
+
+def _known(entries: Values, index: Ints) -> Values:
+    if index.min() < 0:
+        raise RuntimeError(TABLE_CHANGED)
+    return replace(entries, index=index)
 
 
 @dataclass(frozen=True)
@@ -49,17 +78,11 @@ class Decoder:
     weighted: bool
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
-        known = [slot.spellings and read_text(slot.spellings.texts, slot.reading)[0] for slot in self.slots]
+        readers = [(slot.position, slot.reader()) for slot in self.slots]
         for table in joined(batches):
             arrays = [column.combine_chunks() for column in table.columns]
-            weights = arrays.pop().to_numpy() if self.weighted else np.ones(len(table), np.int64)
-            cells = [array.flatten() for array in arrays]
-            rows = np.arange(len(table))
-            columns = [
-                _decode(cells[slot.array].take(rows * slot.width + slot.position), slot, entries)
-                for slot, entries in zip(self.slots, known, strict=True)
-            ]
-            yield Batch(columns, weights)
+            weights = arrays[-1].to_numpy() if self.weighted else np.ones(len(table), np.int64)
+            yield Batch([read(arrays[position]) for position, read in readers], weights)
 
 
 def joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -73,15 +96,6 @@ def joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             waiting, rows, size = [], 0, 0
     if rows:
         yield pa.Table.from_batches(waiting)
-
-
-def _decode(array: pa.Array, slot: Slot, entries: Values | None) -> Values:
-    if slot.spellings is None or entries is None:
-        return read_column(array, slot.reading)
-    index = positions(array, slot.spellings.hashes, -1)
-    if index.min() < 0:
-        raise RuntimeError(TABLE_CHANGED)
-    return replace(entries, index=index)
 
 
 def read_column(array: pa.Array, reading: Reading) -> Values:

@@ -55,11 +55,11 @@ class Centred:
     def __init__(self, columns: list[Floats]) -> None:
         self.centre = np.array([_typical(column) for column in columns])
         self.values = np.ascontiguousarray(np.stack(columns).T) - self.centre
-        absent = np.isnan(self.values)
-        self.gappy = np.flatnonzero(absent.any(axis=0))
-        self.absent = absent[:, self.gappy].astype(np.float64)
+        self.gappy = np.flatnonzero([np.isnan(column).any() for column in columns])
+        self.absent = np.isnan(self.values[:, self.gappy]).astype(np.float64)
         if len(self.gappy):
-            self.values[absent] = 0.0
+            self.values[np.isnan(self.values)] = 0.0
+        self.ones, self.steps = np.ones(len(self.values)), np.arange(len(self.values) + 1, dtype=np.int32)
 
     def moments(self) -> Moments:
         values, absent, gappy = self.values, self.absent, self.gappy
@@ -70,7 +70,7 @@ class Centred:
         gaps[gappy] = absent.sum(axis=0)
         rows = len(values) - gaps - gaps[:, None]
         rows[np.ix_(gappy, gappy)] += absent.T @ absent
-        sums, squares = np.tile(values.sum(axis=0), (width, 1)), np.tile(products.diagonal(), (width, 1))
+        sums, squares = np.tile(self.ones @ values, (width, 1)), np.tile(products.diagonal(), (width, 1))
         if len(gappy):
             present = 1 - absent.T
             sums[gappy], squares[gappy] = present @ values, present @ values**2
@@ -79,8 +79,8 @@ class Centred:
     def level_sums(self, levels: Array, size: int) -> LevelSums:
         from scipy import sparse  # Only the scans with mixed pairs pay for this import.
 
-        count = len(levels)
-        members = sparse.csc_matrix((np.ones(count), levels, np.arange(count + 1)), shape=(size, count))
+        # With 32-bit indices, scipy neither checks nor copies them.
+        members = sparse.csc_matrix((self.ones, levels.astype(np.int32), self.steps), shape=(size, len(levels)))
         rows = np.repeat(np.bincount(levels, minlength=size)[:, None], len(self.centre), axis=1).astype(np.float64)
         if len(self.gappy):
             rows[:, self.gappy] -= members @ self.absent

@@ -13,8 +13,8 @@ from synth_eval_spark.kernels.hits import TIE, Hits
 _CHUNK_CELLS = 6_000_000
 _QUERIES_PER_SLICE = 4096
 _FAR = 1e300  # A missing number stands at minus this: 0 from another, and 1 from everything else.
-_LEAF = 64
-_NUMERIC_PRIORITY = 0.3  # Halving a number's range rules out less than telling two categories apart.
+_LEAF = 256
+_NUMERIC_PRIORITY = 0.1  # Halving a number's range rules out less than telling two categories apart.
 # Where a trial shows that the tree prunes too little, blocks that fit the processor's cache are scanned whole.
 _TRIAL_QUERIES = 48
 _WORTH_PRUNING = 0.12
@@ -81,7 +81,7 @@ class Searcher:
         coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
         first, copies = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
-        points, labels = np.stack(coordinates, axis=1)[first], labels[first]
+        points, labels = np.stack(coordinates).T.copy().take(first, axis=0), labels[first]
         del coordinates
         index = self._index(points, copies, labels, _LEAF) if self.prune is not False else None
         if index and self.prune is None:
@@ -112,7 +112,11 @@ class Searcher:
         rough = self._rough(points)
         priority = self.weights * [_NUMERIC_PRIORITY if axis.span else 1.0 for axis in self.axes]
         order, nodes, lows, highs = tree.build(rough, self._padded(priority), leaf)
-        return (nodes, lows, highs, np.ascontiguousarray(rough.T)), (points[order], copies[order], labels[order])
+        return (nodes, lows, highs, np.ascontiguousarray(rough.T)), (
+            points.take(order, axis=0),
+            copies[order],
+            labels[order],
+        )
 
     def _asked(self, chosen: slice, best: Floats) -> tuple:
         queries = np.ascontiguousarray(self.queries[chosen])

@@ -164,7 +164,10 @@ def search(tree: Any, rows: Any, asked: Any, first: int, last: int, hits: Any) -
             start, stop = nodes[node, 0], nodes[node, 1]
             screened += stop - start
             _screen(rough_queries, query, columns, start, stop, rough_weights, rough)
-            for place in range(np.uint64(stop - start)):
+            survivors, rough_limit = 0, np.float32(limit)
+            for place in range(np.uint64(stop - start)):  # Counting is vectorised, and usually finds none.
+                survivors += rough[place] <= rough_limit
+            for place in range(np.uint64(stop - start if survivors else 0)):
                 if rough[place] > limit:
                     continue
                 row, distance = start + np.int64(place), 0.0

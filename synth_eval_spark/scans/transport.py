@@ -13,10 +13,15 @@ from synth_eval_spark.kernels.decoding import Decoder, Slot
 from synth_eval_spark.kernels.generalise import Generalisation, View
 from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
 from synth_eval_spark.tables.failures import NOT_INSTALLED
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.tables.table import Field, Table
 from synth_eval_spark.version import VERSION
 
 Name = TypeVar("Name", bound=Hashable)
+
+# Whole-stage code generation makes one method of a projection, and the JVM never compiles one of over 8,000 bytes.
+# A zero that Spark can't generate code for makes it use its other generator, which splits its methods.
+_MOST_HASHES_IN_ONE_METHOD = 32
+_SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
 
 
 @dataclass
@@ -50,21 +55,34 @@ def run_kernel(frame: DataFrame, kernel: Kernel, schema: str) -> DataFrame:
 
 def hand_over(table: Table, keys: Sequence[str], grouped: bool = False) -> tuple[DataFrame, Decoder]:
     """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones."""
-    fields = [table.fields[key] for key in keys]
-    cells = [f"xxhash64({each.sql})" if each.spellings else each.sql for each in fields]
-    kinds = ["bigint" if each.spellings else each.type for each in fields]
-    frame = table.frame
-    if grouped:
-        names = [f"_cell{place}" for place in range(len(cells))]
-        frame = frame.selectExpr(*map("{} as {}".format, cells, names)).groupBy(*names).count()
-        cells = names
-    arrays = {kind: [place for place, each in enumerate(kinds) if each == kind] for kind in dict.fromkeys(kinds)}
-    slots = tuple(
-        Slot(list(arrays).index(kind), arrays[kind].index(place), len(arrays[kind]), each.reading, each.spellings)
-        for place, (kind, each) in enumerate(zip(kinds, fields, strict=True))
+    fields, slots = _pack([table.fields[key] for key in keys])
+    names = [f"_field{place}" for place in range(len(fields))]
+    frame = table.frame.selectExpr(
+        *(f"{' | '.join(parts)} as {name}" for parts, name in zip(fields, names, strict=True))
     )
-    packed = [f"array({', '.join(cells[place] for place in places)}) as _{kind}" for kind, places in arrays.items()]
-    return frame.selectExpr(*packed, *["`count`"] * grouped), Decoder(slots, grouped)
+    return frame.groupBy(*names).count() if grouped else frame, Decoder(tuple(slots), grouped)
+
+
+def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Slot]]:
+    """The SQL of each field's parts, and each column's place among them."""
+    fields: list[list[str]] = []
+    slots = []
+    shared, used = 0, 64
+    for column in columns:
+        shift, width = column.spellings.window if column.spellings else (0, 64)
+        if width == 64:
+            slots.append(Slot(len(fields), column.reading, column.spellings))
+            fields.append([f"xxhash64({column.sql})" if column.spellings else column.sql])
+            continue
+        if used + width > 64:
+            shared, used = len(fields), 0
+            fields.append([])
+        slots.append(Slot(shared, column.reading, column.spellings, used))
+        fields[shared].append(f"shiftleft(shiftright(xxhash64({column.sql}), {shift}) & {2**width - 1}, {used})")
+        used += width
+    if sum(len(parts) for parts in fields if len(parts) > 1) > _MOST_HASHES_IN_ONE_METHOD:
+        fields[shared].append(_SPLIT_THE_METHOD)
+    return fields, slots
 
 
 def transform(table: Table, keys: Sequence[str], kernel: Kernel, schema: str, grouped: bool = False) -> DataFrame:
