@@ -64,7 +64,8 @@ def compare(name, spark, real, synthetic, sample, peer_name, run_peer, **options
     theirs, found = run_peer()
     ratio = (queries / seconds) / (SCANNED_QUERIES / theirs)
     print(
-        f"{name}: {seconds:.1f} s; {ratio:.1f} x the rate of {peer_name} (one core, {theirs:.1f} s for {SCANNED_QUERIES} "
+        f"{name}: {seconds:.1f} s; {ratio:.1f} x the rate of {peer_name} (one core, {theirs:.1f} s "
+        f"for {SCANNED_QUERIES} "
         f"queries); {require_same(peer_name, on_sample, found)}",
         flush=True,
     )

@@ -20,7 +20,7 @@ log = logging.getLogger(__package__)
 
 JARS_VARIABLE = "SYNTH_EVAL_DELTA_JARS"
 INSTALL = 'Install this package with its spark extra: `pip install ".[spark]"` in its folder.'
-_DELTA = {
+DELTA_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
@@ -96,8 +96,8 @@ def local_settings() -> dict[str, str | bool]:
 def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool) -> "SparkSession":
     from pyspark.sql import SparkSession
 
-    chosen = local_settings() | (_DELTA if delta else {}) | dict(settings)
-    if "spark.master" not in settings:
+    chosen = local_settings() | (DELTA_SETTINGS if delta else {}) | dict(settings)
+    if str(chosen["spark.master"]).startswith("local"):
         chosen = _ONE_MACHINE | chosen
         os.environ["PYSPARK_PYTHON"] = sys.executable  # The one Python that is sure to have this package.
     builder = SparkSession.Builder().config(map=dict(chosen))

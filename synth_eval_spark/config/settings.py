@@ -68,27 +68,27 @@ class Settings(Options):
     holdout: Any = Field(None, exclude=True, repr=False)
     population: Any = Field(None, exclude=True, repr=False)
     population_count: str | None = None
-    readers: dict[str, Reader] = {}
+    readers: dict[str, Reader] = Field({})
     where: str | None = None
     # Columns.
     quasi_identifiers: Names = ()
     sensitive: Names = ()
     ignore: Names = ()
     missing: tuple[str, ...] = ()
-    kinds: dict[str, Kind] = {}
-    generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = {}
+    kinds: dict[str, Kind] = Field({})
+    generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = Field({})
     by: str | None = None
     # Metrics.
     only: Names = Field(tuple(FAMILIES), min_length=1)
     bins: int = Field(20, ge=2, le=1000)
-    rules: dict[Label, str] = {}
+    rules: dict[Label, str] = Field({})
     queries: Annotated[int, Field(ge=1, le=1_000_000)] | Literal["all"] = 20_000
     neighbours: int = Field(1, ge=1, le=100)
     membership_thresholds: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
     attacker_errors: bool = False
     seed: int = Field(0, ge=0, lt=2**31)
     # Verdict.
-    limits: dict[str, float | None] = {}
+    limits: dict[str, float | None] = Field({})
     usable_limits: UsableLimits = UsableLimits()
     require_holdout: bool = True
     # Outputs.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints, positions
+from synth_eval_spark.kernels.arrays import Array, Floats, Ints, positions
 from synth_eval_spark.kernels.values import MISSING, Values
 
 COMMONEST = 1000  # Values counted one by one; a longer tail is summed in Spark.
@@ -50,7 +50,7 @@ class NumberCells:
         with np.errstate(over="ignore"):
             numbers, edges = values.number.astype(precision, copy=False), self.edges.astype(precision)
         # For the usual twenty edges, comparing with each is several times as fast as a binary search.
-        cells = np.zeros(len(numbers), np.uint8 if self.size < 256 else np.uint16)
+        cells: Array = np.zeros(len(numbers), np.uint8 if self.size < 256 else np.uint16)
         for edge in edges:
             cells += (numbers > edge).view(np.uint8)
         if len(edges):

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Ints, positions
+from synth_eval_spark.kernels.arrays import Array, Ints, positions
 from synth_eval_spark.kernels.spelling import DAY
 from synth_eval_spark.kernels.text import marker_keys, read_text
 from synth_eval_spark.kernels.values import MISSING, Reading, Shape, Values
@@ -107,7 +107,7 @@ def read_column(array: pa.Array, reading: Reading) -> Values:
     exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
     if pa.types.is_float32(array.type):
         array = array.cast(pa.string())  # The FLOAT 0.1 was written as 0.1, not as 0.10000000149.
-    number = (array.cast(pa.float64()).to_numpy(zero_copy_only=False) if exact is None else exact) + 0.0
+    number: Array = (array.cast(pa.float64()).to_numpy(zero_copy_only=False) if exact is None else exact) + 0.0
     shape = np.full(len(array), Shape.DATE if is_date else Shape.NUMBER, np.int8)
     values = Values(number, shape, exact, code_width=reading.code_width)
     missing = ~np.isfinite(number) if exact is None else exact == MISSING

@@ -34,7 +34,7 @@ class Hits:
         return Hits.closest(self.depth, *map(np.concatenate, zip(self.arrays, other.arrays, strict=True)))
 
     @property
-    def arrays(self) -> tuple[Ints, Floats, Ints, Ints]:
+    def arrays(self) -> tuple[Array, Array, Array, Array]:
         return self.query, self.distance, self.label, self.copies
 
     def where(self, chosen: Array | slice) -> "Hits":

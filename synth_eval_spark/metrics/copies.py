@@ -17,14 +17,14 @@ def copy_risk(classes: Classes, use_holdout: bool) -> Score:
 def _against_holdout(classes: Classes) -> Score:
     appear = classes.synthetic > 0
     real, holdout = classes.real_rows, int(classes.holdout.sum())
-    found, by_chance = (classes.real * appear) @ classes.count, classes.holdout @ appear
+    found, by_chance = int((classes.real * appear) @ classes.count), int(classes.holdout @ appear)
     return excess("copy_risk", found / max(real, 1), real, by_chance / max(holdout, 1), holdout)
 
 
 def _against_good_turing(classes: Classes) -> Score:
-    """How often a fresh row would land on a one-off real row is estimated from how often real rows land on each other."""
+    """How often a fresh row would hit a one-off real row is estimated from how often real rows hit each other."""
     synthetic = classes.synthetic * classes.count
-    eligible, on_unique = synthetic @ (classes.real <= 1), synthetic @ (classes.real == 1)
+    eligible, on_unique = int(synthetic @ (classes.real <= 1)), int(synthetic @ (classes.real == 1))
     once, twice = (int(classes.count @ (classes.real == size)) for size in (1, 2))
     chance = 2 * twice / (once + 2 * twice) if once else 1.0
     return excess("copy_risk", on_unique / max(eligible, 1), eligible, chance, (once + 2 * twice) / 2)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -58,9 +59,9 @@ def associations(columns: list[Column], counts: Counts) -> Associations:
     found = Associations(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool))
     numerics = [place for place, column in enumerate(columns) if column.kind == "numeric"]
 
-    def put(first: object, second: object, *parts: object) -> None:
+    def put(first: Any, second: Any, *parts: Any) -> None:
         for matrix, part in zip((found.value, found.constant, found.rows), parts, strict=True):
-            matrix[first, second] = matrix[second, first] = part  # type: ignore[call-overload]
+            matrix[first, second] = matrix[second, first] = part
 
     for (i, j), table in counts.pairs.items():
         put(i, j, cramers_v(table), table.levels < 2, table.rows)

@@ -82,7 +82,10 @@ def _remarks(column: Column, markers: list[str]) -> Iterator[str]:
     if markers:
         yield f"{', '.join(map(_yaml, markers))} may mean missing"
     if column.kind == "identifier":
-        yield "nearly every value is different, so it is taken for an identifier and left out; if it is a measure, make it numeric"
+        yield (
+            "nearly every value is different, so it is taken for an identifier and left out; if it is a "
+            "measure, make it numeric"
+        )
     if isinstance(column.cells, NumberCells) and column.whole:
         if not _QUANTITY.search(column.name.lower()):
             yield "whole numbers that may be codes: if they name things rather than count them, make it categorical"

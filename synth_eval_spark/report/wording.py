@@ -1,5 +1,7 @@
 """Figures and answers in the words that the terminal and the report share."""
 
+from math import floor, log10
+
 from synth_eval_spark.results import Candidate, Check, Input, Score, Scores
 
 NOT_MEASURED = "not measured"
@@ -11,7 +13,13 @@ def figure(value: float | None) -> str:
     """Three decimals, as in the paper, but never 0.000 for something that is not 0."""
     if value is None:
         return NOT_MEASURED
-    return f"{value:.3f}" if abs(value) >= 0.0005 or abs(value) < 1e-12 else f"{value:.1e}"
+    if abs(value) < 1e-12:
+        return "0.000"
+    return f"{value:.{max(3, -floor(log10(abs(value))))}f}"
+
+
+def p_value(value: float | None) -> str:
+    return "under 0.0001" if value is not None and value < 0.0001 else figure(value)
 
 
 def with_interval(score: Score | Check) -> str:
@@ -31,10 +39,24 @@ def paper_row(scores: Scores, field: str = "value") -> list[str]:
     """A row of Hu's Table 1, from the scores' values or their baselines."""
 
     def of(metric: str) -> float | None:
-        return getattr(scores.one(metric), field)  # type: ignore[no-any-return]
+        return getattr(scores.one(metric), field)
 
     means = [
         figure(of(f"{name}_mean")) + ("" if of(f"{name}_sd") is None else f" ± {figure(of(f'{name}_sd'))}")
         for name in ("hellinger", "dpc")
     ]
     return [figure(of("idr_synthetic_to_real")), figure(of("idr_real_to_synthetic")), *means]
+
+
+# The report's names for the risks, in the order that it shows them.
+RISKS = {
+    "idr": "Singling people out",
+    "copy_risk": "Exact copies",
+    "membership_risk": "Telling who was in the table",
+    "source_risk": "Rows made from real people",
+    "near_copy_risk": "Near copies",
+    "attribute_risk": "Guessing secrets",
+    "meaningful_idr": "Singling out and learning something",
+}
+SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
+USABLE = {True: "Yes", False: "No", None: "Not measured"}

@@ -95,7 +95,7 @@ def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[int, s
     holders = defaultdict(list)
     for column in identifiers:
         holders[tuple(n for n, table in enumerate(tables.all) if table.has(column.key))].append(column)
-    overlap = {}
+    overlap: dict[tuple[int, str], Classes] = {}
     for numbers, columns in holders.items():
         groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
         found = _scan([tables.all[n] for n in numbers], [(each.key, None) for each in columns], groupings, None, False)
@@ -126,7 +126,7 @@ def scan_cells(
 
 
 def _has_tail(column: Column, place: int, counts: list[Counts], holdout: int | None) -> bool:
-    """A candidate's values that real lacks may share a cell without changing any score; the holdout's test needs more."""
+    """A candidate's values that real lacks can share a cell and change no score; the holdout's test needs more."""
     if not isinstance(column.cells, CategoryCells):
         return False
     unseen = 0 if holdout is None else counts[holdout].cells[place][:, -2].sum()

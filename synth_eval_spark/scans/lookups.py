@@ -86,7 +86,7 @@ def plan_searches(
     for secret in profile.named(settings.sensitive):
         label = features.secret(secret)
         quasi_identifiers = [feature for key, feature in known.items() if key != secret.key]
-        others = [(place, column) for place, column in every if column is not secret]
+        others: list[tuple[int, Column | None]] = [(place, column) for place, column in every if column is not secret]
         for knowledge, used in zip(KNOWLEDGE, (quasi_identifiers, others), strict=True):
             wanted = Space(_axes(used), label), settings.neighbours
             lookups |= {Lookup(*pair, secret=secret.name, knowledge=knowledge): wanted for pair in attacked}

@@ -27,8 +27,8 @@ def warn_of_misreads(
         real = surveys[0].get(column.key)
         if real and column.kind != "numeric" and column.key not in declared and _is_mostly_numbers(real):
             warn(
-                f"Column {column.name!r} is mostly numbers or dates, but has more than {MOST_WORDS} distinct words among "
-                f"them, so it is read as {column.kind}. If it is a quantity, list the words in `missing`, or "
+                f"Column {column.name!r} is mostly numbers or dates, but has more than {MOST_WORDS} distinct words "
+                f"among them, so it is read as {column.kind}. If it is a quantity, list the words in `missing`, or "
                 "declare it numeric in `kinds`."
             )
         for number, table in enumerate(tables):

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 QUERY_BYTES = 48 * 2**20
 _CELLS_PER_CORE_SECOND = 5e9  # Of the search without pruning; see docs/performance.md.
 
-Answer = Nearest | pd.DataFrame
+Answer: TypeAlias = Nearest | pd.DataFrame
 
 
 def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> list[str]:
@@ -42,7 +43,7 @@ def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> l
         for n, count in sorted(queries.items())
     ]
     minutes = cells / _CELLS_PER_CORE_SECOND / 60
-    cost = f"{minutes / 60:,.0f} core-hours" if minutes > 120 else f"{max(minutes, 1):.0f} core-minutes"
+    cost = f"{minutes / 60:,.0f} core-hours" if minutes > 120 else f"{max(minutes, 2):.0f} core-minutes"
     return [*lines, f"Up to about {cost} if nothing can be pruned, as on wide tables; usually far less"]
 
 

@@ -42,9 +42,9 @@ def run_kernel(frame: DataFrame, kernel: Kernel, schema: str) -> DataFrame:
     # A nested function travels as code, so it can run, and say what is wrong, where this package is not installed.
     def task(batches: Iterable[Any]) -> Iterator[Any]:
         try:
-            import synth_eval_spark
+            from synth_eval_spark.version import VERSION as installed
 
-            if synth_eval_spark.__version__ != version:
+            if installed != version:
                 raise ImportError(name="synth_eval_spark")
             yield from pickle.loads(payload)(batches)
         except ImportError as error:

@@ -93,7 +93,8 @@ SCHEMAS = {
             "started_at": ("timestamp", "When the run started"),
             "finished_at": ("timestamp", "When its scores were complete"),
             "inputs": (
-                "array<struct<role: string, name: string, source: string, version: bigint, pinned: boolean, `rows`: bigint>>",
+                "array<struct<role: string, name: string, source: string, version: bigint, pinned: "
+                "boolean, `rows`: bigint>>",
                 "Each table, with its Delta version if it could be pinned",
             ),
             "holdout": ("string", "used, set aside or none"),

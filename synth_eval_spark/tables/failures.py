@@ -35,7 +35,7 @@ def no_delta() -> InputError:
 def explained(error: BaseException) -> InputError | None:
     """The message for a failure that has a known cause."""
     text = str(error)
-    if found := re.search(rf"{NOT_INSTALLED}: ([\w.]+)", text):
+    if found := re.search(rf"(?:{NOT_INSTALLED}: |No module named ')([\w.]+)", text):
         return InputError(
             f"Spark's Python workers can't import {found[1]}, or have another version of it. Install this version of "
             "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "

@@ -37,7 +37,8 @@ def check_doubts(checks: list[Check], scores: Scores) -> Iterator[Reason]:
             yield not_computed(check)
         elif check.metric == "copy_risk" and check.outcome == "pass" and (check.high or 0) > _WIDEST_COPY_RISK:
             yield Reason(
-                f"There are too few rows to tell: copies of up to {percent(check.high or 0)} of people can't be ruled out.",
+                f"There are too few rows to tell: copies of up to {percent(check.high or 0)} of "
+                "people can't be ruled out.",
                 "Evaluate more rows, or a larger holdout.",
             )
     for score in scores.national("identifier_overlap"):
@@ -54,8 +55,10 @@ def column_doubts(summaries: Summaries, table: int, unchecked: list[str]) -> Ite
         unreadable = summaries.profile.unreadable.get((table, column.name), 0) / summaries.rows[table]
         if column.kind == "categorical" and foreign_share(cells) > _MOST_FOREIGN:
             yield Reason(
-                f"Column {column.name!r} is coded differently from real: most of its values never occur there, which hides matches.",
-                f"Recode {column.name!r} to the real table's values (as from M/F to male/female), or list a marker in `missing`.",
+                f"Column {column.name!r} is coded differently from real: most of its values never "
+                "occur there, which hides matches.",
+                f"Recode {column.name!r} to the real table's values (as from M/F to male/female), or "
+                "list a marker in `missing`.",
             )
         elif unreadable - column.real_rows[-1] / summaries.rows[0] > _MOST_FOREIGN:
             yield Reason(
@@ -64,6 +67,7 @@ def column_doubts(summaries: Summaries, table: int, unchecked: list[str]) -> Ite
             )
     if unchecked:
         yield Reason(
-            f"It holds {listed(unchecked)}, which could not be checked because another table lacks it or stores it nested.",
+            f"It holds {listed(unchecked)}, which could not be checked because another table lacks it "
+            "or stores it nested.",
             "Evaluate this candidate in a run of its own, with a holdout that has all its columns.",
         )

@@ -16,14 +16,16 @@ def drivers(scores: Scores, known: list[str], limits: list[Limit]) -> Iterator[s
         return
     without = {name: subsets[", ".join(other for other in known if other != name)] for name in known}
     most = min(without, key=without.__getitem__)
-    yield f"Of the quasi-identifiers, {most!r} matters most: IDR is {whole:.3g} with it and {without[most]:.3g} without."
+    yield (
+        f"Of the quasi-identifiers, {most!r} matters most: IDR is {whole:.3g} with it and {without[most]:.3g} without."
+    )
     for limit in (each.value for each in limits if each.metric == "idr"):
         flipped = [subset for subset, value in subsets.items() if (value > limit) != (whole > limit)]
         outcome, other = ("fails", "pass") if whole > limit else ("passes", "fail")
         if flipped:
             yield (
-                f"The IDR verdict depends on what the attacker is assumed to know: it would {other} for {len(flipped)} of "
-                f"the {len(subsets)} smaller sets tried, such as ({flipped[0]})."
+                f"The IDR verdict depends on what the attacker is assumed to know: it would {other} for "
+                f"{len(flipped)} of the {len(subsets)} smaller sets tried, such as ({flipped[0]})."
             )
         else:
             yield (

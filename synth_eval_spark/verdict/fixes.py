@@ -29,7 +29,9 @@ def _shares(scores: list[Score]) -> str:
 def fix_list(scores: Scores) -> Iterator[str]:
     for score in _worst(scores.national("rule_violations"), 0):
         real = percent(score.baseline or 0)
-        yield f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
+        yield (
+            f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
+        )
     if furthest := _worst(scores.national("hellinger") + scores.national("dpc"), _NOTICEABLE_DISTANCE):
         parts = (
             f"{_name(score)} ({'DPC' if score.other_column else 'Hellinger'} {score.value:.2f})"

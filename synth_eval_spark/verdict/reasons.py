@@ -54,7 +54,8 @@ def _idr_failure(check: Check) -> Reason:
     if check.baseline is not None and check.baseline > check.limit:
         return Reason(
             f"{why}, but unrelated real people fail too, at {check.baseline:.3g}: the quasi-identifiers are too fine.",
-            "Coarsen the quasi-identifiers in the release, or use `generalise` if an attacker would know them only roughly.",
+            "Coarsen the quasi-identifiers in the release, or use `generalise` if an attacker would "
+            "know them only roughly.",
         )
     return Reason(f"{why}.", "Coarsen or drop the quasi-identifier that matters most, and generate the table again.")
 

@@ -1,0 +1,103 @@
+"""The sentences of the report's first page, which should be enough to decide on."""
+
+import re
+from collections.abc import Iterator
+
+from synth_eval_spark.config.settings import Generalise, UsableLimits
+from synth_eval_spark.errors import listed
+from synth_eval_spark.families import FAMILIES
+from synth_eval_spark.report.wording import RISKS
+from synth_eval_spark.results import Candidate, Record, Score, Scores
+
+_PEOPLE = {
+    "copy_risk": "People copied exactly",
+    "membership_risk": "People shown to be in the real table",
+    "near_copy_risk": "People with a near copy",
+}
+_FAMILY_WORDS = {
+    "fidelity": "faithfulness",
+    "identity": "singling people out",
+    "copies": "exact copies",
+    "proximity": "near copies and the attacks that use them",
+    "disclosure": "what a match would teach",
+}
+
+
+def reason(candidate: Candidate) -> str:
+    """The first, without the figures that the evidence gives."""
+    return re.sub(r" \(\w+ is [^()]*the limit is [^()]*\)", "", candidate.reasons[0])
+
+
+def to_fix(candidate: Candidate) -> list[str]:
+    return ([] if candidate.verdict == "pass" else candidate.next_steps)[:2] + candidate.fixes
+
+
+def _about(count: float) -> str:
+    return f"{float(f'{count:.3g}'):,.0f}"
+
+
+def _beyond_chance(score: Score, people: int) -> str:
+    if score.value is None or score.low is None or score.high is None:
+        return "not measured"
+    at_most = f"; up to {_about(score.high * people)} can't be ruled out" if score.high * people >= 0.5 else ""
+    if score.value * people < 0.5:
+        return f"none beyond chance{at_most}"
+    if score.low <= 0:
+        return f"about {_about(score.value * people)}, which chance could explain{at_most}"
+    return f"about {_about(score.value * people)} beyond chance{at_most}"
+
+
+def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
+    matches, rows = scores.one("exact_match_rate"), record.rows("synthetic", name)
+    if matches.value is not None:
+        count = round(matches.value * rows)
+        found = "1 synthetic row equals" if count == 1 else f"{count:,} synthetic rows equal"
+        if matches.baseline is not None and record.run.holdout == "used":
+            yield f"{found} a real person; unrelated real people would give about {_about(matches.baseline * rows)}."
+        else:
+            yield f"{found} a real person; without a holdout, what chance would give is only estimated."
+    for metric in ("copy_risk", "membership_risk" if record.run.holdout == "used" else "near_copy_risk"):
+        yield f"{_PEOPLE[metric]}: {_beyond_chance(scores.one(metric), record.rows('real'))}."
+
+
+def attacker(record: Record) -> Iterator[str]:
+    options = record.run.configuration
+    coarsely = {name.strip().lower(): Generalise.parse(rule) for name, rule in options["generalise"].items()}
+    known = [
+        f"{name} ({coarsely[key]})" if (key := name.strip().lower()) in coarsely else name
+        for name in options["quasi_identifiers"]
+    ]
+    yield (
+        f"To single someone out: their {', '.join(known)}." if known else "No columns were named as known to outsiders."
+    )
+    yield "To find copies, or to tell who was in the table: a person's whole row."
+    if options["sensitive"]:
+        yield f"The secrets that they want: {', '.join(options['sensitive'])}."
+    yield "They have the synthetic table, but not the generator."
+
+
+def not_tested(record: Record) -> Iterator[str]:
+    options = record.run.configuration
+    if record.run.holdout != "used":
+        lack = "there was no holdout" if record.run.holdout == "none" else "the holdout had to be set aside"
+        yield f"Whether an attacker can tell who was in the table: {lack}."
+    if left_out := [_FAMILY_WORDS[family] for family in FAMILIES if family not in options["only"]]:
+        yield f"Left out of this run: {', '.join(left_out)}."
+    if dropped := [RISKS.get(metric, metric).lower() for metric, limit in options["limits"].items() if limit is None]:
+        yield f"Checks dropped for this run: {', '.join(dropped)}."
+    if not options["sensitive"]:
+        yield "Guessing secrets: no sensitive column was named."
+    elif options["limits"].get("attribute_risk") is None:
+        yield "Guessing secrets has no limit, so it does not affect the answer."
+    if record.left_out:
+        yield f"Columns left out: {listed(record.left_out, 6)}."
+    if options["where"]:
+        yield f"Rows that do not meet: {options['where']}."
+    if "proximity" in options["only"] and options["queries"] != "all" and options["queries"] < record.rows("real"):
+        yield f"The attacks targeted a random {options['queries']:,} people, not all."
+    yield "Linking with other releases, and people who have several rows."
+
+
+def whose_usable_limits(record: Record) -> str:
+    is_default = record.run.configuration["usable_limits"] == UsableLimits().model_dump()
+    return "this tool's default" if is_default else "set for this run"
