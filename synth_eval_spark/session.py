@@ -35,6 +35,13 @@ _ONE_MACHINE: dict[str, str | bool] = {
 }
 
 
+def for_small_tables(settings: Mapping[str, str | bool]) -> Mapping[str, str | bool]:
+    """A run on small tables ends before the JVM's optimising compiler has paid for itself."""
+    if not will_start_session():
+        return settings
+    return {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m", **settings}
+
+
 def require_pyspark() -> None:
     if find_spec("pyspark") is None:
         raise InputError(f"PySpark is not installed. {INSTALL}")
@@ -52,6 +59,10 @@ def active_session() -> "SparkSession | None":
 def has_platform() -> bool:
     """Whether spark-submit, Spark Connect or Databricks, not this package, decides where Spark runs."""
     return any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"))
+
+
+def will_start_session() -> bool:
+    return not has_platform() and (find_spec("pyspark") is None or active_session() is None)
 
 
 def get_session(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool | None) -> "SparkSession":

@@ -2,19 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.api.starting import start
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.errors import InputError
 from synth_eval_spark.result import Result
-from synth_eval_spark.session import active_session, get_session, has_platform, require_pyspark
-from synth_eval_spark.tables.locations import Location, require_writable
 
 if TYPE_CHECKING:
     import pandas as pd
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 Source: TypeAlias = "DataFrame | pd.DataFrame | str | os.PathLike[str]"
 
@@ -36,45 +32,12 @@ def evaluate(
     """
     candidates = dict(synthetic) if isinstance(synthetic, Mapping) else synthetic
     settings = Settings.parse({**options, "real": real, "synthetic": candidates, "holdout": holdout})
-    spark = start(settings, may_want_delta=True)
+    spark = start(settings, open_ended=True)
     from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
 
     result = steps.run(spark, settings)
     write_outputs(result, settings)
     return result
-
-
-def start(settings: Settings, may_want_delta: bool = False, needs_candidates: bool = True) -> "SparkSession":
-    """Refuse what can be refused without Spark, then find or start a session."""
-    if settings.real is None or (needs_candidates and not settings.synthetic):
-        missing = "real" if settings.real is None else "synthetic"
-        raise InputError(f"No {missing} table was named. Set `{missing}`, or give --{missing} TABLE.")
-    files = {
-        what: Path(file).absolute() for what, file in (("JSON", settings.json_file), ("HTML", settings.html)) if file
-    }
-    for what, file in files.items():
-        require_writable(file, f"the {what} file")
-    if settings.delta and (folder := Location.parse(settings.delta).local):
-        require_writable(folder, "the Delta tables", is_folder=True)
-    require_pyspark()
-    named = [("real", settings.real), ("holdout", settings.holdout), ("population", settings.population)]
-    named += settings.synthetic.items()
-    locations = [(name, Location.parse(source)) for name, source in named if isinstance(source, str | os.PathLike)]
-    if len(set(files.values()) - {location.local for _, location in locations}) < len(files):
-        raise InputError("An output file would overwrite an input, or the other output. Give each its own path.")
-    for _, source in named:
-        if hasattr(type(source), "sparkSession"):
-            return source.sparkSession
-    # On a cluster, a path that this machine lacks may still be one that Spark has.
-    if not has_platform() and active_session() is None:
-        for name, location in locations:
-            if location.is_absent():
-                raise InputError(f"There is no file or folder {location.text}, given as {name!r}. Check the path.")
-    formats = {settings.readers.get(name, Reader()).format or location.evident_format() for name, location in locations}
-    needs_delta = bool(settings.delta) or "delta" in formats
-    return get_session(
-        settings.spark, settings.delta_jars, needs_delta or (None if may_want_delta or None in formats else False)
-    )
 
 
 def write_outputs(result: Result, settings: Settings) -> None:

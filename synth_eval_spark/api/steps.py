@@ -42,6 +42,8 @@ from synth_eval_spark.version import VERSION
 
 log = logging.getLogger(__name__)
 
+_FEW_QUERIES = 2000
+
 
 @dataclass
 class Warnings:
@@ -75,6 +77,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
         summaries = _scan(prepared, settings, warn)
         holdout = _holdout_use(summaries, warn)
         if "proximity" in settings.only:
+            _warn_of_few_queries(settings, summaries.rows[0], warn)
             summaries = _search(prepared, summaries, settings, holdout == "used")
     log.info("Scoring")
     tables, columns = prepared.tables, summaries.profile.columns
@@ -198,6 +201,11 @@ def _holdout_use(summaries: Summaries, warn: Warnings) -> HoldoutUse:
         )
         return "set aside"
     return "none" if summaries.holdout is None else "used"
+
+
+def _warn_of_few_queries(settings: Settings, rows: int, warn: Warnings) -> None:
+    if settings.queries != "all" and settings.queries < min(rows, _FEW_QUERIES):
+        warn(f"With only {settings.queries} queries, the proximity checks can miss a large leak. Raise `queries`.")
 
 
 def _search(prepared: Prepared, summaries: Summaries, settings: Settings, use_holdout: bool) -> Summaries:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from synth_eval_spark import api
+from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
@@ -14,11 +15,12 @@ from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.report import terminal
 from synth_eval_spark.result import Result
-from synth_eval_spark.session import get_session
+from synth_eval_spark.session import for_small_tables, get_session
 from synth_eval_spark.tables.locations import require_writable
 from synth_eval_spark.threads import concurrently
 
 Text = str | None
+_SMALL_DEMO = 500_000
 
 
 def run(
@@ -58,7 +60,7 @@ def run(
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = Settings.parse(options)
-    spark = api.start(settings)
+    spark = start(settings)
     from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
 
     if dry_run:
@@ -75,7 +77,7 @@ def demo(
 ) -> None:
     """Evaluate three candidates of a simulated patient cohort: one faithful, one shuffled, one leaky."""
     require_writable(output, "the demo", is_folder=True)
-    spark = get_session({}, (), delta=True)
+    spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
     from synth_eval_spark.api import steps
     from synth_eval_spark.scans.cohort import demo_tables
     from synth_eval_spark.tables.failures import without_values

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from synth_eval_spark import api
+from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
@@ -30,7 +30,7 @@ def init(
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or name another file.")
         require_writable(output, "the configuration")
-    spark = api.start(settings, needs_candidates=False)
+    spark = start(settings, needs_candidates=False)
     from synth_eval_spark.api import real_table  # This imports PySpark, whose absence `start` explains.
 
     content = starter(table, *real_table.describe(spark, settings), options, settings.min_cell)
@@ -58,7 +58,7 @@ def split(
         raise InputError("--train and --holdout name the same place. Give each its own.")
     settings = Settings.parse({"real": table, "seed": seed, "readers": flags.readers(reader)})
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
-    spark = api.start(settings, may_want_delta=writes_delta, needs_candidates=False)
+    spark = start(settings, open_ended=writes_delta, needs_candidates=False)
     from synth_eval_spark.api import real_table
 
     trained, held = real_table.split(spark, settings, targets, fraction)

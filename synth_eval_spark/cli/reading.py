@@ -12,7 +12,7 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.report import history as history_report
 from synth_eval_spark.report import terminal
 from synth_eval_spark.result import read_json
-from synth_eval_spark.session import get_session
+from synth_eval_spark.session import for_small_tables, get_session
 
 
 def report(
@@ -32,7 +32,7 @@ def history(
     last: Annotated[int, typer.Option(min=1, help="How many runs of each series to show.")] = 12,
 ) -> None:
     """Show each dataset's verdicts and headline scores over time, and what changed since the last run."""
-    spark = get_session({}, (), delta=True)
+    spark = get_session(for_small_tables({}), (), delta=True)
     from synth_eval_spark.tables.delta_store import Store  # These import PySpark, whose absence `get_session` explains.
     from synth_eval_spark.tables.failures import without_values
     from synth_eval_spark.tables.history import read_history

@@ -105,9 +105,7 @@ def read_column(array: pa.Array, reading: Reading) -> Values:
         return replace(read_text(encoded.dictionary, reading)[0], index=encoded.indices.to_numpy())
     is_date = pa.types.is_temporal(array.type)
     exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
-    if pa.types.is_float32(array.type):
-        array = array.cast(pa.string())  # The FLOAT 0.1 was written as 0.1, not as 0.10000000149.
-    number: Array = (array.cast(pa.float64()).to_numpy(zero_copy_only=False) if exact is None else exact) + 0.0
+    number: Array = (_fractions(array) if exact is None else exact) + 0.0
     shape = np.full(len(array), Shape.DATE if is_date else Shape.NUMBER, np.int8)
     values = Values(number, shape, exact, code_width=reading.code_width)
     missing = ~np.isfinite(number) if exact is None else exact == MISSING
@@ -117,6 +115,15 @@ def read_column(array: pa.Array, reading: Reading) -> Values:
         missing[:] = True
     number[missing] = np.nan
     return values if exact is None else replace(values, exact_key=np.where(missing, MISSING, exact))
+
+
+def _fractions(array: pa.Array) -> Array:
+    stored = array.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    if not pa.types.is_float32(array.type):
+        return stored
+    # The FLOAT 0.1 was written as 0.1, not as 0.10000000149. A whole one already is what it was rounded to.
+    written = array.cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(stored == np.floor(stored), stored, written)
 
 
 def _whole_numbers(array: pa.Array) -> Ints:

@@ -32,6 +32,7 @@ class Clue(IntFlag):
     MONTH_FIRST = auto()
     UNSURE_DATE = auto()  # 03/04/2020
     SHORT_YEAR = auto()
+    TIME_OF_DAY = auto()
 
 
 @dataclass
@@ -46,7 +47,7 @@ def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
     """One entry for each text."""
     draft = _draft(fold(texts), reading)
     key = _keys(draft)
-    missing = (draft.shape == Shape.MISSING) | np.isin(key, marker_keys(reading.missing))
+    missing = (draft.shape == Shape.MISSING) | np.isin(key, marker_keys(reading.missing, reading.keep_zeros))
     if reading.only:
         missing |= (draft.shape == Shape.WORD) | ((draft.shape == Shape.DATE) != (reading.only == "date"))
     key[missing], draft.number[missing], draft.shape[missing] = MISSING, np.nan, Shape.MISSING
@@ -54,9 +55,9 @@ def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
 
 
 @lru_cache(maxsize=8)
-def marker_keys(markers: tuple[str, ...]) -> Ints:
+def marker_keys(markers: tuple[str, ...], keep_zeros: bool = False) -> Ints:
     """Markers are values too: -99 also marks -99.0."""
-    return _keys(_draft(fold(pa.array(markers, pa.string())), Reading()))
+    return _keys(_draft(fold(pa.array(markers, pa.string())), Reading(keep_zeros=keep_zeros)))
 
 
 def fold(texts: pa.Array) -> pa.Array:
@@ -139,6 +140,8 @@ def _read_date(draft: _Draft, entry: int, text: str, reading: Reading) -> bool:
         draft.clues |= Clue.UNSURE_DATE
         instant = {True: day_first, False: month_first, None: None}[reading.day_first]
     if instant is not None:
+        if instant % spelling.DAY:
+            draft.clues |= Clue.TIME_OF_DAY
         draft.number[entry], draft.shape[entry] = instant, Shape.DATE
     return True
 

@@ -25,11 +25,19 @@ _FAMILY_WORDS = {
 
 def reason(candidate: Candidate) -> str:
     """The first, without the figures that the evidence gives."""
+    if candidate.verdict == "pass" and candidate.usable is False:
+        return "No check found a risk above its limit, but it is too unlike the real table."
     return re.sub(r" \(\w+ is [^()]*the limit is [^()]*\)", "", candidate.reasons[0])
 
 
 def to_fix(candidate: Candidate) -> list[str]:
     return ([] if candidate.verdict == "pass" else candidate.next_steps)[:2] + candidate.fixes
+
+
+def short_source(source: str) -> str:
+    """A path by its last two parts. The method section gives it whole."""
+    parts = source.rstrip("/").split("/")
+    return source if len(parts) <= 3 else "/".join(["…", *parts[-2:]])
 
 
 def _about(count: float) -> str:

@@ -32,6 +32,7 @@ def risks(scores: dict[str, Scores], limits: dict[str, float]) -> list[Markup]:
                 axes.plot([score.low, score.high], [place, place], color=svg.mark(place)["color"])
                 axes.plot([score.value], [place], **svg.mark(place))
                 axes.plot([score.baseline], [place], **svg.BASELINE)
+            axes.axvline(0, color="#aaaaaa", linewidth=0.6, zorder=0)  # So that no scale starts just under its values.
             if metric in limits:
                 axes.axvline(limits[metric], **svg.LIMIT)
             axes.set_title(RISKS[metric] + ("" if metric in limits else " (no limit)"), loc="left")

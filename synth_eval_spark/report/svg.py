@@ -21,7 +21,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 SHAPES = {"o": "●", "^": "▲", "s": "■", "D": "◆", "v": "▼"}
 WIDTH = 7.2
 BASELINE: dict[str, Any] = {"marker": "|", "color": "black", "markersize": 11, "linestyle": "none"}
-LIMIT: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.9}
+LIMIT: dict[str, Any] = {"color": "#a50f15", "linestyle": ":", "linewidth": 1.6}
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # Text stays text, and the reader's fonts draw any script.

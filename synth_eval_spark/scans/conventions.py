@@ -1,5 +1,6 @@
 """Settle, from the surveys, what each column holds and how each table spells it. What stays ambiguous is refused."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -77,6 +78,12 @@ def _day_first(own: Clue, others: Clue, place: str, table: Table) -> bool | None
             "99 as 1969 to 1999. If they are not dates, declare the column categorical in `kinds`."
         )
     day_first = _choice(own, others, Clue.DAY_FIRST, Clue.MONTH_FIRST)
+    if stated := re.match(r"%(d)\W*%m|%m\W*%d", table.reader.date_format or ""):
+        day_first = bool(stated[1])
+        if own & (Clue.MONTH_FIRST if day_first else Clue.DAY_FIRST):
+            raise InputError(
+                f"{place} has dates with the day and month in the other order than {option} says. Correct it."
+            )
     if day_first is None and own & Clue.UNSURE_DATE:
         raise InputError(
             f"{place} has ambiguous dates: like 03/04/2020, they could have the day or the month first. "
@@ -87,8 +94,13 @@ def _day_first(own: Clue, others: Clue, place: str, table: Table) -> bool | None
 
 def _decimal(own: Clue, others: Clue, place: str, table: Table) -> str:
     point = _choice(own, others, Clue.POINT, Clue.COMMA)
-    # Files with semicolons come from places where 1.234 is often a thousand and more.
-    if point is None and (own & Clue.UNSURE_COMMA or (own & Clue.UNSURE_POINT and table.separator == ";")):
+    # Files with semicolons come from places where 1.234 is often a thousand and more. In other tables, another
+    # column's 1,2 may be a list of codes, so it raises the doubt but can't settle it.
+    has_semicolons = table.separator == ";"
+    doubtful = has_semicolons or point is False
+    if point is False and not has_semicolons and not own & Clue.COMMA:
+        point = None
+    if point is None and (own & Clue.UNSURE_COMMA or (own & Clue.UNSURE_POINT and doubtful)):
         raise InputError(
             f"{place} has ambiguous numbers: in 1,234 or 1.234, the mark could be for decimals or for thousands. "
             f"Set {table.option('decimal')} to the decimal mark, '.' or ','."

@@ -82,8 +82,8 @@ def scan_profile(
     tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
 ) -> tuple[Tables, Profile]:
     """Returns the tables again, now knowing how to read those of the columns that they have."""
-    every = [settle_timestamps(table, keys, warn) for table in tables.with_population]
-    surveys = scan_spellings(every, keys, settings.missing)
+    surveys = scan_spellings(tables.with_population, keys, settings.missing)
+    every = settle_timestamps(tables.with_population, keys, surveys, warn)
     facts = _first_facts(every[0], keys, surveys[0], settings)
     every = [_with_readings(*each, facts, settings) for each in zip(every, surveys, strict=True)]
     _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)

@@ -6,6 +6,7 @@ from functools import partial
 
 from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.kernels.survey import Survey, survey_columns
+from synth_eval_spark.kernels.text import Clue
 from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.scans.transport import merged, run_kernel
 from synth_eval_spark.tables.table import Table
@@ -31,24 +32,34 @@ def scan_spellings(tables: Sequence[Table], keys: Sequence[str], missing: tuple[
     return [{key: found[table][place] for place, key in enumerate(text[table])} for table in tables]
 
 
-def settle_timestamps(table: Table, keys: Sequence[str], warn: Callable[[str], None]) -> Table:
+def settle_timestamps(
+    tables: list[Table], keys: Sequence[str], surveys: list[dict[str, Survey]], warn: Callable[[str], None]
+) -> list[Table]:
     """A date cast to TIMESTAMP is midnight in the session's zone. Read in UTC it would no longer equal that date."""
-    zoned = [table.fields[key] for key in keys if table.has(key) and table.fields[key].type == "timestamp"]
-    if not zoned or table.frame.sparkSession.sql("select current_timezone()").collect()[0][0] in (
-        "UTC",
-        "Etc/UTC",
-        "GMT",
-    ):
-        return table
-    tests = [f"bool_and({each.slot} = date_trunc('day', {each.slot}))" for each in zoned]
-    dates = {
-        each.slot for each, is_date in zip(zoned, table.frame.selectExpr(*tests).collect()[0], strict=True) if is_date
+    zoned = {
+        table: [key for key in keys if table.has(key) and table.fields[key].type == "timestamp"] for table in tables
     }
-    for each in zoned:
-        if each.slot not in dates:
+    if not any(zoned.values()):
+        return tables
+    if tables[0].frame.sparkSession.sql("select current_timezone()").collect()[0][0] in ("UTC", "Etc/UTC", "GMT"):
+        return tables
+    # All tables must agree, or two that hold the same instants would be read differently.
+    timed = {key for found in surveys for key, survey in found.items() if survey.clues & Clue.TIME_OF_DAY}
+    for table in filter(zoned.get, tables):
+        slots = [table.fields[key].slot for key in zoned[table]]
+        others = table.frame.selectExpr(*(f"bool_or({slot} != date_trunc('day', {slot}))" for slot in slots))
+        timed |= {key for key, found in zip(zoned[table], others.collect()[0], strict=True) if found}
+    for key in keys:
+        if key in timed and 0 < sum(key in own for own in zoned.values()) < sum(table.has(key) for table in tables):
             warn(
-                f"Column {each.name!r} of {table} is a TIMESTAMP, and the session's time zone is not UTC. Times are "
-                "compared in UTC, so a table that holds the same times as local clock times will not match it."
+                f"Column {tables[0].fields[key].name!r} is a TIMESTAMP in only some tables, and the "
+                "session's time zone "
+                "is not UTC. Times are compared in UTC, so the same times written as local clock times will not match."
             )
-    fields = {key: replace(each, type="date") if each.slot in dates else each for key, each in table.fields.items()}
-    return replace(table, fields=fields)
+    return [
+        replace(
+            table,
+            fields=table.fields | {key: replace(table.fields[key], type="date") for key in own if key not in timed},
+        )
+        for table, own in zoned.items()
+    ]

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.tables.layout import TOTAL, Layout, Row, find_layout, totals_row
+from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.table import Content, slot_names
 
@@ -18,12 +19,14 @@ _HEAD_LINES = 150
 _SEPARATORS = ",;\t|"
 _UNDECODED = "\ufffd"
 _BOM = "\ufeff"
+_BETWEEN = "\x1f"
 
 
 @dataclass(frozen=True)
 class _Source:
     spark: SparkSession
     location: Location
+    recurse: bool
     encoding: str
     option: str  # The start of the name of this table's reader options.
 
@@ -33,20 +36,16 @@ class _Source:
         # Spark 4 knows few encodings, but Latin-1 keeps every byte, from which any one-byte encoding follows.
         one_byte = len(upper_half) == 128 and self.encoding != "utf-8"
         frame = (
-            self.spark.read.schema(", ".join(f"{name} string" for name in [*slots, "ragged"]))
+            file_reader(self.spark, self.recurse)
+            .schema(", ".join(f"{name} string" for name in [*slots, "ragged"]))
             .options(encoding="iso-8859-1" if one_byte else self.encoding, columnNameOfCorruptRecord="ragged")
-            .options(recursiveFileLookup=self._has_plain_subfolders(), **options)
+            .options(**options)
             .csv(self.location.for_reader)
         )
         latin = bytes(range(128, 256)).decode("latin-1")
         cells = [F.translate(slot, latin, upper_half).alias(slot) if one_byte else F.col(slot) for slot in slots]
         others = [name for name in frame.columns if name not in slots]
         return frame.select(*cells, *others, F.col("_metadata.file_name").alias("_file"))
-
-    def _has_plain_subfolders(self) -> bool:
-        """Folders such as year=2020 are a column, which Spark finds only if it is not told to recurse."""
-        folder = self.location.local
-        return bool(folder and folder.is_dir() and not any(folder.glob("*=*")))
 
     def undecodable(self, file: str, row: int) -> InputError:
         return InputError(
@@ -69,7 +68,7 @@ class _Shape:
 
 
 def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
-    source = _Source(spark, location, reader.encoding, f"readers.{name}")
+    source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}")
     shape = _find_shape(source, _head(source), reader)
     # Line by line, a file splits across tasks. Only quoted line breaks, which then look ragged, need it read whole.
     whole = shape.width == 1 or reader.encoding.startswith(("utf-16", "utf-32"))
@@ -110,7 +109,13 @@ def _find_shape(source: _Source, head: list[str], reader: Reader) -> _Shape:
     widths = Counter(len(row) for row in rows[layout.first_data :] if any(row))
     # An empty column at the end may be on the header, on the data or on both.
     width = max([max(layout.names) + 1, *(width for width, _ in widths.most_common(1))])
-    return _Shape(separator, escape, width, layout, ["".join(row[:width]) for row in rows[: layout.first_data]])
+    return _Shape(
+        separator,
+        escape,
+        width,
+        layout,
+        [_BETWEEN.join(filter(None, row[:width])) for row in rows[: layout.first_data]],
+    )
 
 
 def _split(lines: list[str], separator: str, escape: str) -> list[Row]:
@@ -129,7 +134,7 @@ def _rows(source: _Source, shape: _Shape, whole: bool) -> DataFrame:
     slots = slot_names(shape.width)
     trim = {"ignoreLeadingWhiteSpace": True, "ignoreTrailingWhiteSpace": True}
     frame = source.read(slots, sep=shape.separator, escape=shape.escape, multiLine=whole, **trim)
-    joined = F.concat_ws("", *slots)
+    joined = F.concat_ws(_BETWEEN, *slots)
     return frame.withColumns({"_joined": joined, "_is_data": ~joined.isin(_spellings(["", *shape.not_data]))})
 
 
@@ -146,10 +151,13 @@ def _faults(shape: _Shape) -> dict[str, Column]:
 
 def _inspect(rows: DataFrame, shape: _Shape) -> list[SparkRow]:
     """For each file, counts of what it holds."""
-    is_total = F.col(slot_names(shape.width)[min(shape.layout.names)]).rlike(TOTAL) & F.col("_is_data")
+    is_total = F.col(slot_names(shape.width)[next(place for place, name in shape.layout.names.items() if name)]).rlike(
+        TOTAL
+    ) & F.col("_is_data")
     counted = _faults(shape) | {
         "data": F.col("_is_data"),
         "headers": F.col("_joined").isin(_spellings([shape.not_data[shape.layout.header]])),
+        "last_skipped": F.col("_joined") == shape.not_data[-1],
         "totals": is_total,
     }
     return (
@@ -180,6 +188,11 @@ def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> Non
                 f"does not have the header's {max(shape.layout.names) + 1} fields, split at {shape.separator!r}. Mend "
                 f"the row, quote values that hold the separator, or set `{source.option}.separator`, "
                 f"`{source.option}.escape` or `{source.option}.header_row`."
+            )
+        if file.last_skipped > 1 and shape.layout.may_be_data:
+            raise InputError(
+                f"Rows of {source.place(name)} equal its header of numbers, or its row of units, so they can't be "
+                "told from people. Give the columns names that are words, in one row."
             )
         if file.totals == 1 and file.ends:
             raise totals_row(source.place(name))

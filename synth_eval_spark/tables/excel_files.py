@@ -2,6 +2,7 @@
 
 import re
 import warnings
+import zlib
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,28 +22,36 @@ _HEAD_ROWS = 150
 def read_excel(path: Path, reader: Reader, name: str) -> pd.DataFrame:
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path)
-    rows = _read_rows(path, reader.sheet, f"`readers.{name}.sheet`")
+    option = f"`readers.{name}.sheet`"
+    rows = _read_rows(path, reader.sheet, option)
     layout = find_layout(rows[:_HEAD_ROWS], reader.header_row, str(path), f"`readers.{name}.header_row`")
     data = [[row[place] if place < len(row) else "" for place in layout.names] for row in rows[layout.first_data :]]
-    data = [row for row in data if any(row) and row != list(layout.names.values())]
+    empty = [place for column, place in enumerate(layout.names) if not any(row[column] for row in data)]
+    if empty and any(
+        row[place].startswith("=") for row in _read_rows(path, reader.sheet, option, formulas=True) for place in empty
+    ):
+        raise InputError(
+            f"{path} has a column of formulas without their results. Open it in a spreadsheet and save it."
+        )
+    data = [row for row in data if any(row) and (layout.may_be_data or row != list(layout.names.values()))]
     if [place for place, row in enumerate(data, 1) if re.match(TOTAL, row[0])] == [len(data)]:
         raise totals_row(str(path))
     return pd.DataFrame(data, columns=list(layout.names.values()), dtype=object)
 
 
-def _read_rows(path: Path, sheet: str | None, option: str) -> list[Row]:
+def _read_rows(path: Path, sheet: str | None, option: str, formulas: bool = False) -> list[Row]:
     from openpyxl import load_workbook
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # Its warnings can quote a cell.
-            book = load_workbook(file, read_only=True, data_only=True)
+            book = load_workbook(file, read_only=True, data_only=not formulas)
             sheets = {each.title: each for each in book.worksheets}
             for each in sheets.values():
                 each.reset_dimensions()  # Some programs record a size that is too small.
             if sheet is not None and sheet not in sheets:
                 raise InputError(f"{path} has no sheet {sheet!r}. {suggest(sheet, sheets)}")
             rows = _rows(sheets[sheet or _only_table(sheets, path, option)], MOST_ROWS + _HEAD_ROWS)
-    except (BadZipFile, KeyError, OSError, ValueError):
+    except (BadZipFile, KeyError, OSError, ValueError, SyntaxError, zlib.error):
         raise InputError(
             f"{path} is empty, damaged, locked by a password or not .xlsx. Save it again as .xlsx."
         ) from None

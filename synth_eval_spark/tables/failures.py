@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -58,8 +59,7 @@ def as_input_error(problem: str, fix: str) -> Iterator[None]:
 
 @contextmanager
 def without_values() -> Iterator[None]:
-    # PySpark 4 also logs the text of some errors by itself.
-    loggers = [logging.getLogger(f"{name}QueryContextLogger") for name in ("SQL", "DataFrame")]
+    loggers = _query_loggers()
     for logger in loggers:
         logger.addFilter(_drop)
     try:
@@ -73,6 +73,15 @@ def without_values() -> Iterator[None]:
     finally:
         for logger in loggers:
             logger.removeFilter(_drop)
+
+
+def _query_loggers() -> list[logging.Logger]:
+    """PySpark 4 also logs the text of some errors by itself, through loggers that must be of its own class."""
+    if find_spec("pyspark.logger") is None:
+        return []
+    from pyspark.logger import PySparkLogger
+
+    return [PySparkLogger.getLogger(f"{name}QueryContextLogger") for name in ("SQL", "DataFrame")]
 
 
 def _drop(record: logging.LogRecord) -> bool:

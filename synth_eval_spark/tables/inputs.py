@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Format, Reader
@@ -19,6 +19,7 @@ from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
+from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location, format_by_suffix
 from synth_eval_spark.tables.pandas_frames import from_pandas
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
@@ -53,7 +54,7 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
         raise InputError(f"{title} is empty. Name a table that has rows.")
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
-    return Table(record, content.frame, _fields(content, title), reader, content.separator)
+    return Table(record, content.frame, _fields(content, rows, title), reader, content.separator)
 
 
 def _refuse_wide(columns: int, title: str) -> None:
@@ -63,10 +64,14 @@ def _refuse_wide(columns: int, title: str) -> None:
         )
 
 
-def _fields(content: Content, title: str) -> dict[str, Field]:
+def _fields(content: Content, rows: int, title: str) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     slots = slot_names(len(content.names))
     for place, (name, typed) in enumerate(zip(content.names, content.frame.schema.fields, strict=True)):
+        if is_index(name):
+            if _holds_row_numbers(content.frame, slots[place], rows):
+                continue
+            name = name.strip() or "(index)"  # It may be real people's identifiers, so it is checked like any column.
         key = column_key(name)
         if key in fields:
             raise InputError(
@@ -74,9 +79,14 @@ def _fields(content: Content, title: str) -> dict[str, Field]:
                 f"{place + 1} (case and surrounding space don't count). Rename one, or in a file with two header "
                 "rows, set the reader option `header_row`."
             )
-        if not is_index(name):
-            fields[key] = Field(name, slots[place], sent_type(typed.dataType))
+        fields[key] = Field(name, slots[place], sent_type(typed.dataType))
     return fields
+
+
+def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
+    """A sample keeps the row numbers of the larger table that it was taken from, so there is a generous margin."""
+    small = f"try_cast(cast({slot} as string) as bigint) between 0 and {10 * rows + 1000}"
+    return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
 def _read(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
@@ -100,7 +110,8 @@ def _read(spark: SparkSession, location: Location, reader: Reader, name: str) ->
             raise InputError(f"A workbook must be one file that this machine can open, and {location.text} is not.")
         return from_pandas(spark, read_excel(Path(location.text), reader, name))
     # Without the merge, a column that only some parts have would be read or not by chance.
-    return Content.of(spark.read.option("mergeSchema", True).format(kind).load(location.for_reader))
+    files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
+    return Content.of(files.format(kind).load(location.for_reader))
 
 
 def _remote_format(spark: SparkSession, location: Location) -> Format | None:
@@ -109,7 +120,7 @@ def _remote_format(spark: SparkSession, location: Location) -> Format | None:
     with suppress(*SPARK_ERRORS):
         _latest_version(spark, location)
         return "delta"
-    files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(location.for_reader)
+    files = file_reader(spark, recurse=True).format("binaryFile").load(location.for_reader)
     return next(filter(None, (format_by_suffix(file.path) for file in files.select("path").limit(20).collect())), None)
 
 

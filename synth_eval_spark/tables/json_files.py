@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.tables.failures import as_input_error
+from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.table import Content
 
@@ -16,7 +17,12 @@ _HEAD_CHARACTERS = 2**15
 
 
 def read_json_lines(spark: SparkSession, location: Location) -> Content:
-    lines = spark.read.text(location.for_reader).select("value", F.col("_metadata.file_name").alias("file"))
+    recurse = must_recurse(spark, location)
+    lines = (
+        file_reader(spark, recurse)
+        .text(location.for_reader)
+        .select("value", F.col("_metadata.file_name").alias("file"))
+    )
     # A limit on the text too: an array may be all on one line.
     first_lines = lines.select(F.substring("value", 1, _HEAD_CHARACTERS).cast("binary")).limit(700).collect()
     head = b"\n".join(line[0] for line in first_lines).decode(errors="replace").strip()
@@ -26,8 +32,10 @@ def read_json_lines(spark: SparkSession, location: Location) -> Content:
     if place := _first(lines, F.col("value").rlike("\ufffd")):
         raise InputError(f"{place} of {location.text} is not UTF-8, as JSON must be. Save the file as UTF-8.")
     with as_input_error(f"Can't read {location.text}", "Check that no object has the same key twice."):
-        frame = spark.read.options(columnNameOfCorruptRecord=_BROKEN, allowComments=True).json(
-            location.for_reader, primitivesAsString=True, multiLine=head.startswith("[")
+        frame = (
+            file_reader(spark, recurse)
+            .options(columnNameOfCorruptRecord=_BROKEN, allowComments=True)
+            .json(location.for_reader, primitivesAsString=True, multiLine=head.startswith("["))
         )
         names = frame.columns
     if _BROKEN in names:

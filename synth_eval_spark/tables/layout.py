@@ -20,9 +20,14 @@ class Layout:
     first_data: int
     names: dict[int, str]  # By position, for the columns that are kept.
 
+    @property
+    def may_be_data(self) -> bool:
+        """Whether a person's row could equal the last one before the data."""
+        return self.first_data > self.header + 1 or all(map(str.isdigit, filter(None, self.names.values())))
+
 
 def is_index(name: str) -> bool:
-    """Whether pandas or R wrote this column as row numbers."""
+    """Whether this is the name that pandas or R give to an index."""
     return bool(_INDEX.fullmatch(name.strip()))
 
 
@@ -33,11 +38,12 @@ def find_layout(rows: list[Row], header_row: int | None, source: str, option: st
     header = header_row - 1 if header_row else _find_header(rows)
     if header is None or header >= len(rows) or not any(rows[header]):
         raise InputError(
-            f"Can't tell which row of {source} names the columns: the first full row looks like data. "
+            f"Can't tell which row of {source} names the columns: a name is missing, or the first "
+            "full row looks like data. "
             f"Add a header row that names every column, or give its number as {option}."
         )
     below = rows[header + 1 :]
-    names = {place: name for place, name in enumerate(rows[header]) if name}
+    names = {place: name for place, name in enumerate(rows[header]) if name or (place == 0 and 0 in _used(below))}
     if header_row:
         names |= {place: f"column {place + 1}" for place in _used(below) - {0, *names} if place < len(rows[header])}
     return Layout(header, header + 1 + _has_units_row(below), dict(sorted(names.items())))
@@ -53,8 +59,11 @@ def _find_header(rows: list[Row]) -> int | None:
     width = sorted(map(len, filled))[(len(filled) - 1) // 2]
     for place, row in enumerate(rows):
         below = rows[place + 1 :]
-        if any(row) and {each for each in _used(below) if 0 < each < width} <= _used([row]):
+        needed = {each for each in _used(below) if 0 < each < width}
+        if any(row) and needed <= _used([row]):
             return None if _looks_like_data(row, below) else place
+        if len(row) >= width > 2 and 3 * sum(map(bool, row)) >= 2 * width:
+            return None  # This is a header with a name missing, and the next full row is a person.
     return None
 
 
@@ -66,14 +75,14 @@ def _looks_like_data(row: Row, below: list[Row]) -> bool:
         return True  # Names such as 2019, 2020 or 0, 1, 2 are the only numbers usual in a header.
     words = [(place, cell) for place, cell in enumerate(row) if cell and cell not in numbers]
     repeated = sum(any(other[place : place + 1] == [cell] for other in others) for place, cell in words)
-    return repeated * 2 > len(words)
+    return bool(words) and repeated * 4 >= len(words)
 
 
 def _has_units_row(below: list[Row]) -> bool:
-    """Whether the row under the header holds only units, some of them over numbers."""
+    """Whether the row under the header holds only units, each over numbers."""
     cells = {place: cell for place, cell in enumerate(below[0]) if cell} if below else {}
-    over_numbers = any(_NUMBER.fullmatch(row[place]) for row in below[1:] for place in cells if place < len(row))
-    return over_numbers and all(_UNIT.fullmatch(cell) for cell in cells.values())
+    numeric = {place for row in below[1:] for place, cell in enumerate(row) if _NUMBER.fullmatch(cell)}
+    return bool(cells) and cells.keys() <= numeric and all(_UNIT.fullmatch(cell) for cell in cells.values())
 
 
 def totals_row(source: str) -> InputError:

@@ -14,7 +14,7 @@ class Reason:
 
 _RETRAIN = (
     "Retrain the generator so that it memorises less (fewer epochs, larger leaves, or differential privacy). "
-    "Deleting the matching rows is not enough: near copies stay, and the gaps give people away."
+    "Deleting the matching rows is not enough: near copies stay."
 )
 # What a failure means, with {} for the share of people.
 _LEAKS = {
