@@ -1,0 +1,68 @@
+PYTHON ?= python3
+# pandas 1.5.3, which Databricks Runtime 16.4 ships, has no wheels for later Pythons.
+FLOOR_PYTHON ?= python3.11
+BIN := .venv/bin
+BENCH := $(BIN)/python benchmarks
+
+.PHONY: demo test test-floor test-connect test-system lint bench bench-scale study
+
+demo: .venv/ready
+	$(BIN)/synth-eval demo
+
+test: .venv/ready
+	$(BIN)/pytest -m "not system"
+
+test-floor: .envs/floor/ready
+	.envs/floor/bin/pytest -m "not system and not adult"
+
+test-connect: .venv/ready
+	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m connect
+
+# Needs Chromium on PATH.
+test-system: .venv/ready
+	$(BIN)/pytest -m system
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Run nothing beside these.
+bench: .venv/ready .envs/peers/ready
+	$(BENCH)/fidelity.py small
+	$(BENCH)/fidelity.py tall
+	$(BENCH)/fidelity.py wide
+	$(BENCH)/cold.py
+	$(BENCH)/neighbours.py
+
+bench-scale: .venv/ready
+	$(BENCH)/scale.py 5M
+	$(BENCH)/scale.py 50M
+	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique 5M-values 300-columns
+
+# For example: make study STUDY="--mimic ~/mimic-iii"
+study: .envs/study/ready
+	.envs/study/bin/python jobs/paper_study.py $(STUDY)
+
+.venv/ready: requirements/newest.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r $< -e .
+	touch $@
+
+.envs/floor/ready: requirements/floor.txt pyproject.toml
+	$(FLOOR_PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet -r $< -e .
+	touch $@
+
+.envs/peers/ready: requirements/peers.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet -r $<
+	touch $@
+
+# conda-forge has a CPU build of torch, where pip's default on Linux brings gigabytes of GPU libraries.
+.envs/study/ready: requirements/study.txt pyproject.toml
+	@command -v micromamba >/dev/null || { echo "make study needs micromamba; docs/study.md has another way." >&2; exit 2; }
+	test -x $(@D)/bin/python || micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge python=3.11 pip pytorch-cpu=2.13
+	$(@D)/bin/python -m pip install --quiet -r $< -e ".[spark]"
+	touch $@

@@ -1,0 +1,50 @@
+"""Real generators' output, against scores from a separate implementation."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from synth_eval_spark import evaluate
+from synth_eval_spark.families import FAMILY_OF
+from tests.support.tables import score, values
+
+CANDIDATES = ("ctgan", "mostly", "synthpop", "flip10")
+
+
+def tables(adult):
+    return adult / "real.csv.gz", {name: adult / f"{name}.csv.gz" for name in CANDIDATES}
+
+
+@pytest.mark.adult
+def test_every_expected_score_and_verdict(spark, adult):
+    expected = json.loads((adult / "expected.json").read_text())
+    result = evaluate(*tables(adult), adult / "holdout.csv.gz", **expected["settings"])
+    found = {(each.candidate, *each.place): each for each in result._record.scores}
+    for each in expected["scores"]:
+        own = found[each["candidate"], each["metric"], each.get("column"), each.get("other_column"), None, None]
+        tolerance = 2e-4 if FAMILY_OF[each["metric"]] == "proximity" else 1e-6
+        for field in {"value", "low", "high"} & each.keys():
+            # The file has ten significant digits, which for a large χ² is coarser than the tolerance.
+            assert getattr(own, field) == pytest.approx(each[field], abs=tolerance, rel=1e-9), each
+    assert result.verdicts == {"ctgan": "pass", "mostly": "pass", "synthpop": "fail", "flip10": "fail"}
+    assert (result.usable["ctgan"], result.preferred) == (False, "mostly")
+
+
+@pytest.mark.adult
+def test_the_verdicts_without_the_holdout(spark, adult):
+    result = evaluate(*tables(adult), quasi_identifiers="age,sex,race", missing="?", only="identity,copies,proximity")
+    assert result.verdicts == {"ctgan": "inconclusive", "mostly": "inconclusive", "synthpop": "fail", "flip10": "fail"}
+    assert score(result, "dcr_mean", "ctgan").rows == 20_000
+
+
+@pytest.mark.adult
+def test_the_cases_that_other_tools_get_wrong(spark, adult):
+    for case in json.loads((adult.parents[1] / "cases.json").read_text()):
+        only = sorted({FAMILY_OF[each["metric"]] for each in case["expect"]})
+        found = values(
+            evaluate(pd.DataFrame(case["real"]), pd.DataFrame(case["synthetic"]), only=only, **case["settings"])
+        )
+        for each in case["expect"]:
+            place = each["metric"], each.get("column"), each.get("other_column"), None, None
+            assert found[place] == pytest.approx(each["value"], abs=1e-6), case["name"]

@@ -1,0 +1,86 @@
+"""Planted leaks must never pass, and honest tables must never fail."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synth_eval_spark import ReleaseError, evaluate
+from tests.support.tables import KNOWN, people, score
+
+ROWS = 4000
+REAL = people(ROWS, 0).assign(id=np.arange(ROWS))
+
+
+def fresh(rows, seed):
+    return people(rows, seed).assign(id=np.arange(rows) + seed * 10**6)
+
+
+def mixed(copied):
+    return pd.concat([copied, people(ROWS - len(copied), 9)]).assign(id=np.arange(ROWS) + 10**6)
+
+
+def jittered(table):
+    rng = np.random.default_rng(3)
+    return table.assign(
+        income=table["income"] * rng.normal(1, 0.01, len(table)),
+        weight=table["weight"] + rng.normal(0, 0.3, len(table)),
+    )
+
+
+LEAKS = {
+    "verbatim": REAL,
+    "5% copies": mixed(REAL.head(ROWS // 20)),
+    "10% jittered": mixed(jittered(REAL.head(ROWS // 10))),
+    "dates shifted": mixed(REAL.assign(admitted=REAL["admitted"] + pd.Timedelta(days=365))),
+    "one column regenerated": mixed(REAL.assign(job=people(ROWS, 5)["job"])),
+    "fresh ids": mixed(REAL),
+    "200 verbatim rows": REAL.head(200).assign(id=np.arange(200) + 10**6),
+}
+HONEST = {"a tenth": fresh(ROWS // 10, 2), "five times": fresh(5 * ROWS, 3)}
+
+
+@pytest.fixture(scope="module")
+def with_holdout(spark):
+    return evaluate(REAL, LEAKS | HONEST, fresh(ROWS, 4), quasi_identifiers=KNOWN, only="identity,copies,proximity")
+
+
+@pytest.mark.parametrize("name", LEAKS)
+def test_a_leak_fails_although_it_passes_idr(with_holdout, name):
+    assert with_holdout.verdicts[name] == "fail"
+    assert score(with_holdout, "idr", name).value < 0.09
+
+
+def test_copying_five_in_a_hundred_gives_a_risk_of_five_in_a_hundred(with_holdout):
+    assert score(with_holdout, "copy_risk", "5% copies").value == pytest.approx(0.05, abs=0.001)
+    with pytest.raises(ReleaseError, match=r"'5% copies': fail\. It copies real people: 5\.0%"):
+        with_holdout.require_pass()
+
+
+def test_without_a_holdout_no_leak_passes(spark):
+    verdicts = evaluate(REAL, LEAKS, quasi_identifiers=KNOWN, only="identity,copies,proximity").verdicts
+    assert "pass" not in verdicts.values()
+    assert verdicts["verbatim"] == verdicts["10% jittered"] == "fail"
+
+
+def test_honest_tables_of_any_size_pass_with_a_holdout_of_any_size(with_holdout):
+    small = evaluate(REAL, HONEST, fresh(ROWS // 9, 4), quasi_identifiers=KNOWN)
+    assert small.verdicts == {name: with_holdout.verdicts[name] for name in HONEST} == dict.fromkeys(HONEST, "pass")
+    assert small.preferred == "five times"
+    small.require_pass()
+
+
+@pytest.mark.parametrize(
+    ("holdout", "why"),
+    [
+        (REAL.head(1000), "overlaps"),
+        (fresh(1000, 4).assign(weight=lambda table: table["weight"] + 5), "differs in 'weight'"),
+    ],
+    ids=["inside real", "another population"],
+)
+def test_a_bad_holdout_is_set_aside(spark, holdout, why):
+    candidates = {"copy": LEAKS["fresh ids"], "honest": HONEST["a tenth"]}
+    result = evaluate(REAL, candidates, holdout, quasi_identifiers=KNOWN, only="identity,copies")
+    assert any("set aside" in warning and why in warning for warning in result.warnings)
+    assert result.verdicts == {"copy": "fail", "honest": "inconclusive"}
+    assert "near_copy_risk" in set(result.checks["metric"])
+    assert score(result, "idr", "honest").baseline is not None

@@ -1,0 +1,50 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from synth_eval_spark import session
+from synth_eval_spark.cli.main import main
+from tests.support.processes import QUICK_JVM
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The one session. With SYNTH_EVAL_TEST_CONNECT set, it is a Spark Connect client."""
+    options = QUICK_JVM | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
+    if os.environ.get("SYNTH_EVAL_TEST_CONNECT"):
+        from delta import configure_spark_with_delta_pip
+        from pyspark.sql import SparkSession
+
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        builder = SparkSession.builder.remote("local[2]").config(map=options | session.DELTA_SETTINGS)
+        started = configure_spark_with_delta_pip(builder).getOrCreate()
+        assert "connect" in type(started).__module__
+    else:
+        started = session.get_session(options, (), delta=True)
+    yield started
+    started.stop()
+
+
+@pytest.fixture(scope="session")
+def adult():
+    if "SYNTH_EVAL_ADULT" not in os.environ:
+        pytest.skip("SYNTH_EVAL_ADULT does not name the folder of the Adult files")
+    return Path(os.environ["SYNTH_EVAL_ADULT"])
+
+
+@pytest.fixture
+def command(capsys):
+    """Run `synth-eval` in this process. Returns its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return run

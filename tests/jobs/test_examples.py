@@ -1,0 +1,115 @@
+"""The README, the example configurations, the notebooks and the bundle, run on the demo's tables."""
+
+import re
+import runpy
+import shlex
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+import yaml
+from databricks.bundles.jobs import Job
+
+from synth_eval_spark.cli.main import job
+from synth_eval_spark.scans.cohort import demo_tables
+from tests.support.processes import ROOT
+from tests.support.tables import people
+
+TABLES = "demo-output/tables"
+KNOWN = "gender,death"
+
+
+@pytest.fixture(scope="module")
+def demo_folder(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    for name, table in demo_tables(spark, 15_000, seed=0).items():
+        table.write.parquet(str(folder / TABLES / name))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _in_the_demo_folder(demo_folder, monkeypatch):
+    monkeypatch.chdir(demo_folder)
+
+
+def notebook(spark, name, **widgets):
+    """Run a notebook's cells, with stand-ins for Databricks' widgets and display. Returns what it displayed."""
+    path, shown, declared = ROOT / "notebooks" / f"{name}.py", [], {}
+    assert path.read_text().startswith("# Databricks notebook source\n")
+    panel = SimpleNamespace(
+        text=lambda key, default, label: declared.update({key: widgets.get(key, default)}), get=declared.__getitem__
+    )
+    runpy.run_path(str(path), {"spark": spark, "dbutils": SimpleNamespace(widgets=panel), "display": shown.append})
+    return [
+        each if isinstance(each, pd.DataFrame) else pd.DataFrame(each.collect(), columns=each.columns) for each in shown
+    ]
+
+
+def test_the_readme(command):
+    readme = (ROOT / "README.md").read_text()
+    people(2000, 0).rename(columns={"illness": "diagnosis"}).to_csv("patients.csv", index=False)
+    people(1600, 1).rename(columns={"illness": "diagnosis"}).to_csv("synthetic.csv", index=False)
+    lines = re.findall(r"^synth-eval (.*)", readme.replace("\\\n", ""), re.MULTILINE)
+    assert len(lines) >= 3
+    for line in lines:
+        code, _, errors = command(*shlex.split(line, comments=True))
+        assert code == 0, errors
+    (example,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["result"].verdicts == {"mine": "pass"}
+
+
+def test_the_paper_s_rule_alone_passes_the_leak(command):
+    code, output, _ = command("run", ROOT / "conf/paper-rule.yml")
+    assert code == 0
+    assert "leaky: PASS" in output
+
+
+def test_the_minimal_configuration_is_complete(command):
+    code, output, _ = command("run", ROOT / "conf/minimal.yml", "--dry-run")
+    assert code == 0
+    assert "membership_risk" in output
+
+
+def test_the_bundle_s_task_runs_the_governance_policy_and_a_notebook_reports_it(spark):
+    jobs = yaml.safe_load((ROOT / "jobs/databricks.yml").read_text())["resources"]["jobs"]
+    serverless, classic = (
+        Job.from_dict(jobs[name]) for name in ("serverless", "classic")
+    )  # It refuses unknown fields.
+    task = serverless.tasks[0].python_wheel_task
+    assert task == classic.tasks[0].python_wheel_task
+    assert f"{task.entry_point} = " in (ROOT / "pyproject.toml").read_text()
+    spark.sql("create schema scheduled")
+    given = {
+        each.name: each.default.replace("${workspace.file_path}", str(ROOT))
+        for each in serverless.parameters
+        if isinstance(each.default, str)
+    }
+    given |= {
+        "real": f"{TABLES}/real",
+        "holdout": f"{TABLES}/holdout",
+        "synthetic": f"{TABLES}/faithful",
+        "delta": "scheduled",
+        "run_id": "1",
+    }
+    job([re.sub(r"\{\{job\.(?:parameters\.)?(\w+)\}\}", lambda name: given[name[1]], each) for each in task.parameters])
+    verdicts, checks, columns = notebook(spark, "reporting", delta="scheduled")
+    assert verdicts[["dataset", "verdict"]].values.tolist() == [["patients", "pass"]]
+    assert {"idr", "meaningful_idr", "attribute_risk", "rule_violations"} <= set(checks["metric"])
+    assert len(columns) == 12
+
+
+def test_the_quick_start(spark):
+    tables = {"real": f"{TABLES}/real", "synthetic": f"{TABLES}/faithful", "holdout": f"{TABLES}/holdout"}
+    (checks,) = notebook(spark, "quick_start", quasi_identifiers=KNOWN, **tables)
+    assert checks["outcome"].tolist() == ["pass"] * 4
+
+
+def test_comparing_generators(spark):
+    candidates = f"good={TABLES}/faithful, apart={TABLES}/shuffled"
+    by_column, tests = notebook(
+        spark, "compare_generators", real=f"{TABLES}/real", candidates=candidates, quasi_identifiers=KNOWN
+    )
+    assert by_column.shape == (12, 3)
+    assert tests.set_index("metric")["value"]["dpc_p_value"] < 0.001

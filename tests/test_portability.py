@@ -1,0 +1,29 @@
+"""What Spark Connect, serverless compute or Spark 3.5 would refuse."""
+
+import ast
+
+import pytest
+
+from tests.support.processes import ROOT
+
+BANNED = {
+    *("rdd", "sparkContext", "_jvm", "_jdf", "_jsc", "_sc", "foreach", "foreachPartition", "createGlobalTempView"),
+    *("cache", "persist", "unpersist", "checkpoint", "localCheckpoint", "cacheTable", "conf"),
+    *("applyInArrow", "toArrow", "try_cast", "toPandas", "toLocalIterator", "DeltaTable", "stop"),
+}
+SOURCES = [path for folder in ("synth_eval_spark", "jobs", "notebooks") for path in (ROOT / folder).rglob("*.py")]
+
+
+def banned_in(source):
+    tree = ast.parse(source)
+    attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    return (attributes | {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)} - {"cache"}) & BANNED
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_no_banned_call(path):
+    assert not banned_in(path.read_text())
+
+
+def test_the_ban_can_fail():
+    assert banned_in("frame.cache().rdd; spark.conf.set('a', 1)") == {"cache", "rdd", "conf"}
