@@ -23,7 +23,7 @@ def realtabformer(train: pd.DataFrame, seed: int, size: str) -> pd.DataFrame:
     from realtabformer import REaLTabFormer
     from transformers import GPT2Config
 
-    settings = {"epochs": 100}
+    settings: dict[str, object] = {"epochs": 100}
     if size == "small":
         network = GPT2Config(n_layer=2, n_embd=64, n_head=4)
         settings = {"epochs": 10, "tabular_config": network, "learning_rate": 2e-3, "gradient_accumulation_steps": 1}

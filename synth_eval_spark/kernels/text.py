@@ -64,12 +64,14 @@ def fold(texts: pa.Array) -> pa.Array:
     texts = texts.cast(pa.string()).fill_null("")
     folded = pc.ascii_lower(pc.ascii_trim(texts, " \t\r\n\v\f\0"))
     other = pc.invert(pc.string_is_ascii(folded))
-    if not pc.any(other).as_py():
-        return folded
-    # Spark lets bytes that are not UTF-8 into a string. They stay distinct, and never reach an error message.
-    raw = texts.filter(other).cast(pa.binary()).to_pylist()
-    redone = [spelling.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
-    return pc.replace_with_mask(folded, other, pa.array(redone, pa.string()))
+    if pc.any(other).as_py():
+        # Spark lets bytes that are not UTF-8 into a string. They stay distinct, and never reach an error message.
+        raw = texts.filter(other).cast(pa.binary()).to_pylist()
+        redone = [spelling.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
+        folded = pc.replace_with_mask(folded, other, pa.array(redone, pa.string()))
+    if pc.any(pc.ends_with(folded, ".")).as_py():  # Someone who types "Male." means "Male".
+        folded = pc.replace_substring_regex(folded, r"(\pL)\.$", r"\1")
+    return folded
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
