@@ -47,7 +47,7 @@ def survey(spellings: Spellings, reading: Reading) -> Survey:
     values, clues = read_text(spellings.texts, replace(reading, day_first=True))
     assert values.text is not None
     is_word = values.shape == Shape.WORD
-    words = pa.table({"word": values.text.filter(is_word), "rows": spellings.rows[is_word]})
+    words = pa.table({"word": values.text.filter(pa.array(is_word)), "rows": spellings.rows[is_word]})
     words = words.group_by("word", use_threads=False).aggregate([("rows", "sum")])
     first = words.sort_by("word").slice(0, MOST_WORDS + 1).to_pylist()
     length = pc.binary_length(values.text).to_numpy()
@@ -68,7 +68,7 @@ def survey_columns(reading: Reading, batches: Iterable[pa.RecordBatch]) -> Itera
     for table in joined(batches):
         columns = table["position"].to_numpy()
         for column in np.unique(columns).tolist():
-            part = table.filter(columns == column)
+            part = table.filter(pa.array(columns == column))
             texts = part["text"].combine_chunks().cast(pa.string())
             yield column, survey(Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy()), reading)
 
