@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from deltalake import DeltaTable
@@ -29,7 +30,9 @@ def test_a_driver_killed_between_table_writes_leaves_no_run_and_the_rerun_leaves
     written = rows(folder, "scores")
     assert written
     assert rows(folder, "runs") == []
-    code, _, errors = finish(launch(arguments, folder, "monthly"))
+    # The rerun also shows that local jars will do: these are the ones that the first run downloaded.
+    (tmp_path / "closed.yml").write_text(f"delta_jars: ['{Path.home() / '.ivy2.5.2/jars'}']")
+    code, _, errors = finish(launch([*arguments, tmp_path / "closed.yml"], folder, "monthly"))
     assert code == INCONCLUSIVE, errors
     (run,) = rows(folder, "runs")
     assert rows(folder, "scores") == written
