@@ -4,13 +4,17 @@ FLOOR_PYTHON ?= python3.11
 BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
 
-.PHONY: demo test test-floor test-connect test-system lint bench bench-scale study
+.PHONY: demo test test-adult test-floor test-connect test-system lint bench bench-scale study
 
 demo: .venv/ready
 	$(BIN)/synth-eval demo
 
 test: .venv/ready
-	$(BIN)/pytest -m "not system"
+	$(BIN)/pytest -m "not system and not adult"
+
+# Skips unless SYNTH_EVAL_ADULT names the folder of the Adult files.
+test-adult: .venv/ready
+	$(BIN)/pytest -m adult
 
 test-floor: .envs/floor/ready
 	.envs/floor/bin/pytest -m "not system and not adult"

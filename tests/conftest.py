@@ -22,7 +22,7 @@ def spark(tmp_path_factory):
         from pyspark.sql import SparkSession
 
         os.environ["PYSPARK_PYTHON"] = sys.executable
-        builder = SparkSession.builder.remote("local[2]").config(map=options | session.DELTA_SETTINGS)
+        builder = SparkSession.builder.remote(options.pop("spark.master")).config(map=options | session.DELTA_SETTINGS)
         started = configure_spark_with_delta_pip(builder).getOrCreate()
         assert "connect" in type(started).__module__
     else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.kernels.spelling import DAY
 from synth_eval_spark.kernels.survey import Survey, survey_columns
 from synth_eval_spark.kernels.text import Clue
 from synth_eval_spark.kernels.values import Reading
@@ -45,10 +46,10 @@ def settle_timestamps(
         return tables
     # All tables must agree, or two that hold the same instants would be read differently.
     timed = {key for found in surveys for key, survey in found.items() if survey.clues & Clue.TIME_OF_DAY}
-    for table in filter(zoned.get, tables):
-        slots = [table.fields[key].slot for key in zoned[table]]
-        others = table.frame.selectExpr(*(f"bool_or({slot} != date_trunc('day', {slot}))" for slot in slots))
-        timed |= {key for key, found in zip(zoned[table], others.collect()[0], strict=True) if found}
+    local: dict[Table, set[str]] = {}
+    for table, own in zoned.items():
+        local[table], universal = _midnights(table, own)
+        timed |= set(own) - local[table] - universal
     for key in keys:
         if key in timed and 0 < sum(key in own for own in zoned.values()) < sum(table.has(key) for table in tables):
             warn(
@@ -57,9 +58,14 @@ def settle_timestamps(
                 "is not UTC. Times are compared in UTC, so the same times written as local clock times will not match."
             )
     return [
-        replace(
-            table,
-            fields=table.fields | {key: replace(table.fields[key], type="date") for key in own if key not in timed},
-        )
-        for table, own in zoned.items()
+        replace(table, fields=table.fields | {key: replace(table.fields[key], type="date") for key in own - timed})
+        for table, own in local.items()
     ]
+
+
+def _midnights(table: Table, keys: list[str]) -> tuple[set[str], set[str]]:
+    """The columns in which every value is midnight in the session's zone, and those in which it is midnight in UTC."""
+    slots = [table.fields[key].slot for key in keys]
+    tests = [f"struct(bool_or({s} != date_trunc('day', {s})), bool_or(unix_micros({s}) % {DAY} != 0))" for s in slots]
+    has_others = dict(zip(keys, table.frame.selectExpr(*tests).collect()[0] if keys else (), strict=True))
+    return {key for key in keys if not has_others[key][0]}, {key for key in keys if not has_others[key][1]}
