@@ -40,7 +40,7 @@ def test_a_wheel_and_a_git_url_each_run_the_demo(tmp_path):
     assert DeltaTable(tmp_path / "demo-output/delta/scores").to_pyarrow_table().num_rows == len(result.scores)
 
     pip("uninstall", "--yes", "synth-eval-spark")
-    pip("install", f"synth-eval-spark[spark] @ git+file://{ROOT}", *pins)
+    pip("install", f"git+file://{ROOT}", *pins)
     code, _, errors = synth_eval("demo", "--rows", "2000")
     assert code == 0, errors
     code, output, errors = synth_eval("history", "--delta", "demo-output/delta")
