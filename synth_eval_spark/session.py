@@ -1,5 +1,6 @@
 """Find the caller's Spark session, or start a quiet local one."""
 
+import atexit
 import logging
 import os
 import shutil
@@ -20,6 +21,7 @@ log = logging.getLogger(__package__)
 
 JARS_VARIABLE = "SYNTH_EVAL_DELTA_JARS"
 INSTALL = 'Install this package with its spark extra: `pip install ".[spark]"` in its folder.'
+_WAREHOUSE = Path("spark-warehouse")  # Spark makes this in the working folder, whether or not a table goes in it.
 DELTA_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -111,6 +113,8 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
     if str(chosen["spark.master"]).startswith("local"):
         chosen = _ONE_MACHINE | chosen
         os.environ["PYSPARK_PYTHON"] = sys.executable  # The one Python that is sure to have this package.
+    if not _WAREHOUSE.exists():
+        atexit.register(_remove_if_empty, _WAREHOUSE.absolute())
     builder = SparkSession.Builder().config(map=dict(chosen))
     if delta:
         builder = _with_delta(builder, jars, settings)
@@ -121,6 +125,11 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
         except Exception as error:
             chatter.seek(0)
             raise _start_failure(chatter.read().decode(errors="replace"), error) from None
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _with_delta(

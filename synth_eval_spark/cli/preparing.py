@@ -51,7 +51,9 @@ def split(
     reader: ReaderFlag = None,
 ) -> None:
     """Split off a holdout. Do this before training a generator, and train on the rest."""
-    targets = Location.parse(train), Location.parse(holdout)
+    # A bare word is a folder here: a local session forgets its catalog when the command ends.
+    first, second = (Location.parse(name if "." in name else Path(name)) for name in (train, holdout))
+    targets = first, second
     if not 0 < fraction < 1:
         raise InputError(f"--fraction is {fraction:g}, but should be between 0 and 1, such as 0.2.")
     if targets[0] == targets[1]:

@@ -110,4 +110,5 @@ def test_a_split_is_repeatable_and_draws_equal_rows_one_by_one(folder, command):
     assert sorted(pd.concat([train, holdout]).values.tolist()) == sorted(real.values.tolist())
     assert sorted(holdout.values.tolist()) == sorted(pd.read_parquet("again.parquet").values.tolist())
     assert 160 < len(holdout) < 240
+    assert len(pd.read_parquet("parts")) == len(train)
     assert 55 < (holdout["nhs"] == "0").sum() < 105
