@@ -27,7 +27,6 @@ class Column:
     cells: Cells
     real_rows: Ints  # In each cell.
     labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
-    distinct: int | None = None
     whole: bool = False
     clusters: Clusters | None = None
     words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.

@@ -185,7 +185,7 @@ def _find_commonest(real: Table, facts: list[_Facts]) -> None:
 
 def _column(real: Table, facts: _Facts, min_cell: int) -> Column:
     field, numbers = real.fields[facts.key], facts.numbers
-    common = partial(Column, field.name, facts.kind, facts.holds, distinct=facts.distinct, whole=facts.is_whole)
+    common = partial(Column, field.name, facts.kind, facts.holds, whole=facts.is_whole)
     if facts.kind == "numeric" and numbers:
         real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
         words = tuple(safe_words(facts.survey, facts.survey, min_cell))
