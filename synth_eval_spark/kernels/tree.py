@@ -1,37 +1,22 @@
-"""The compiled neighbour search.
+"""The search that prunes: a k-d tree with a box round each node.
 
-Every column is a coordinate such that its Gower distance is min(|a - b|, 1): categories are whole numbers, and
-numerics are scaled by the real range. A k-d tree with a box round each node then serves all shapes of table. On
-categories it acts as a trie, and on numerics the boxes give the bound. Boxes and leaves are screened in single
-precision, eight at a time, and what survives is measured in double precision, so the result is exact.
+On categories it acts as a trie, and on numerics the boxes give the bound. Boxes and leaves are screened in single
+precision, eight at a time.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 
 from synth_eval_spark.kernels.arrays import Array
-from synth_eval_spark.kernels.hits import TIE
+from synth_eval_spark.kernels.compiling import compiled
+from synth_eval_spark.kernels.measuring import FINITE_OR_NOT, measure
 
 _ONE = np.float32(1)
 _ZERO = np.float32(0)
 
 
-def _compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile once per machine, or once per worker where there is nowhere to keep the result (a zipped package)."""
-
-    def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
-        try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:
-            return numba.njit(**options)(function)
-
-    return compile_lazily
-
-
-@_compiled(fastmath=True)
+@compiled(fastmath=True)
 def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Array, Array]:
     """Sort `points` in place. Returns their order, each node's (start, stop, first child), and the boxes."""
     count, width = points.shape
@@ -66,7 +51,7 @@ def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Arra
     return order, nodes[:used], lows[:used], highs[:used]
 
 
-@_compiled()
+@compiled()
 def _partition(points: Array, order: Array, start: int, stop: int, split: int, cut: float) -> int:
     left, right = start, stop - 1
     while left <= right:
@@ -81,7 +66,7 @@ def _partition(points: Array, order: Array, start: int, stop: int, split: int, c
     return left
 
 
-@_compiled(fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _to_box(queries: Array, query: int, lows: Array, highs: Array, node: int, weights: Array) -> float:
     total = _ZERO
     for column in range(len(weights)):
@@ -90,7 +75,7 @@ def _to_box(queries: Array, query: int, lows: Array, highs: Array, node: int, we
     return float(total)
 
 
-@_compiled(fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _screen(queries: Array, query: int, columns: Array, start: int, stop: int, weights: Array, out: Array) -> None:
     """Rough distances to a leaf's rows. Four columns a pass keep the sums in registers; the width is padded to suit."""
     # Unsigned indices spare the check for negative ones, which would keep the loops from being vectorised.
@@ -109,42 +94,27 @@ def _screen(queries: Array, query: int, columns: Array, start: int, stop: int, w
             )
 
 
-@_compiled(inline="always")
+@compiled(inline="always")
 def _slack(radius: float) -> float:
     """The radius, widened by more than single precision can be wrong."""
     return radius * 1.0001 + 1e-6
 
 
-@_compiled(inline="always")
-def _admit(best: Array, query: int, distance: float, copies: int) -> None:
-    """Keep the query's closest distances in order, one for each copy of a row."""
-    depth = best.shape[1]
-    for _ in range(min(copies, depth)):
-        place = depth - 1
-        if distance >= best[query, place]:
-            break
-        while place > 0 and best[query, place - 1] > distance:
-            best[query, place] = best[query, place - 1]
-            place -= 1
-        best[query, place] = distance
+@compiled(fastmath=FINITE_OR_NOT)
+def search(tree: Any, rough_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
+    """Search for the `chosen` queries in turn, until `hits` may overflow.
 
-
-@_compiled(fastmath={"nnan", "nsz", "contract", "reassoc"})
-def search(tree: Any, rows: Any, asked: Any, first: int, last: int, hits: Any) -> tuple[int, int, int]:
-    """Record every row that is as close as a query's `best` so far, from query `first` until `hits` may overflow.
-
-    Returns the next query, the number of hits, and how many rows were screened.
+    Returns how many queries were done, the number of hits, and how many rows were screened.
     """
     nodes, lows, highs, columns = tree
-    exact, copies, labels = rows
-    queries, rough_queries, weights, rough_weights, best = asked
-    hit_query, hit_distance, hit_label, hit_copies = hits
-    rough = np.empty(len(copies), np.float32)
+    queries, weights = rough_asked
+    best, count = asked[2], columns.shape[1]
+    rough = np.empty(count, np.float32)
     stack, bounds = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1)
     found = screened = 0
-    for query in range(first, last):
-        if found + len(copies) > len(hit_query):
-            return query, found, screened
+    for done, query in enumerate(chosen):
+        if found + count > len(hits[0]):
+            return done, found, screened
         limit = _slack(best[query, -1])
         stack[0], bounds[0], waiting = 0, 0.0, 1
         while waiting:
@@ -154,8 +124,8 @@ def search(tree: Any, rows: Any, asked: Any, first: int, last: int, hits: Any) -
                 continue
             child = nodes[node, 2]
             if child:
-                left = _to_box(rough_queries, query, lows, highs, child, rough_weights)
-                right = _to_box(rough_queries, query, lows, highs, child + 1, rough_weights)
+                left = _to_box(queries, query, lows, highs, child, weights)
+                right = _to_box(queries, query, lows, highs, child + 1, weights)
                 near = 1 if right < left else 0
                 stack[waiting], bounds[waiting] = child + 1 - near, max(left, right)
                 stack[waiting + 1], bounds[waiting + 1] = child + near, min(left, right)
@@ -163,25 +133,12 @@ def search(tree: Any, rows: Any, asked: Any, first: int, last: int, hits: Any) -
                 continue
             start, stop = nodes[node, 0], nodes[node, 1]
             screened += stop - start
-            _screen(rough_queries, query, columns, start, stop, rough_weights, rough)
+            _screen(queries, query, columns, start, stop, weights, rough)
             survivors, rough_limit = 0, np.float32(limit)
             for place in range(np.uint64(stop - start)):  # Counting is vectorised, and usually finds none.
                 survivors += rough[place] <= rough_limit
             for place in range(np.uint64(stop - start if survivors else 0)):
-                if rough[place] > limit:
-                    continue
-                row, distance = start + np.int64(place), 0.0
-                for column in range(len(weights)):
-                    distance += weights[column] * min(abs(exact[row, column] - queries[query, column]), 1.0)
-                if distance > best[query, -1] + TIE:
-                    continue
-                _admit(best, query, distance, copies[row])
-                limit = _slack(best[query, -1])
-                same = found > 0 and hit_query[found - 1] == query and hit_label[found - 1] == labels[row]
-                if same and hit_distance[found - 1] == distance:
-                    hit_copies[found - 1] += copies[row]
-                else:
-                    hit_query[found], hit_distance[found] = query, distance
-                    hit_label[found], hit_copies[found] = labels[row], copies[row]
-                    found += 1
-    return last, found, screened
+                if rough[place] <= limit:
+                    found = measure(rows, start + np.int64(place), asked, query, hits, found)
+                    limit = _slack(best[query, -1])
+    return len(chosen), found, screened

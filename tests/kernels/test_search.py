@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.kernels.hits import TIE
-from synth_eval_spark.kernels.search import Axis, Search, Searcher
+from synth_eval_spark.kernels.search import Axis, Search
+from synth_eval_spark.kernels.searcher import Searcher
 
 
 def table(rng, rows, levels, numerics, grain):
@@ -72,8 +73,23 @@ def test_wide_tables_too(levels, numerics, prune):
     check(0, levels, numerics, 100, 5000, 2, 1, prune)
 
 
-def test_more_ties_than_the_buffer_holds_are_all_counted():
+@pytest.mark.parametrize("prune", [True, False])
+@pytest.mark.parametrize("heavy", [1, 1000])
+def test_long_tails_and_very_unequal_weights_hide_no_neighbour(heavy, prune):
+    rng = np.random.default_rng(0)
+    weights = np.r_[heavy, rng.uniform(1, 3, 11)]
+    axes = tuple(Axis(i, weight / weights.sum(), 0.0, 1e4) for i, weight in enumerate(weights))
+    rows, queries = (rng.lognormal(0, 2.5, (12, count)).view(np.int64) for count in (5000, 200))
+    searcher = Searcher(Search(axes, queries, 1))
+    searcher.prune = prune
+    searcher.search(rows)
+    assert searcher.hits.at_rank(1) == pytest.approx(brute_force(axes, queries, rows).min(axis=1), abs=1e-12)
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_more_ties_than_the_buffer_holds_are_all_counted(prune):
     rows = np.array([np.arange(9000) + 100, np.arange(9000)])
     searcher = Searcher(Search((Axis(0, 1.0),), np.arange(100)[None, :], 1, label=1))
+    searcher.prune = prune
     searcher.search(rows)
     assert searcher.hits.ties().tolist() == [9000] * 100

@@ -1,0 +1,84 @@
+"""Coarse copies of the coordinates, on which the searches rule rows out. Coarsening only brings rows closer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from synth_eval_spark.kernels import sweep, tree
+from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.kernels.hits import TIE
+from synth_eval_spark.kernels.measuring import MISSING_NUMBER
+
+_LEAF = 256
+_QUERY_LEAF = 8
+_NUMERIC_PRIORITY = 0.1  # Halving a number's range rules out less than telling two categories apart.
+_BLOCK_BYTES = 2**18  # All queries sweep one block while it is in the processor's cache.
+_LARGEST_CAP = 127
+_MISSING_BYTE = 255  # Further than the largest cap from any number's byte.
+
+Points = tuple[Floats, Ints, Ints]  # Distinct rows' coordinates, copies and labels.
+
+
+@dataclass(frozen=True)
+class Index:
+    rows: int
+    search: Callable[[tuple, Ints, tuple], tuple[int, int, int]]  # A compiled search, given all but the last three.
+
+
+def _padded(array: Array, dtype: type) -> Array:
+    """With the last axis filled to a multiple of four, which the searches take in one pass."""
+    width = array.shape[-1]
+    padded: Array = np.zeros((*array.shape[:-1], width + -width % 4), dtype)
+    padded[..., :width] = array
+    return padded
+
+
+class TreeScreen:
+    def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
+        self.highest = np.where(numeric, 3.0, np.inf)
+        self.priority = _padded(weights * np.where(numeric, _NUMERIC_PRIORITY, 1.0), np.float32)
+        self.asked = self._rough(queries), _padded(weights, np.float32)
+
+    def _rough(self, points: Floats) -> Array:
+        return _padded(np.clip(points, -2.0, self.highest), np.float32)
+
+    def query_order(self) -> Ints:
+        """Similar queries visit the same leaves, so taken together they find those in the processor's cache."""
+        return tree.build(self.asked[0].copy(), self.priority, _QUERY_LEAF)[0]
+
+    def index(self, points: Points) -> Index:
+        rough = self._rough(points[0])
+        order, nodes, lows, highs = tree.build(rough, self.priority, _LEAF)
+        built = nodes, lows, highs, np.ascontiguousarray(rough.T)
+        rows = tuple(array.take(order, axis=0) for array in points)
+        return Index(len(order), partial(tree.search, built, self.asked, rows))
+
+
+class SweepScreen:
+    def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
+        # The bytes are spent where most queries lie. Long tails and heavy columns then count for less than they should.
+        self.low, high = np.quantile(np.clip(queries, 0, 1), [0.01, 0.99], axis=0)
+        spreads = weights * np.where(numeric, high - self.low, 1.0)
+        unit = max(np.quantile(spreads, 0.75) / _LARGEST_CAP, 10 * TIE)
+        self.numeric, self.scale = numeric, weights / unit
+        self.caps = np.minimum(np.floor(self.scale), _LARGEST_CAP)
+        # Rounding down can widen each numeric's gap by one unit. One more unit covers ties.
+        rounding = int(numeric.sum()) + 1
+        reaches, caps = _padded(self.caps * numeric, np.uint8), _padded(self.caps, np.uint8)
+        self.asked = self._rough(queries), reaches, caps, unit, rounding
+
+    def _rough(self, points: Floats) -> Array:
+        steps = np.minimum(np.clip(points - self.low, 0, 1) * self.scale, self.caps)
+        numbers = np.where(points == MISSING_NUMBER, _MISSING_BYTE, steps)
+        return _padded(np.where(self.numeric, numbers, points).astype(np.int64) & 255, np.uint8)
+
+    def indexes(self, points: Points) -> Iterator[Index]:
+        step = max(_BLOCK_BYTES // len(self.caps) // sweep.TILE, 1) * sweep.TILE
+        for start in range(0, len(points[0]), step):
+            block = slice(start, start + step)
+            rows = points[0][block], points[1][block], points[2][block]
+            rough = np.pad(self._rough(rows[0]), ((0, -len(rows[0]) % sweep.TILE), (0, 0)))
+            tiles = np.ascontiguousarray(rough.reshape(-1, sweep.TILE, rough.shape[1]).transpose(0, 2, 1))
+            yield Index(len(rows[0]), partial(sweep.search, tiles, self.asked, rows))

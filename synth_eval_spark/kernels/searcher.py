@@ -1,0 +1,90 @@
+"""One search of one partition, chunk by chunk, by whichever method a trial shows to be quicker."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from synth_eval_spark.kernels.arrays import Array, Floats, Ints, collapse, positions
+from synth_eval_spark.kernels.hits import TIE, Hits
+from synth_eval_spark.kernels.measuring import MISSING_NUMBER
+from synth_eval_spark.kernels.screens import Index, Points, SweepScreen, TreeScreen
+from synth_eval_spark.kernels.search import Axis, Search
+
+_TRIAL_QUERIES = 48
+# Costs for each row, where one that the tree screens costs 1.
+_SWEPT, _MEASURED = 0.15, 10.0
+
+
+class Searcher:
+    """Carries each query's closest distances from chunk to chunk, so that later chunks are mostly pruned."""
+
+    def __init__(self, search: Search) -> None:
+        self.axes, self.label, self.count = search.axes, search.label, search.queries.shape[1]
+        self.levels = [
+            None if axis.span else np.unique(row) for axis, row in zip(self.axes, search.queries, strict=True)
+        ]
+        self.queries = np.stack(self._coordinates(search.queries), axis=1)
+        self.weights = np.array([axis.weight for axis in self.axes])
+        numeric = np.array([axis.span > 0 for axis in self.axes])
+        self.tree = TreeScreen(self.queries, self.weights, numeric)
+        self.sweep = SweepScreen(self.queries, self.weights, numeric)
+        self.order = self.tree.query_order()
+        self.best = np.full((self.count, search.depth), np.inf)
+        nothing = np.empty(0, np.int64)
+        self.hits = Hits(search.depth, nothing, np.empty(0), nothing, nothing)
+        self.prune: bool | None = None
+
+    def search(self, chunk: Ints) -> None:
+        points = self._points(chunk)
+        index = self.tree.index(points) if self.prune is not False else None
+        if index and self.prune is None:
+            self.prune = self._prunes_well(index, points)
+        self._run([index] if index and self.prune else self.sweep.indexes(points))
+
+    def _points(self, chunk: Ints) -> Points:
+        coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
+        labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
+        first, copies = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
+        return np.stack(coordinates).T.copy().take(first, axis=0), copies, labels[first]
+
+    def _coordinates(self, features: Iterable[Ints]) -> list[Floats]:
+        return [_coordinate(*each) for each in zip(features, self.axes, self.levels, strict=True)]
+
+    def _prunes_well(self, index: Index, points: Points) -> bool:
+        """The sweep is tried on one block, with the radii that the tree has found."""
+        trial = self.order[:: -(-self.count // _TRIAL_QUERIES)].copy()
+        asked, block = (self.queries, self.weights, self.best.copy()), next(self.sweep.indexes(points))
+        tried, _, screened = index.search(asked, trial, _buffers(index.rows))
+        swept, _, measured = block.search((*asked[:2], asked[2].copy()), trial[:tried], _buffers(block.rows))
+        return bool(screened / (tried * index.rows) <= _SWEPT + _MEASURED * measured / (swept * block.rows))
+
+    def _run(self, indexes: Iterable[Index]) -> None:
+        found: list[list[Array]] = []
+        for index in indexes:
+            buffers, waiting = _buffers(index.rows), self.order
+            while len(waiting):
+                done, count, _ = index.search((self.queries, self.weights, self.best), waiting, buffers)
+                waiting = waiting[done:]
+                near = buffers[1][:count] <= self.best[buffers[0][:count], -1] + TIE
+                found.append([buffer[:count][near] for buffer in buffers])
+                if sum(len(part[0]) for part in found) > 2**20:
+                    self._keep(found)
+        self._keep(found)
+
+    def _keep(self, found: list[list[Array]]) -> None:
+        self.hits = Hits.closest(self.hits.depth, *map(np.concatenate, zip(self.hits.arrays, *found, strict=True)))
+        found.clear()
+
+
+def _coordinate(feature: Ints, axis: Axis, levels: Ints | None) -> Floats:
+    if levels is not None:
+        # Values that no query has are all alike, so rows that differ only in those collapse into one.
+        return positions(feature, levels, len(levels)).astype(np.float64)
+    with np.errstate(over="ignore"):
+        scaled = np.clip((feature.view(np.float64) - axis.low) / axis.span, MISSING_NUMBER / 2, -MISSING_NUMBER / 2)
+    return np.nan_to_num(scaled, copy=False, nan=MISSING_NUMBER)
+
+
+def _buffers(rows: int) -> tuple[Ints, Floats, Ints, Ints]:
+    size = rows + 2**18
+    return np.empty(size, np.int64), np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)

@@ -1,0 +1,73 @@
+"""The search for tables that a tree can't prune: every row is screened, on one byte for each column, 32 at a time.
+
+A column's term is the gap between two bytes if that is within its `reach`, and otherwise its `cap`. The bytes are made
+so that the sum of the terms never passes the true distance by more than a known rounding.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from synth_eval_spark.kernels.arrays import Array
+from synth_eval_spark.kernels.compiling import compiled
+from synth_eval_spark.kernels.measuring import FINITE_OR_NOT, measure
+
+TILE = 1024  # Rows that are screened together.
+_STRIP = 128  # Rows that are passed over together, if none survives.
+_NO_LIMIT = 2**16 - 1
+
+
+@compiled(inline="always")
+def _term(first: Any, second: Any, reach: Any, cap: Any) -> Any:
+    # numba widens every result, and only these casts let the compiler keep to bytes.
+    gap = np.uint8(max(first, second) - min(first, second))
+    return gap if gap <= reach else cap
+
+
+@compiled(inline="always")
+def _screen(tiles: Array, tile: int, rough_asked: Any, query: int, halves: Array, out: Array) -> None:
+    """Four columns a pass, as in the tree. A cap is under 128, so two terms still fit a byte."""
+    queries, reaches, caps = rough_asked[:3]
+    for row in range(TILE):
+        out[row] = 0
+    for c in range(0, len(caps), 4):
+        q0, q1, q2, q3 = queries[query, c], queries[query, c + 1], queries[query, c + 2], queries[query, c + 3]
+        r0, r1, r2, r3 = reaches[c], reaches[c + 1], reaches[c + 2], reaches[c + 3]
+        w0, w1, w2, w3 = caps[c], caps[c + 1], caps[c + 2], caps[c + 3]
+        # In one loop, the 16-bit sum would halve the number of bytes that each instruction takes.
+        for row in range(TILE):
+            halves[0, row] = _term(tiles[tile, c, row], q0, r0, w0) + _term(tiles[tile, c + 1, row], q1, r1, w1)
+            halves[1, row] = _term(tiles[tile, c + 2, row], q2, r2, w2) + _term(tiles[tile, c + 3, row], q3, r3, w3)
+        for row in range(TILE):
+            out[row] += halves[0, row] + halves[1, row]
+
+
+@compiled(inline="always")
+def _limit(radius: float, unit: float, rounding: int) -> Any:
+    return np.uint16(min(radius / unit + rounding, _NO_LIMIT))
+
+
+@compiled(fastmath=FINITE_OR_NOT)
+def search(tiles: Array, rough_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
+    """As the tree's search, but the last figure is how many rows had to be measured."""
+    unit, rounding = rough_asked[3:]
+    best, count = asked[2], len(rows[1])
+    halves, rough = np.empty((2, TILE), np.uint8), np.empty((TILE // _STRIP, _STRIP), np.uint16)
+    sums = rough.reshape(TILE)
+    found = measured = 0
+    for done, query in enumerate(chosen):
+        if found + count > len(hits[0]):
+            return done, found, measured
+        limit = _limit(best[query, -1], unit, rounding)
+        for tile in range(len(tiles)):
+            _screen(tiles, tile, rough_asked, query, halves, sums)
+            for strip in range(len(rough)):
+                start, least = tile * TILE + strip * _STRIP, np.uint16(_NO_LIMIT)
+                for place in range(_STRIP):
+                    least = min(least, rough[strip, place])
+                for place in range(min(_STRIP, count - start) if least <= limit else 0):
+                    if rough[strip, place] <= limit:
+                        found = measure(rows, start + place, asked, query, hits, found)
+                        limit = _limit(best[query, -1], unit, rounding)
+                        measured += 1
+    return len(chosen), found, measured
