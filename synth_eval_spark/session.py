@@ -100,6 +100,8 @@ def local_settings() -> dict[str, str | bool]:
         "spark.sql.shuffle.partitions": str(max(16, 2 * cores)),
         "spark.sql.execution.arrow.pyspark.enabled": True,
         "spark.sql.execution.arrow.localRelationThreshold": "0",
+        # Under any other limit, Spark 4 measures the batch after every row, which doubles the cost of the hand-over.
+        "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
         "spark.sql.codegen.cache.maxEntries": "1000",
         "spark.sql.legacy.javaCharsets": True,
         "spark.databricks.delta.snapshotPartitions": "1",

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from operator import call
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -14,3 +15,7 @@ def concurrently(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
         return list(pool.map(work, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # An error or Ctrl-C should not wait for the other jobs.
+
+
+def all_at_once(*jobs: Callable[[], Any]) -> list[Any]:
+    return concurrently(call, jobs)

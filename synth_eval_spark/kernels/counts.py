@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Ints
+from synth_eval_spark.kernels.arrays import Array, Ints
 from synth_eval_spark.kernels.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.kernels.decoding import Batch
 from synth_eval_spark.kernels.generalise import Grouper
@@ -26,25 +26,24 @@ class Counter:
     def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
         sizes = {i: int(levels[-1]) + 1 for i, levels in level_of.items()}
-        tables = np.zeros(sum(sizes[i] * sizes[j] for i, j in self.pairs), np.int64)
+        starts = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in self.pairs)])
+        pairs = np.array([(i, j, sizes[j], starts[n]) for n, (i, j) in enumerate(self.pairs)], np.uint64)
+        tables = np.zeros(starts[-1], np.int64)
         for batch in batches:
             codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=True)]
-            levels = {i: codes[i] if len(of) == sizes[i] else of[codes[i]] for i, of in level_of.items()}
-            self._count_pairs(levels, sizes, tables)
+            levels = np.empty((len(codes), len(batch.weights)), np.uint8)  # Only categoricals' rows are filled.
+            for i, of in level_of.items():
+                levels[i] = codes[i] if len(of) == sizes[i] else of.take(codes[i])
+            if self.pairs:
+                from synth_eval_spark.kernels.tallies import add_pairs
+
+                add_pairs(levels, pairs, tables)
             if self.with_cells:
                 yield from self._count_cells(batch, codes)
             if self.with_moments:
                 yield from self._sum_moments(batch, levels, sizes)
         for start in range(0, len(tables), SLICE):
             yield ("pairs", start), tables[start : start + SLICE]
-
-    def _count_pairs(self, levels: dict[int, Ints], sizes: dict[int, int], tables: Ints) -> None:
-        narrow = {i: column.astype(np.int16) for i, column in levels.items()}
-        start = 0
-        for i, j in self.pairs:
-            size = sizes[i] * sizes[j]
-            tables[start : start + size] += np.bincount(narrow[i] * np.int16(sizes[j]) + narrow[j], minlength=size)
-            start += size
 
     def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[tuple[Any, Ints]]:
         """A row of counts for each subgroup."""
@@ -53,13 +52,13 @@ class Counter:
             joint = codes[i] if group is None else group * cells.size + codes[i]
             yield ("cells", i), np.bincount(joint, minlength=groups * cells.size).reshape(groups, cells.size)
 
-    def _sum_moments(self, batch: Batch, levels: dict[int, Ints], sizes: dict[int, int]) -> Iterator[tuple[Any, Any]]:
+    def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[tuple[Any, Any]]:
         numerics = [batch.columns[i].numbers() for i, cells in enumerate(self.cells) if isinstance(cells, NumberCells)]
         if numerics:
             centred = Centred(numerics)
             yield ("moments", 0), centred.moments()
-            for i, column in levels.items():
-                yield ("levels", i), centred.level_sums(column, sizes[i])
+            for i, size in sizes.items():
+                yield ("levels", i), centred.level_sums(levels[i], size)
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,25 +38,62 @@ class Spellings:
                 return int(distinct.argmax()), width
         return 0, 64
 
+    @property
+    def width(self) -> int:
+        return self.window[1]
+
+    def coded(self) -> tuple[Ints, pa.Array]:
+        """The code in which each entry travels, and the entries."""
+        shift, width = self.window
+        return self.hashes if width == 64 else (self.hashes >> shift) & (2**width - 1), self.texts
+
+
+@dataclass(frozen=True)
+class SmallWholes:
+    """The range of a column of small whole numbers, which travel in a few bits, counted from below their lowest."""
+
+    low: int = field(repr=False)
+    high: int = field(repr=False)
+
+    @classmethod
+    def within(cls, low: int | None, high: int | None) -> "SmallWholes | None":
+        wholes = cls(low or 0, high or 0)
+        return wholes if wholes.width <= _WIDEST_WINDOW else None
+
+    @property
+    def width(self) -> int:
+        """Bits for the sign and size, with codes to spare for null (0) and for a number past either end."""
+        return (max(-self.low, self.high) + 1).bit_length() + 1
+
+    @property
+    def zero(self) -> int:
+        """The code of 0. It is a power of two, so that no table's own minimum or maximum is written into a query."""
+        return 1 << (self.width - 1)
+
+    def coded(self) -> tuple[Ints, pa.Array]:
+        numbers = np.arange(self.low, self.high + 1)
+        return np.r_[numbers + self.zero, 0], pa.concat_arrays([pa.array(numbers), pa.nulls(1, pa.int64())])
+
 
 @dataclass(frozen=True)
 class Slot:
-    """Where a column is in the batches. Those with known spellings share fields, since Spark's cost is by the field."""
+    """Where a column is in the batches. Those with known values share fields, since Spark's cost is by the field."""
 
     position: int
     reading: Reading
-    spellings: Spellings | None = None
+    known: Spellings | SmallWholes | None = None
     offset: int = 0  # Of its bits in the field.
 
     def reader(self) -> Callable[[pa.Array], Values]:
-        if self.spellings is None:
+        if self.known is None:
             return partial(read_column, reading=self.reading)
-        hashes, (shift, width) = self.spellings.hashes, self.spellings.window
-        entries = read_text(self.spellings.texts, self.reading)[0]
+        (codes, stored), width = self.known.coded(), self.known.width
+        entries = read_column(stored, self.reading)
+        entries = entries if entries.index is None else entries.take(entries.index)
         if width == 64:
-            return lambda array: _known(entries, positions(array, hashes, -1))
+            return lambda array: _known(entries, positions(array, codes, -1))
         entry_of = np.full(2**width, -1)
-        entry_of[(hashes >> shift) & (2**width - 1)] = np.arange(len(hashes))
+        entry_of[codes] = np.arange(len(codes))
         return lambda array: _known(entries, entry_of.take((array.to_numpy() >> self.offset) & (2**width - 1)))
 
 

@@ -28,10 +28,14 @@ class Histogram:
     dropped_bits: int = 0
 
     @classmethod
-    def of(cls, numbers: Floats) -> "Histogram":
-        numbers = np.sort(numbers[~np.isnan(numbers)])
-        starts = run_starts(numbers)
-        values, counts = numbers[starts], np.diff(starts, append=len(numbers))
+    def of(cls, numbers: Floats, rows: Ints | None = None) -> "Histogram":
+        """`rows` says how often each number occurs, if that is not once."""
+        if rows is None:
+            values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+        else:
+            present = ~np.isnan(numbers) & (rows > 0)
+            values, place = np.unique(numbers[present], return_inverse=True)
+            counts = np.bincount(place, rows[present]).astype(np.int64)
         return cls(values, counts, values.min(initial=np.inf), bool((values == np.floor(values)).all()))._bounded()
 
     def __add__(self, other: "Histogram") -> "Histogram":
@@ -46,11 +50,11 @@ class Histogram:
         return run_starts(self.values.view(np.int64) >> bits)
 
     def _bucketed(self, bits: int) -> "Histogram":
-        starts = self._buckets(bits)
-        if not len(starts):
+        if not len(self.values):
             return self
-        largest = np.maximum.reduceat(self.values, starts)
-        return Histogram(largest, np.add.reduceat(self.counts, starts), self.low, self.whole, bits)
+        lasts = np.r_[self._buckets(bits)[1:], len(self.values)] - 1
+        counts = np.diff(np.cumsum(self.counts).take(lasts), prepend=0)
+        return Histogram(self.values.take(lasts), counts, self.low, self.whole, bits)
 
     def _bounded(self) -> "Histogram":
         if len(self.values) <= _BUCKETS or self.counts.sum() <= _EXACT_ROWS:
@@ -97,7 +101,8 @@ class NumberProfile:
 def histograms(batches: Iterable[Batch]) -> Iterator[tuple[int, Histogram]]:
     for batch in batches:
         for column, values in enumerate(batch.columns):
-            yield column, Histogram.of(values.numbers())
+            rows = None if values.index is None else np.bincount(values.index, minlength=len(values.number))
+            yield column, Histogram.of(values.number, rows)
 
 
 def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: Histogram) -> NumberProfile:

@@ -10,6 +10,8 @@ import numpy as np
 
 from synth_eval_spark.kernels.arrays import Array, Floats
 
+_ROWS_IN_CACHE = 4096  # Turning columns into rows is several times as fast within a block.
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -54,12 +56,14 @@ class Centred:
 
     def __init__(self, columns: list[Floats]) -> None:
         self.centre = np.array([_typical(column) for column in columns])
-        self.values = np.ascontiguousarray(np.stack(columns).T) - self.centre
         self.gappy = np.flatnonzero([np.isnan(column).any() for column in columns])
-        self.absent = np.isnan(self.values[:, self.gappy]).astype(np.float64)
+        self.values = np.empty((len(columns[0]), len(columns)))
+        for start in range(0, len(self.values), _ROWS_IN_CACHE):
+            block = slice(start, start + _ROWS_IN_CACHE)
+            self.values[block] = (np.stack([column[block] for column in columns]) - self.centre[:, None]).T
+        self.absent = np.isnan(self.values.take(self.gappy, axis=1)).astype(np.float64)
         if len(self.gappy):
             self.values[np.isnan(self.values)] = 0.0
-        self.ones, self.steps = np.ones(len(self.values)), np.arange(len(self.values) + 1, dtype=np.int32)
 
     def moments(self) -> Moments:
         values, absent, gappy = self.values, self.absent, self.gappy
@@ -70,21 +74,19 @@ class Centred:
         gaps[gappy] = absent.sum(axis=0)
         rows = len(values) - gaps - gaps[:, None]
         rows[np.ix_(gappy, gappy)] += absent.T @ absent
-        sums, squares = np.tile(self.ones @ values, (width, 1)), np.tile(products.diagonal(), (width, 1))
+        sums, squares = np.tile(np.ones(len(values)) @ values, (width, 1)), np.tile(products.diagonal(), (width, 1))
         if len(gappy):
             present = 1 - absent.T
             sums[gappy], squares[gappy] = present @ values, present @ values**2
         return Moments(self.centre, rows, sums, squares, products)
 
     def level_sums(self, levels: Array, size: int) -> LevelSums:
-        from scipy import sparse  # Only the scans with mixed pairs pay for this import.
+        from synth_eval_spark.kernels.tallies import level_totals
 
-        # With 32-bit indices, scipy neither checks nor copies them.
-        members = sparse.csc_matrix((self.ones, levels.astype(np.int32), self.steps), shape=(size, len(levels)))
         rows = np.repeat(np.bincount(levels, minlength=size)[:, None], len(self.centre), axis=1).astype(np.float64)
         if len(self.gappy):
-            rows[:, self.gappy] -= members @ self.absent
-        return LevelSums(self.centre, rows, members @ self.values)
+            rows[:, self.gappy] -= level_totals(levels, size, self.absent)
+        return LevelSums(self.centre, rows, level_totals(levels, size, self.values))
 
 
 def _typical(numbers: Floats) -> float:

@@ -11,17 +11,19 @@ from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Kind, Settings
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
-from synth_eval_spark.kernels.decoding import Batch, read_column
+from synth_eval_spark.kernels.decoding import Batch, SmallWholes, read_column
 from synth_eval_spark.kernels.histogram import FEW_VALUES, NumberProfile, histograms, number_profile
 from synth_eval_spark.kernels.survey import Survey
 from synth_eval_spark.kernels.values import EXACT_WHOLE, Holds, Shape
 from synth_eval_spark.scans.commonest import Commonest, scan_commonest
 from synth_eval_spark.scans.conventions import Nature, nature, settle, unreadable_rows
 from synth_eval_spark.scans.misreads import safe_words, warn_of_misreads
+from synth_eval_spark.scans.ranges import scan_ranges
 from synth_eval_spark.scans.spellings import first_reading, scan_spellings, settle_timestamps
 from synth_eval_spark.scans.transport import summarise
 from synth_eval_spark.summaries import Column, Profile
 from synth_eval_spark.tables.table import Table, Tables
+from synth_eval_spark.threads import all_at_once
 
 _IDENTIFIER_VALUES = 100
 _IDENTIFIER_SHARE = 0.99
@@ -82,10 +84,13 @@ def scan_profile(
     tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
 ) -> tuple[Tables, Profile]:
     """Returns the tables again, now knowing how to read those of the columns that they have."""
-    surveys = scan_spellings(tables.with_population, keys, settings.missing)
+    surveys, *ranges = all_at_once(
+        partial(scan_spellings, tables.with_population, keys, settings.missing),
+        *(partial(scan_ranges, table, keys) for table in tables.with_population),
+    )
     every = settle_timestamps(tables.with_population, keys, surveys, warn)
     facts = _first_facts(every[0], keys, surveys[0], settings)
-    every = [_with_readings(*each, facts, settings) for each in zip(every, surveys, strict=True)]
+    every = [_with_readings(*each, facts, settings) for each in zip(every, surveys, ranges, strict=True)]
     _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(every[0], facts)
     numeric = [each for each in facts if each.kind == "numeric"]
@@ -114,13 +119,17 @@ def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], s
     return facts
 
 
-def _with_readings(table: Table, surveys: dict[str, Survey], facts: list[_Facts], settings: Settings) -> Table:
+def _with_readings(
+    table: Table, surveys: dict[str, Survey], ranges: dict[str, SmallWholes], facts: list[_Facts], settings: Settings
+) -> Table:
     fields, first = dict(table.fields), first_reading(table, settings.missing)
     for each in facts:
         if table.has(each.key):
             reading = settle(table, each.key, surveys, each.nature, first, strict=each.given in (None, "numeric"))
             spellings = surveys[each.key].spellings if each.key in surveys else None
-            fields[each.key] = replace(fields[each.key], reading=reading, spellings=spellings)
+            fields[each.key] = replace(
+                fields[each.key], reading=reading, spellings=spellings, wholes=ranges.get(each.key)
+            )
     return replace(table, fields=fields)
 
 

@@ -20,7 +20,7 @@ Name = TypeVar("Name", bound=Hashable)
 
 # Whole-stage code generation makes one method of a projection, and the JVM never compiles one of over 8,000 bytes.
 # A zero that Spark can't generate code for makes it use its other generator, which splits its methods.
-_MOST_HASHES_IN_ONE_METHOD = 32
+_MOST_CODES_IN_ONE_METHOD = 32
 _SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
 
 
@@ -69,20 +69,33 @@ def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Slot]]:
     slots = []
     shared, used = 0, 64
     for column in columns:
-        shift, width = column.spellings.window if column.spellings else (0, 64)
+        known = column.spellings or column.wholes
+        width = known.width if known else 64
         if width == 64:
-            slots.append(Slot(len(fields), column.reading, column.spellings))
-            fields.append([f"xxhash64({column.sql})" if column.spellings else column.sql])
+            slots.append(Slot(len(fields), column.reading, known))
+            fields.append([_code(column)])
             continue
         if used + width > 64:
             shared, used = len(fields), 0
             fields.append([])
-        slots.append(Slot(shared, column.reading, column.spellings, used))
-        fields[shared].append(f"shiftleft(shiftright(xxhash64({column.sql}), {shift}) & {2**width - 1}, {used})")
+        slots.append(Slot(shared, column.reading, known, used))
+        fields[shared].append(f"shiftleft({_code(column)}, {used})")
         used += width
-    if sum(len(parts) for parts in fields if len(parts) > 1) > _MOST_HASHES_IN_ONE_METHOD:
+    if sum(len(parts) for parts in fields if len(parts) > 1) > _MOST_CODES_IN_ONE_METHOD:
         fields[shared].append(_SPLIT_THE_METHOD)
     return fields, slots
+
+
+def _code(column: Field) -> str:
+    """The SQL for what travels of a column."""
+    sql = column.sql
+    if column.wholes:
+        zero = column.wholes.zero
+        return f"if({sql} is null, 0, least(greatest({sql}, {1 - zero}), {zero - 1}) + {zero})"
+    if column.spellings:
+        shift, width = column.spellings.window
+        return f"xxhash64({sql})" if width == 64 else f"shiftright(xxhash64({sql}), {shift}) & {2**width - 1}"
+    return sql
 
 
 def transform(table: Table, keys: Sequence[str], kernel: Kernel, schema: str, grouped: bool = False) -> DataFrame:

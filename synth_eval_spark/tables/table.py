@@ -9,7 +9,7 @@ from pyspark.sql import types as T
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.kernels.decoding import Spellings
+from synth_eval_spark.kernels.decoding import SmallWholes, Spellings
 from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.results import Input
 
@@ -44,6 +44,7 @@ class Field:
     type: str | None  # The type in which it goes to Python, or None if it can't be evaluated.
     reading: Reading = field(default_factory=Reading)
     spellings: Spellings | None = None
+    wholes: SmallWholes | None = None
 
     @property
     def sql(self) -> str:

@@ -1,0 +1,19 @@
+"""Find the columns of small whole numbers, so that later scans can hand several to Python in one field."""
+
+from collections.abc import Sequence
+
+from synth_eval_spark.kernels.decoding import SmallWholes
+from synth_eval_spark.tables.table import Table
+
+LEAST_ROWS = 200_000  # On fewer, the extra job costs more than it saves.
+
+
+def scan_ranges(table: Table, keys: Sequence[str]) -> dict[str, SmallWholes]:
+    wholes = [key for key in keys if table.has(key) and table.fields[key].type == "bigint"]
+    if not wholes or table.rows < LEAST_ROWS:
+        return {}
+    # With no cast around the column, Delta can answer from its statistics.
+    ends = table.frame.selectExpr(*(f"{end}({table.fields[key].slot})" for key in wholes for end in ("min", "max")))
+    row = ends.collect()[0]
+    ranges = {key: SmallWholes.within(*row[2 * place : 2 * place + 2]) for place, key in enumerate(wholes)}
+    return {key: found for key, found in ranges.items() if found}
