@@ -49,6 +49,11 @@ def require_pyspark() -> None:
         raise InputError(f"PySpark is not installed. {INSTALL}")
 
 
+def is_spark_frame(source: object) -> bool:
+    # By what it can do: the classic and Connect classes are unrelated before Spark 4.
+    return hasattr(type(source), "sparkSession") and hasattr(type(source), "mapInArrow")
+
+
 def active_session() -> "SparkSession | None":
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession

@@ -10,6 +10,7 @@ from synth_eval_spark.summaries import Column
 from synth_eval_spark.tables import split as splitting
 from synth_eval_spark.tables.failures import without_values
 from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.tables.matching import NESTED
 
 
 def describe(spark: SparkSession, settings: Settings) -> tuple[int, list[Column]]:
@@ -20,7 +21,7 @@ def describe(spark: SparkSession, settings: Settings) -> tuple[int, list[Column]
         keys = list(filter(tables.real.has, tables.real.fields))
         _, profile = scan_profile(tables, keys, settings, warn)
     if nested := [field.name for field in tables.real.fields.values() if field.type is None]:
-        warn(f"Left out (an array, map, struct or binary): {listed(nested)}.")
+        warn(f"Left out ({NESTED}): {listed(nested)}.")
     return tables.real.rows, sorted(profile.columns + profile.identifiers, key=lambda column: keys.index(column.key))
 
 

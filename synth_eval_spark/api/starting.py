@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.session import for_small_tables, get_session, will_start_session
+from synth_eval_spark.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.tables.locations import Location, require_writable
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def start(settings: Settings, open_ended: bool = False, needs_candidates: bool =
     locations = [(name, Location.parse(source)) for name, source in named if isinstance(source, str | os.PathLike)]
     _check_outputs(settings, [location for _, location in locations])
     for _, source in named:
-        if hasattr(type(source), "sparkSession"):
+        if is_spark_frame(source):
             return source.sparkSession
     for name, location in locations:
         # On a cluster, a path that this machine lacks may still be one that Spark has.

@@ -8,6 +8,7 @@ from synth_eval_spark.errors import listed
 from synth_eval_spark.families import FAMILIES
 from synth_eval_spark.report.wording import RISKS
 from synth_eval_spark.results import Candidate, Record, Score, Scores
+from synth_eval_spark.verdict.checks import CONFIGURED, DEFAULT
 
 _PEOPLE = {
     "copy_risk": "People copied exactly",
@@ -108,4 +109,4 @@ def not_tested(record: Record) -> Iterator[str]:
 
 def whose_usable_limits(record: Record) -> str:
     is_default = record.run.configuration["usable_limits"] == UsableLimits().model_dump()
-    return "this tool's default" if is_default else "set for this run"
+    return DEFAULT if is_default else CONFIGURED

@@ -14,6 +14,7 @@ from synth_eval_spark.config.reader import Format, Reader
 from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.results import Input
+from synth_eval_spark.session import is_spark_frame
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
@@ -25,11 +26,6 @@ from synth_eval_spark.tables.pandas_frames import from_pandas
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
 _FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC or Delta"
-
-
-def is_spark_frame(source: Any) -> bool:
-    # By what it can do: the classic and Connect classes are unrelated before Spark 4.
-    return hasattr(type(source), "sparkSession") and hasattr(type(source), "mapInArrow")
 
 
 def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader) -> Table:

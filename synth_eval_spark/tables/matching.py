@@ -9,7 +9,7 @@ from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.summaries import Profile
 from synth_eval_spark.tables.table import Table, Tables
 
-_NESTED = "an array, map, struct or binary"
+NESTED = "an array, map, struct or binary"
 
 
 def require_column(table: Table, name: str, option: str) -> None:
@@ -17,7 +17,7 @@ def require_column(table: Table, name: str, option: str) -> None:
         choices = [field.name for field in table.fields.values()]
         raise InputError(f"`{option}` names {name!r}, which is not a column of {table}. {suggest(name, choices)}")
     if not table.has(name):
-        raise InputError(f"`{option}` names {name!r}, which in {table} is {_NESTED}. Flatten it first.")
+        raise InputError(f"`{option}` names {name!r}, which in {table} is {NESTED}. Flatten it first.")
 
 
 def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
@@ -70,7 +70,7 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
         if key in ignored:
             left_out[field.name] = "listed in `ignore`"
         elif field.type is None or key in identifiers:
-            left_out[field.name] = _NESTED if field.type is None else "an identifier, checked only for overlap"
+            left_out[field.name] = NESTED if field.type is None else "an identifier, checked only for overlap"
         elif key not in evaluated:
             lacking = (
                 f"{'nested in' if key in table.fields else 'not in'} {table}"

@@ -7,8 +7,8 @@ from synth_eval_spark.families import FAMILY_OF, HIGHER_IS_SAFER
 from synth_eval_spark.results import Check, Score, Scores
 
 _REGULATORS = "the European Medicines Agency's and Health Canada's"
-_DEFAULT = "this tool's default"
-_CONFIGURED = "set for this run"
+DEFAULT = "this tool's default"
+CONFIGURED = "set for this run"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def default_limits(use_holdout: bool) -> dict[str, Limit]:
         {"membership_risk": 0.01, "source_risk": 0.05} if use_holdout else {"near_copy_risk": 0.01}
     )
     return {"idr": Limit("idr", 0.09, _REGULATORS)} | {
-        name: Limit(name, value, _DEFAULT) for name, value in ours.items()
+        name: Limit(name, value, DEFAULT) for name, value in ours.items()
     }
 
 
@@ -33,7 +33,7 @@ def limits(settings: Settings, use_holdout: bool) -> list[Limit]:
         if value is None:
             chosen.pop(metric, None)
         elif metric not in chosen or chosen[metric].value != value:
-            chosen[metric] = Limit(metric, value, _CONFIGURED)
+            chosen[metric] = Limit(metric, value, CONFIGURED)
     return list(chosen.values())
 
 
