@@ -32,7 +32,7 @@ def dcr(spark, real, synthetic, **options):
     profile, lookup = prepared.matching.profile, Lookup(1, 0)
     plan = plan_searches(prepared.tables, profile, [1.0] * len(profile.columns), None, settings, False)
     plan = replace(plan, lookups={lookup: plan.lookups[lookup]})
-    seconds, found = timed(lambda: scan_neighbours(prepared.tables, plan, settings))
+    seconds, found = timed(lambda: scan_neighbours(prepared.tables, plan, settings, {}))
     return seconds, found.queries[1].count, {"dcr_mean": found.queries[1].share(found.nearest[lookup].closest)}
 
 

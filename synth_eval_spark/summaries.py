@@ -7,11 +7,12 @@ import numpy as np
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Kind
 from synth_eval_spark.kernels.arrays import Floats, Ints
-from synth_eval_spark.kernels.cells import Cells
+from synth_eval_spark.kernels.cells import Cells, NumberCells
+from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.kernels.counts import Contingency
 from synth_eval_spark.kernels.histogram import Clusters
 from synth_eval_spark.kernels.moments import LevelSums, Moments
-from synth_eval_spark.kernels.values import Holds
+from synth_eval_spark.kernels.values import EXACT_WHOLE, Holds
 
 # What the attacker who guesses a secret knows of a person.
 KNOWLEDGE = ("quasi_identifiers", "all_other_columns")
@@ -171,3 +172,14 @@ class Summaries:
     violations: list[dict[str, int]]  # By table, then by rule.
     disclosure: dict[int, Disclosure]
     neighbours: Neighbours | None = None
+
+    def most_repeats(self) -> dict[int, int]:
+        """By table, where copies were counted: no row occurs more often, as the neighbour search tells rows apart."""
+        edges = [column.cells.edges for column in self.profile.columns if isinstance(column.cells, NumberCells)]
+        if any(np.abs(each).max(initial=0) >= EXACT_WHOLE for each in edges):
+            return {}  # The search rounds such numbers, so it may take different rows for one.
+        repeats: dict[int, int] = {}
+        for (table, subgroup), classes in self.copies.items():
+            if subgroup == EVERYONE:
+                repeats |= {0: int(classes.real.max()), table: int(classes.synthetic.max())}
+        return repeats

@@ -212,7 +212,7 @@ def _search(prepared: Prepared, summaries: Summaries, settings: Settings, use_ho
     entropies = list(map(entropy, summaries.cells[1, EVERYONE]))
     plan = plan_searches(prepared.tables, summaries.profile, entropies, prepared.by, settings, use_holdout)
     log.info("Searching for nearest neighbours. %s", describe_searches(prepared.tables, plan, settings)[-1])
-    return replace(summaries, neighbours=scan_neighbours(prepared.tables, plan, settings))
+    return replace(summaries, neighbours=scan_neighbours(prepared.tables, plan, settings, summaries.most_repeats()))
 
 
 def _describe_run(tables: Tables, settings: Settings, started: datetime, holdout: HoldoutUse) -> Run:

@@ -44,12 +44,18 @@ class Encoder:
         return row_ids([matrix[feature] for feature in self.identity])
 
 
-def lottery(encoder: Encoder, salt: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """Each distinct row's id, count and ticket, a number between 0 and 1 that its contents decide."""
+def lottery(encoder: Encoder, salt: int, hopeless: float, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    """Each distinct row's id, count and ticket, a number between 0 and 1 that its contents decide.
+
+    Tickets up to `hopeless` can't win, and are left out.
+    """
     for batch in batches:
         id1, id2 = encoder.ids(encoder(batch))
-        first, rows = collapse([id1, id2], batch.weights)
-        yield pa.RecordBatch.from_arrays([id1[first], uniform([id2[first]], salt), rows], ["id", "ticket", "rows"])
+        tickets = uniform([id2], salt)
+        kept = np.flatnonzero(tickets > hopeless)
+        if len(kept):
+            first, rows = collapse([id1[kept], id2[kept]], batch.weights[kept])
+            yield pa.RecordBatch.from_arrays([id1[kept[first]], tickets[kept[first]], rows], ["id", "ticket", "rows"])
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 # Queries travel inside the task, which Spark Connect limits to 128 MB and every worker holds a few times over.
 QUERY_BYTES = 48 * 2**20
-_CELLS_PER_CORE_SECOND = 5e9  # Of the search without pruning; see docs/performance.md.
+_CELLS_PER_CORE_SECOND = 1.2e10  # Of the search without pruning; see docs/performance.md.
 
 Answer: TypeAlias = Nearest | pd.DataFrame
 
@@ -47,10 +47,10 @@ def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> l
     return [*lines, f"Up to about {cost} if nothing can be pruned, as on wide tables; usually far less"]
 
 
-def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings) -> Neighbours:
+def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeats: dict[int, int]) -> Neighbours:
     asked = {number: tables.all[number] for number in sorted({lookup.asked for lookup in plan.lookups})}
     most = None if settings.queries == "all" else settings.queries
-    drawn = concurrently(lambda table: draw(table, plan.keys, plan.encoder, most, settings.seed), asked.values())
+    drawn = concurrently(lambda n: draw(asked[n], plan.keys, plan.encoder, most, settings.seed, repeats.get(n)), asked)
     spaces = len({space for space, _ in plan.lookups.values()})
     most_rows = max(QUERY_BYTES // (8 * len(plan.encoder.features) * spaces), 1)
     queries: dict[int, list[Queries]] = defaultdict(list)

@@ -22,15 +22,21 @@ class Draw:
     copies: Ints
 
 
-def draw(table: Table, keys: Sequence[str], encoder: Encoder, most: int | None, seed: int) -> Draw | None:
-    """A simple random sample of `most` rows that only the seed and the rows' contents decide; None for all rows."""
+def draw(
+    table: Table, keys: Sequence[str], encoder: Encoder, most: int | None, seed: int, repeats: int | None
+) -> Draw | None:
+    """A simple random sample of `most` rows that only the seed and the rows' contents decide; None for all rows.
+
+    Knowing that no row `repeats` more often than this spares most rows the shuffle, and changes nothing else.
+    """
     if most is None or table.rows <= most:
         return None
     from scipy.stats import binom  # Slow to import, and only sampled runs need it.
 
     salt = seed * len(_SALTS) + _SALTS[table.input.role]
     rate = min((most + 5 * sqrt(most) + 20) / table.rows, 1.0)  # A few too many, to be thinned to the exact number.
-    tickets = transform(table, keys, partial(lottery, encoder, salt), LOTTERY_SCHEMA)
+    hopeless = (1 - rate) ** (repeats + 1) if repeats else 0.0  # One more, since Spark may round a power otherwise.
+    tickets = transform(table, keys, partial(lottery, encoder, salt, hopeless), LOTTERY_SCHEMA)
     counted = tickets.groupBy("id", "ticket").agg(F.sum("rows").alias("rows"))
     winners = sorted(counted.where(F.col("ticket") > F.pow(F.lit(1 - rate), "rows")).collect())
     ids, ticket, rows = (np.array(column) for column in zip(*winners, strict=True))

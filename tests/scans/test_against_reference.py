@@ -76,6 +76,9 @@ def test_order_and_partitioning_change_no_score_even_when_queries_are_sampled(sp
     assert score(first, "dcr_mean").rows == score(first, "near_copy_risk").rows == 200
     # Three eighths of real is one repeated row, whose copies must be drawn one by one, not all or none.
     assert 0.2 < score(first, "epsilon_identifiability").value < 0.45
+    # Without the copies family the draw does not know how often rows repeat, and must still pick the same ones.
+    alone = values(evaluate(*frames, **options, only="proximity"))
+    assert alone == same({place: values(first)[place] for place in alone})
     assert (
         score(evaluate(*frames, **options, seed=1, only="proximity"), "dcr_mean").value
         != score(first, "dcr_mean").value
