@@ -7,6 +7,7 @@ from data import QUASI_IDENTIFIERS, table
 from harness import answers, peer, plain_session, require_same, timed
 
 from synth_eval_spark import evaluate
+from synth_eval_spark.session import local_settings
 
 # Rows, categoricals, numerics, Spark's heap, and which pairs the slow contenders run: every nth.
 SHAPES = {
@@ -15,10 +16,15 @@ SHAPES = {
     "wide": (2_000_000, 30, 20, "4g", 31, 5),
 }
 SDMETRICS_SHARE = 10
+BATCH_LIMIT = "spark.sql.execution.arrow.maxBytesPerBatch"
 
 
 def ours(real, synthetic):
     return evaluate(real, synthetic, quasi_identifiers=QUASI_IDENTIFIERS, only=["fidelity", "identity"])
+
+
+def better_of_two(paths):
+    return min((timed(lambda: ours(*paths)) for _ in range(2)), key=lambda run: run[0])
 
 
 def main(shape):
@@ -34,16 +40,19 @@ def main(shape):
         frames[0].union(frames[1]).write.format("noop").mode("overwrite").save()
 
     on_parts = answers(ours(*parts))  # This also warms the session.
-    seconds, result = min((timed(lambda: ours(*paths)) for _ in range(2)), key=lambda run: run[0])
+    seconds, result = better_of_two(paths)
     reading = min(timed(read)[0] for _ in range(3))
-    print(f"2 x {rows:,} x {categoricals + numerics}, heap {heap}: synth-eval {seconds:.1f} s")
-    print(f"  reading every column: {reading:.1f} s; we take {seconds / reading:.1f} x that", flush=True)
+    spark.conf.set(BATCH_LIMIT, local_settings()[BATCH_LIMIT])
+    unlimited, _ = better_of_two(paths)
+    print(f"2 x {rows:,} x {categoricals + numerics}, heap {heap}. In brackets, with {BATCH_LIMIT} lifted.")
+    print(f"  synth-eval: {seconds:.1f} s ({unlimited:.1f})")
+    print(
+        f"  reading every column: {reading:.1f} s; we take {seconds / reading:.1f} x that ({unlimited / reading:.1f})"
+    )
 
     def compare(name, theirs, found, expected):
-        print(
-            f"  {name}: {theirs:.0f} s; we are {theirs / seconds:.1f} x as fast; {require_same(name, expected, found)}",
-            flush=True,
-        )
+        speed = f"{theirs / seconds:.1f} x as fast ({theirs / unlimited:.1f})"
+        print(f"  {name}: {theirs:.0f} s; we are {speed}; {require_same(name, expected, found)}", flush=True)
 
     quantiles = "percentile_approx({}, array({}), 1000)"
     grouped = per_pair.run(
