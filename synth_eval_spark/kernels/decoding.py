@@ -16,7 +16,9 @@ TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 # Spark's batches are small enough for Python's overhead to show, so they are joined up to these sizes.
 _BATCH_ROWS = 60_000
 _BATCH_BYTES = 32 * 2**20
+_BATCH_CELLS = 4_000_000  # Packed columns grow as they are read, so their bytes are no guide.
 _WIDEST_WINDOW = 16
+_WIDEST_WHOLE = 13  # Enough for years. Each worker keeps an entry for every number in the range.
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class SmallWholes:
     @classmethod
     def within(cls, low: int | None, high: int | None) -> "SmallWholes | None":
         wholes = cls(low or 0, high or 0)
-        return wholes if wholes.width <= _WIDEST_WINDOW else None
+        return wholes if wholes.width <= _WIDEST_WHOLE else None
 
     @property
     def width(self) -> int:
@@ -116,19 +118,19 @@ class Decoder:
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
         readers = [(slot.position, slot.reader()) for slot in self.slots]
-        for table in joined(batches):
+        for table in joined(batches, min(_BATCH_ROWS, _BATCH_CELLS // max(len(readers), 1))):
             arrays = [column.combine_chunks() for column in table.columns]
             weights = arrays[-1].to_numpy() if self.weighted else np.ones(len(table), np.int64)
             yield Batch([read(arrays[position]) for position, read in readers], weights)
 
 
-def joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) -> Iterator[pa.Table]:
     waiting: list[pa.RecordBatch] = []
     rows = size = 0
     for batch in batches:
         waiting.append(batch)
         rows, size = rows + len(batch), size + batch.nbytes
-        if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+        if rows >= enough_rows or size >= _BATCH_BYTES:
             yield pa.Table.from_batches(waiting)
             waiting, rows, size = [], 0, 0
     if rows:

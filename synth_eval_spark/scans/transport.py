@@ -20,7 +20,8 @@ Name = TypeVar("Name", bound=Hashable)
 
 # Whole-stage code generation makes one method of a projection, and the JVM never compiles one of over 8,000 bytes.
 # A zero that Spark can't generate code for makes it use its other generator, which splits its methods.
-_MOST_CODES_IN_ONE_METHOD = 32
+_MOST_HASHES_IN_ONE_METHOD = 32
+_HASHES_PER_WHOLE = 2  # The code that packs a whole number is longer than that for a hash.
 _SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
 
 
@@ -69,8 +70,7 @@ def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Slot]]:
     slots = []
     shared, used = 0, 64
     for column in columns:
-        known = column.spellings or column.wholes
-        width = known.width if known else 64
+        known, width = column.known, _width(column)
         if width == 64:
             slots.append(Slot(len(fields), column.reading, known))
             fields.append([_code(column)])
@@ -81,9 +81,14 @@ def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Slot]]:
         slots.append(Slot(shared, column.reading, known, used))
         fields[shared].append(f"shiftleft({_code(column)}, {used})")
         used += width
-    if sum(len(parts) for parts in fields if len(parts) > 1) > _MOST_CODES_IN_ONE_METHOD:
+    length = sum(_HASHES_PER_WHOLE if column.wholes else 1 for column in columns if _width(column) < 64)
+    if length > _MOST_HASHES_IN_ONE_METHOD:
         fields[shared].append(_SPLIT_THE_METHOD)
     return fields, slots
+
+
+def _width(column: Field) -> int:
+    return column.known.width if column.known else 64
 
 
 def _code(column: Field) -> str:

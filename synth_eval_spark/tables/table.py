@@ -47,6 +47,11 @@ class Field:
     wholes: SmallWholes | None = None
 
     @property
+    def known(self) -> Spellings | SmallWholes | None:
+        """All that the column holds, if that is little."""
+        return self.spellings or self.wholes
+
+    @property
     def sql(self) -> str:
         return f"cast({self.slot} as {self.type})"
 

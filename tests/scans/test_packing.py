@@ -17,7 +17,7 @@ from tests.support.tables import same, values
 
 def wholes(rows, seed):
     rng = np.random.default_rng(seed)
-    ends = {"age": (0, 99 + 30 * seed), "balance": (-32766, 32766), "code": (100, 130), "flag": (0, 1)}
+    ends = {"age": (0, 99 + 30 * seed), "balance": (-4094, 4094), "code": (100, 130), "flag": (0, 1)}
     table = pd.DataFrame(
         {name: np.r_[low, high, rng.integers(low, high + 1, rows)] for name, (low, high) in ends.items()}
     )
