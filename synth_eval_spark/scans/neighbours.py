@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 # Queries travel inside the task, which Spark Connect limits to 128 MB and every worker holds a few times over.
 QUERY_BYTES = 48 * 2**20
-_CELLS_PER_CORE_SECOND = 1.2e10  # Of the search without pruning; see docs/performance.md.
+_CELLS_PER_CORE_SECOND = 1e10  # Of the search without pruning; see docs/performance.md.
 
 Answer: TypeAlias = Nearest | pd.DataFrame
 
