@@ -1,7 +1,8 @@
 """The search for tables that a tree can't prune: every row is screened, on one byte for each column, 32 at a time.
 
 A column's term is the gap between two bytes if that is within its `reach`, and otherwise its `cap`. The bytes are made
-so that the sum of the terms never passes the true distance by more than a known rounding.
+so that the sum of the terms never passes the true distance by more than a known rounding. Past 516 columns the
+16-bit sum can wrap round, which only lowers it.
 """
 
 from typing import Any

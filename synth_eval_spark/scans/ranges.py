@@ -12,7 +12,6 @@ def scan_ranges(table: Table, keys: Sequence[str]) -> dict[str, SmallWholes]:
     wholes = [key for key in keys if table.has(key) and table.fields[key].type == "bigint"]
     if not wholes or table.rows < LEAST_ROWS:
         return {}
-    # With no cast around the column, Delta can answer from its statistics.
     ends = table.frame.selectExpr(*(f"{end}({table.fields[key].slot})" for key in wholes for end in ("min", "max")))
     row = ends.collect()[0]
     ranges = {key: SmallWholes.within(*row[2 * place : 2 * place + 2]) for place, key in enumerate(wholes)}
