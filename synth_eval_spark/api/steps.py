@@ -19,6 +19,7 @@ from synth_eval_spark.metrics.fidelity import entropy
 from synth_eval_spark.metrics.holdout import holdout_fault
 from synth_eval_spark.metrics.scoring import Scorer
 from synth_eval_spark.metrics.suppression import distribution
+from synth_eval_spark.metrics.withholding import withheld
 from synth_eval_spark.result import Result
 from synth_eval_spark.results import HoldoutUse, Plan, Record, Run
 from synth_eval_spark.scans import classes, conditions
@@ -101,7 +102,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
         candidates=candidates,
         checks=checks,
         cair=by_metric({score.metric for score in scores}),
-        scores=scores,
+        scores=withheld(scores, summaries, settings.min_cell),
         distributions=distributions,
     )
     return Result(record, spark)

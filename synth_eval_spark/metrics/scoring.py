@@ -170,8 +170,7 @@ class Scorer:
             if groups and groups.real_rows[group]:
                 too_few = Score(metric=metric, note=f"These groups have fewer than {least} real rows in all.")
                 found = score(group) if groups.real_rows[group] >= least else too_few
-                is_hidden = group in groups.hidden or 0 < (found.rows or 0) < least
-                yield replace(found, subgroup=label, rows=None if is_hidden else found.rows)
+                yield replace(found, subgroup=label)
 
     def _noting_generalisation(self, scores: list[Score]) -> list[Score]:
         rules = ((name, self.settings.generalisation(name)) for name in self.settings.quasi_identifiers)
