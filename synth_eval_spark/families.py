@@ -31,7 +31,7 @@ FAMILIES = {
         "matched_uniques",
         "replicated_uniques",
     ),
-    "copies": ("exact_match_rate", "copy_risk", "identifier_overlap"),
+    "copies": ("exact_match_rate", "copy_risk", "unique_copy_risk", "identifier_overlap", "identifier_risk"),
     "proximity": (
         "dcr_mean",
         "dcr_median",
@@ -41,6 +41,8 @@ FAMILIES = {
         "source_risk",
         "epsilon_identifiability",
         "near_copy_risk",
+        "near_source_risk",
+        "disguised_copy_risk",
         "membership_precision",
         "membership_recall",
         "membership_f1",

@@ -31,6 +31,9 @@ class Column:
     whole: bool = False
     clusters: Clusters | None = None
     words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
+    distinct: int | None = None  # None where there are too many numbers to have been counted.
+    unnamed: bool = False  # Its labels only number its values, since each could be one person's.
+    unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
 
     @property
     def key(self) -> str:
@@ -76,6 +79,28 @@ class Counts:
     pairs: dict[tuple[int, int], Contingency]
     moments: Moments | None
     levels: dict[int, LevelSums]
+    foreign_rows: int = 0  # Rows with a value that no real row could have.
+    twice_foreign_rows: int = 0  # Rows with two or more.
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of some distinct values were found."""
+
+    found: int
+    among: int
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One real identifier's values, looked for in one column of a candidate."""
+
+    where: str | None  # That column, or None if no column came close.
+    digits_only: bool  # The letters were left out of the comparison.
+    real: Tally
+    holdout: Tally
+    decoys: Tally  # Values that no one has, and that differ from a real one in the last digit.
+    with_digits: int  # Real values that have a digit.
 
 
 @dataclass(frozen=True)
@@ -134,6 +159,7 @@ class Lookup:
     weighted: bool = False
     secret: str | None = None
     knowledge: str | None = None
+    aligned: bool = False  # The searched table's columns are first mapped onto real's distributions.
 
 
 @dataclass(frozen=True)
@@ -150,10 +176,21 @@ class Profile:
     columns: list[Column]  # Those that are evaluated, in the real table's order.
     identifiers: list[Column]
     unreadable: dict[tuple[int, str], int]  # Rows that count as missing, by table and column name.
+    min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
 
     def named(self, names: tuple[str, ...]) -> list[Column]:
         by_key = {column.key: column for column in self.columns}
         return [by_key[key] for key in dict.fromkeys(map(column_key, names))]
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """The names of a candidate's columns that were not compared."""
+
+    unchecked: list[str]  # Real columns that it holds, but that another table lacks.
+    # Columns of its own that vary, and real ones that it lacks. Unless there are some of each, both are empty.
+    own: list[str]
+    lacking: list[str]
 
 
 @dataclass(frozen=True)
@@ -172,6 +209,7 @@ class Summaries:
     violations: list[dict[str, int]]  # By table, then by rule.
     disclosure: dict[int, Disclosure]
     neighbours: Neighbours | None = None
+    sightings: dict[tuple[int, str], list[Sighting]] = field(default_factory=dict)  # By candidate and identifier.
 
     def most_repeats(self) -> dict[int, int]:
         """By table, where copies were counted: no row occurs more often, as the neighbour search tells rows apart."""

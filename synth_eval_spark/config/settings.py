@@ -98,6 +98,7 @@ class Settings(Options):
     delta: Location | None = Field(None, exclude=True)
     json_file: Location | None = Field(None, alias="json", exclude=True)
     html: Location | None = Field(None, exclude=True)
+    verbose: bool = Field(False, exclude=True)
     # Spark's settings may hold credentials, so they are never recorded.
     spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)
     delta_jars: Names = Field((), exclude=True)
@@ -167,6 +168,10 @@ class Settings(Options):
 
     def generalisation(self, name: str) -> Generalise | None:
         return next((rule for given, rule in self.generalise.items() if column_key(given) == column_key(name)), None)
+
+    def showing(self, min_rows: int) -> Self:
+        """These settings for whatever suppresses small cells, which counts rows where `min_cell` means people."""
+        return self.model_copy(update={"min_cell": min_rows})
 
     def recorded(self) -> dict[str, Any]:
         """The options that decide the result, as JSON."""

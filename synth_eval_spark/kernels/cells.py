@@ -22,6 +22,11 @@ class CategoryCells:
         return len(self.keys) + 2
 
     @property
+    def outside(self) -> slice:
+        """The cell of the values that are not among the commonest."""
+        return slice(self.size - 2, self.size - 1)
+
+    @property
     def levels(self) -> Ints:
         """Each cell's level in a pair."""
         kept = min(len(self.keys), PAIR_VALUES)
@@ -44,6 +49,11 @@ class NumberCells:
     @property
     def size(self) -> int:
         return len(self.edges) + 3
+
+    @property
+    def outside(self) -> slice:
+        """The cells above the real maximum and below the real minimum."""
+        return slice(self.size - 3, self.size - 1)
 
     def of(self, values: Values) -> Ints:
         precision = np.float32 if self.single else np.float64

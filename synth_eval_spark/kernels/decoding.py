@@ -151,6 +151,7 @@ def read_column(array: pa.Array, reading: Reading) -> Values:
     if reading.missing:
         missing |= np.isin(values.key, marker_keys(reading.missing))
     if reading.only and is_date != (reading.only == "date"):
+        values = replace(values, unreadable=~missing)
         missing[:] = True
     number[missing] = np.nan
     return values if exact is None else replace(values, exact_key=np.where(missing, MISSING, exact))

@@ -1,5 +1,6 @@
 """Values as coarsely as an attacker knows them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -87,7 +88,7 @@ class View:
     """One of a batch's columns, as it is or generalised."""
 
     position: int
-    generalisation: Generalisation | None = None
+    generalisation: Callable[[Values], Values] | None = None
 
     def of(self, columns: list[Values]) -> Values:
         values = columns[self.position]

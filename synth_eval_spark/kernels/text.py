@@ -48,10 +48,15 @@ def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
     draft = _draft(fold(texts), reading)
     key = _keys(draft)
     missing = (draft.shape == Shape.MISSING) | np.isin(key, marker_keys(reading.missing, reading.keep_zeros))
+    unreadable = None
     if reading.only:
-        missing |= (draft.shape == Shape.WORD) | ((draft.shape == Shape.DATE) != (reading.only == "date"))
+        unreadable = ~missing & (
+            (draft.shape == Shape.WORD) | ((draft.shape == Shape.DATE) != (reading.only == "date"))
+        )
+        missing |= unreadable
     key[missing], draft.number[missing], draft.shape[missing] = MISSING, np.nan, Shape.MISSING
-    return Values(draft.number + 0.0, draft.shape, key, draft.text, code_width=reading.code_width), draft.clues
+    values = Values(draft.number + 0.0, draft.shape, key, draft.text, None, reading.code_width, unreadable)
+    return values, draft.clues
 
 
 @lru_cache(maxsize=8)

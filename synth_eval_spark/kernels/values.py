@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Array, Floats, Ints
+from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.kernels.spelling import date_label
 
 # A whole number is its own key. These two are far from any number that a table is likely to hold.
@@ -54,6 +54,7 @@ class Values:
     text: pa.Array | None = field(default=None, repr=False)
     index: Array | None = None
     code_width: int = 0
+    unreadable: Flags | None = None  # Entries that are missing only because they are not what the column holds.
 
     @property
     def key(self) -> Ints:
@@ -70,7 +71,9 @@ class Values:
 
     def take(self, entries: Ints) -> "Values":
         text = None if self.text is None else self.text.take(entries)
-        return Values(self.number[entries], self.shape[entries], self.key[entries], text, None, self.code_width)
+        unreadable = None if self.unreadable is None else self.unreadable[entries]
+        parts = self.number[entries], self.shape[entries], self.key[entries]
+        return Values(*parts, text, code_width=self.code_width, unreadable=unreadable)
 
     def distinct(self) -> "Values":
         """The same rows, with one entry for each key."""

@@ -54,7 +54,7 @@ def column_scores(columns: list[Column], cells: list[Classes], counts: list[Ints
     for column, each, count in zip(columns, cells, counts, strict=True):
         values = {"hellinger": hellinger(each), "total_variation": total_variation(each)}
         if column.kind == "numeric":
-            values["out_of_range"] = float(count[:, -3:-1].sum() / rows)
+            values["out_of_range"] = float(count[:, column.cells.outside].sum() / rows)
         else:
             values["categories_lost"] = float(each.count[(each.real > 0) & (each.synthetic == 0)].sum())
         scores += [Score(metric=metric, column=column.name, value=value, rows=rows) for metric, value in values.items()]

@@ -14,6 +14,7 @@ from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.results import Input
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
+MAY_HOLD_IDENTIFIERS = ("string", "bigint", "double")  # pandas makes doubles of whole numbers that have a gap.
 
 
 def slot_names(count: int) -> list[str]:
