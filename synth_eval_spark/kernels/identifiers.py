@@ -1,0 +1,83 @@
+"""Identifiers in a form that survives respelling, so that they can be looked for in any column.
+
+A value's *token* is its letters and digits alone. A token's *stem* is a hash of all but its last digit, and its
+*ending* is a bit for that digit. So one join on stems finds the real identifiers and also their near misses, which
+show how often a match comes by chance.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synth_eval_spark.kernels.arrays import Ints
+from synth_eval_spark.kernels.decoding import Batch
+from synth_eval_spark.kernels.text import matches, word_keys
+from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Shape, Values
+
+STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int"
+ANY_DIGIT = 2**10 - 1  # The endings 0 to 9. The next bit is for a token without a digit.
+LONG_ENOUGH = 6  # Ordinary numbers and words are full of shorter tokens.
+
+
+@dataclass(frozen=True)
+class Tokenised:
+    """How one column is taken apart."""
+
+    shortest: int = 1
+    by_word: bool = False  # Also take each word that could be an identifier, as one inside a note would be.
+
+
+def stems(columns: list[Tokenised], batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        for place, (column, values) in enumerate(zip(columns, batch.columns, strict=True)):
+            texts = _texts(values, column.shortest)
+            if column.by_word:
+                texts = pa.concat_arrays([texts, _words(texts)])
+            for digits_only, tokens in _tokens(texts, column.shortest).items():
+                if len(tokens):
+                    stem, endings = _stems(tokens)
+                    constants = np.full(len(stem), place, np.int32), np.full(len(stem), digits_only)
+                    names = ["place", "digits_only", "stem", "endings"]
+                    yield pa.RecordBatch.from_arrays([*constants, stem, endings], names)
+
+
+def _texts(values: Values, shortest: int) -> pa.Array:
+    """The batch's distinct values. A whole number is its digits, however it was stored or spelled."""
+    if values.index is not None:
+        values = values.take(np.flatnonzero(np.bincount(values.index, minlength=len(values.number))))
+    key, size = values.key, np.abs(values.number)
+    is_whole = (values.shape != Shape.DATE) & (size == np.floor(size))
+    if values.text is not None:
+        is_whole &= size < EXACT_WHOLE
+    is_long = size >= 10 ** (shortest - 1) if shortest > 1 else True
+    wholes = pa.array(np.unique(np.abs(key[is_whole & is_long]))).cast(pa.string())
+    if values.text is None:
+        return wholes
+    is_text = (key != MISSING) if values.unreadable is None else (key != MISSING) | values.unreadable
+    return pa.concat_arrays([wholes, values.text.filter(pa.array(is_text & ~is_whole))])
+
+
+def _words(texts: pa.Array) -> pa.Array:
+    several = texts.filter(pa.array(matches(texts, r"[\s,;|]")))
+    words = pc.list_flatten(pc.split_pattern_regex(several, r"[\s,;|]+"))
+    return words.filter(pa.array(matches(words, rf"@|(?:[0-9].*){{{LONG_ENOUGH}}}")))
+
+
+def _tokens(texts: pa.Array, shortest: int) -> dict[bool, pa.Array]:
+    """The tokens, and (under True) the digits alone of those that have letters too: a prefix is easily changed."""
+    whole = pc.replace_substring_regex(texts, r"[^\pL\pN]+", "")
+    digits = pc.replace_substring_regex(whole.filter(pa.array(matches(whole, "[^0-9]"))), "[^0-9]+", "")
+    found = {}
+    for digits_only, tokens, least in ((False, whole, shortest), (True, digits, LONG_ENOUGH)):
+        tokens = pc.replace_substring_regex(tokens, "^0+([0-9]+)$", r"\1")
+        found[digits_only] = pc.unique(tokens.filter(pc.greater_equal(pc.utf8_length(tokens), least)))
+    return found
+
+
+def _stems(tokens: pa.Array) -> tuple[Ints, np.ndarray]:
+    stem = word_keys(pc.replace_substring_regex(tokens, "[0-9]([^0-9]*)$", r"#\1"))
+    last = pc.extract_regex(tokens, "(?P<digit>[0-9])[^0-9]*$").flatten()[0]
+    return stem, np.left_shift(1, last.cast(pa.int32()).fill_null(10).to_numpy()).astype(np.int32)

@@ -1,0 +1,85 @@
+"""Whether a candidate holds more real identifiers than chance would put there."""
+
+from dataclasses import replace
+
+from synth_eval_spark.results import Score
+from synth_eval_spark.summaries import Column, Profile, Sighting, Tally
+
+_METRIC = "identifier_risk"
+NEARLY_UNIQUE = 0.8
+LEAST_VALUES = 100
+MOST_PLACEHOLDERS = 10
+_DECOYS_FOR_EACH = 4  # With fewer, the identifiers are packed as closely as row numbers.
+# How often chance may pass each control's bound. Decoys are plentiful, so they can afford to be stricter.
+_DECOY_ALARMS, _HOLDOUT_ALARMS = 2e-4, 5e-3
+_MOST_BY_CHANCE = 0.1  # Past this, a holdout that is found as often as real shows only that the generator saw it.
+_MOST_WITHOUT_A_CONTROL = 0.01
+
+
+def sought(profile: Profile) -> list[Column]:
+    """The identifiers, and text that is nearly as personal, such as a name or a household's phone number."""
+    return profile.identifiers + list(filter(_is_personal, profile.columns))
+
+
+def _is_personal(column: Column) -> bool:
+    distinct, rows = (column.distinct or 0) - MOST_PLACEHOLDERS, column.real_rows[MOST_PLACEHOLDERS:-1].sum()
+    is_text = column.kind == "categorical" and column.holds == "text"
+    return is_text and distinct >= max(NEARLY_UNIQUE * rows, LEAST_VALUES)
+
+
+def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool) -> list[Score]:
+    """The worst sighting's score. Text that people may share is scored only if a holdout shows how often they do."""
+    if not use_holdout:
+        sightings = [replace(each, holdout=Tally(0, 0)) for each in sightings]
+    scores = [
+        _score(column, each)
+        for each in sightings
+        if each.real.among
+        and (column.kind == "identifier" or each.holdout.among)
+        and (_is_sparse(each) or not each.digits_only)  # Fresh ids often count from where real's do, after a prefix.
+    ]
+    return sorted(scores, key=lambda s: ((s.low or 0) > 0, s.value is None, s.low or 0, s.high or 0))[-1:]
+
+
+def _is_sparse(sighting: Sighting) -> bool:
+    return sighting.decoys.among >= _DECOYS_FOR_EACH * sighting.real.among
+
+
+def _rate(tally: Tally) -> float:
+    return tally.found / tally.among if tally.among else 0.0
+
+
+def _bound(control: Tally, among: int, alarms: float) -> float:
+    """The most that would be found by chance among so many values, given what was found in a control."""
+    from scipy.stats import nbinom  # Slow to import, and only tables with identifiers need it.
+
+    return float(nbinom.isf(alarms, control.found + 1, control.among / (control.among + among)))
+
+
+def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool) -> float:
+    among, holdout = sighting.real.among, sighting.holdout
+    by_holdout = _bound(holdout, among, _HOLDOUT_ALARMS) if holdout.among else _MOST_WITHOUT_A_CONTROL * among
+    if column.kind != "identifier" or counts_up:
+        return by_holdout
+    by_holdout = min(by_holdout, _MOST_BY_CHANCE * among)
+    if not _is_sparse(sighting):
+        return by_holdout
+    # Doubled, since decoys are only roughly as likely as real values. A holdout in which nothing was found is too
+    # small to speak against them; one in which something was shows a chance that they miss, such as a check digit's.
+    by_decoys = _bound(replace(sighting.decoys, found=2 * sighting.decoys.found), among, _DECOY_ALARMS)
+    return max(by_decoys, by_holdout if holdout.found else 0)
+
+
+def _score(column: Column, sighting: Sighting) -> Score:
+    real, share = sighting.real, _rate(sighting.real)
+    counts_up = 2 * sighting.with_digits > real.among and not _is_sparse(sighting)
+    low = (real.found - _most_by_chance(column, sighting, counts_up)) / real.among if real.found else 0.0
+    score = Score(metric=_METRIC, column=column.name, detail=sighting.where if real.found else None, baseline=0.0)
+    # Row numbers agree whether or not they were copied, and without a control so might anything.
+    if low > 0 and (counts_up or not (sighting.holdout.among or _is_sparse(sighting))):
+        why = "they run in sequence, as row numbers do" if counts_up else "there is no holdout to show how many would"
+        found = f"{share:.1%} of the real identifiers in {column.name!r} appear in its column {sighting.where!r}"
+        return replace(score, note=f"{found}. That may be chance: {why}.")
+    chance = max(_rate(sighting.decoys) if _is_sparse(sighting) else 0.0, _rate(sighting.holdout))
+    value = max(share - chance, low)
+    return replace(score, value=value, low=min(low, value), high=share, rows=real.among)

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from synth_eval_spark.kernels.cells import CategoryCells
+from synth_eval_spark.metrics.identifiers import identifier_risk
+from synth_eval_spark.summaries import Column, Sighting, Tally
+
+COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]))
+SPARSE, SEQUENCE, NAMES = (36_000, 4000), (10, 4000), (0, 0)  # Decoys, and values with a digit.
+
+
+def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False):
+    tallies = Tally(real, 4000), Tally(holdout, 1000), Tally(decoys, space[0])
+    scores = identifier_risk(COLUMN, [Sighting("ref", digits_only, *tallies, space[1])], use_holdout)
+    return (
+        "chance" if not scores else "unsure" if scores[0].value is None else "leak" if scores[0].low > 0 else "chance"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ((SPARSE, 0, 0, 0), "chance"),
+        ((SPARSE, 5, 0, 0), "leak"),
+        ((SPARSE, 5, 0, 0, False), "leak"),
+        ((SPARSE, 40, 9, 370), "chance"),  # A crowded range of numbers.
+        ((SPARSE, 40, 9, 0), "chance"),  # A check digit, which decoys lack.
+        ((SPARSE, 3200, 800, 0), "leak"),  # The generator saw the holdout.
+        ((SEQUENCE, 3200, 800, 5), "chance"),  # Row numbers, given out before the split.
+        ((SEQUENCE, 4000, 0, 0), "unsure"),
+        ((SEQUENCE, 30, 0, 0), "unsure"),
+        ((SEQUENCE, 4000, 0, 0, True, True), "chance"),  # The same counter after another prefix.
+        ((NAMES, 30, 8, 0), "chance"),
+        ((NAMES, 200, 8, 0), "leak"),
+        ((NAMES, 3200, 800, 0), "leak"),
+        ((NAMES, 200, 0, 0, False), "unsure"),
+    ],
+)
+def test_matches_are_weighed_against_what_the_controls_show(arguments, expected):
+    assert outcome(*arguments) == expected
+
+
+def test_chance_alone_is_seldom_called_a_leak():
+    rng = np.random.default_rng(0)
+    rates = 10 ** rng.uniform(-5, -1.5, 600)
+    outcomes = [outcome(SPARSE, *rng.binomial([4000, 1000, 36_000], rate)) for rate in rates]
+    assert set(outcomes) == {"chance"}
