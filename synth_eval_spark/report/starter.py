@@ -81,7 +81,11 @@ def _likely_markers(column: Column, min_cell: int) -> list[str]:
 def _remarks(column: Column, markers: list[str]) -> Iterator[str]:
     if markers:
         yield f"{', '.join(map(_yaml, markers))} may mean missing"
-    if column.kind == "identifier":
+    if column.unsettled_key:
+        yield "its values repeat, but look like people's numbers; if it is an ordinary code, make it categorical"
+    elif column.kind == "categorical" and column.unnamed:
+        yield "it has few rows for each value; if these are people's names or numbers, make it an identifier"
+    elif column.kind == "identifier":
         yield (
             "nearly every value is different, so it is taken for an identifier and left out; if it is a "
             "measure, make it numeric"

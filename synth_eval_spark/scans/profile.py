@@ -1,22 +1,26 @@
 """Profile the real table: each column's kind and cells, and how every table is to be read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.config.base import column_key
-from synth_eval_spark.config.settings import Kind, Settings
+from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.kernels.arrays import Floats
 from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
 from synth_eval_spark.kernels.decoding import Batch, SmallWholes, read_column
-from synth_eval_spark.kernels.histogram import FEW_VALUES, NumberProfile, histograms, number_profile
+from synth_eval_spark.kernels.histogram import histograms, number_profile
 from synth_eval_spark.kernels.survey import Survey
-from synth_eval_spark.kernels.values import EXACT_WHOLE, Holds, Shape
+from synth_eval_spark.kernels.values import EXACT_WHOLE, Shape
+from synth_eval_spark.metrics.identifiers import LEAST_VALUES
 from synth_eval_spark.scans.commonest import Commonest, scan_commonest
-from synth_eval_spark.scans.conventions import Nature, nature, settle, unreadable_rows
+from synth_eval_spark.scans.conventions import nature, settle, unreadable_rows
+from synth_eval_spark.scans.facts import IDENTIFIER_SHARE, Facts
+from synth_eval_spark.scans.keys import scan_constancy
 from synth_eval_spark.scans.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.scans.ranges import scan_ranges
 from synth_eval_spark.scans.spellings import first_reading, scan_spellings, settle_timestamps
@@ -25,59 +29,7 @@ from synth_eval_spark.summaries import Column, Profile
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import all_at_once
 
-_IDENTIFIER_VALUES = 100
-_IDENTIFIER_SHARE = 0.99
-
-
-@dataclass
-class _Facts:
-    """What is known of one real column, filled in as the scans go."""
-
-    key: str
-    given: Kind | None
-    declared: bool
-    survey: Survey | None
-    nature: Nature
-    numbers: NumberProfile | None = None
-    distinct: int | None = None
-    commonest: Commonest | None = None
-
-    @property
-    def may_be_numeric(self) -> bool:
-        is_quantity = self.nature.mostly in ("number", "date") and not self.nature.codes
-        return self.survey is None or (is_quantity and self.given in (None, "numeric"))
-
-    @property
-    def present(self) -> int:
-        """Rows that are not missing."""
-        if self.survey is not None:
-            return int(self.survey.rows.sum() - self.survey.rows[Shape.MISSING])
-        return self.numbers.rows if self.numbers else 0
-
-    @property
-    def is_whole(self) -> bool:
-        return self.numbers is not None and self.numbers.whole and self.nature.mostly == "number"
-
-    @property
-    def may_identify(self) -> bool:
-        open_to_it = self.given is None and not self.declared and self.present >= _IDENTIFIER_VALUES
-        return open_to_it and (self.is_whole or self.numbers is None)
-
-    @property
-    def kind(self) -> Kind:
-        if self.given:
-            return self.given
-        if self.may_identify and (self.distinct or 0) >= _IDENTIFIER_SHARE * self.present:
-            return "identifier"
-        if self.numbers is None or not self.numbers.rows:
-            return "categorical"
-        few = self.distinct is not None and self.distinct <= FEW_VALUES
-        return "categorical" if few and (self.is_whole or self.nature.strays) else "numeric"
-
-    @property
-    def holds(self) -> Holds:
-        is_mixed = self.kind != "numeric" and (self.nature.strays or self.nature.codes)
-        return "text" if is_mixed else self.nature.mostly
+_NEARLY_CONSTANT = 0.9
 
 
 def scan_profile(
@@ -90,42 +42,51 @@ def scan_profile(
     )
     every = settle_timestamps(tables.with_population, keys, surveys, warn)
     facts = _first_facts(every[0], keys, surveys[0], settings)
-    every = [_with_readings(*each, facts, settings) for each in zip(every, surveys, ranges, strict=True)]
+    # A column that no candidate has is profiled only to learn whether it is an identifier.
+    offered = {key for key in keys if not tables.candidates or any(every[n].has(key) for n in tables.candidates)}
+    every = [_with_readings(*each, facts, offered, settings) for each in zip(every, surveys, ranges, strict=True)]
     _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(every[0], facts)
-    numeric = [each for each in facts if each.kind == "numeric"]
-    every = [_only_quantities(table, numeric) for table in every]
-    _find_commonest(every[0], [each for each in facts if each.kind == "categorical"])
-    columns = [_column(every[0], each, settings.min_cell) for each in facts]
+    every = [_only_quantities(table, [each for each in facts if each.kind == "numeric"]) for table in every]
+    _find_commonest(every[0], list(filter(_needs_commonest, facts)))
+    _find_keys(every[0], facts, settings)
+    min_rows = _min_rows(every[0], facts, settings.min_cell)
+    columns = [_column(every[0], each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
     unreadable = {
-        (number, every[0].fields[each.key].name): unreadable_rows(table, each.key, found.get(each.key), each.holds)
+        (number, each.name): unreadable_rows(table, each.key, found.get(each.key), each.holds)
         for number, (table, found) in enumerate(zip(every, surveys, strict=True))
-        for each in numeric
-        if table.has(each.key)
+        for each in columns
+        if each.kind == "numeric" and table.has(each.key)
     }
-    warn_of_misreads(every, surveys, columns, unreadable, settings, warn)
+    warn_of_misreads(every, surveys, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind != "identifier"]
     identifiers = [column for column in columns if column.kind == "identifier"]
-    return tables.replaced(every), Profile(evaluated, identifiers, unreadable)
+    return tables.replaced(every), Profile(evaluated, identifiers, unreadable, min_rows)
 
 
-def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], settings: Settings) -> list[_Facts]:
+def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], settings: Settings) -> list[Facts]:
     kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
     declared = {column_key(name) for name in (*settings.quasi_identifiers, *settings.sensitive, settings.by or "")}
     facts = []
     for key in keys:
         found = nature(real.fields[key], surveys.get(key), kinds.get(key) == "numeric")
-        facts.append(_Facts(key, kinds.get(key), key in declared, surveys.get(key), found))
+        facts.append(Facts(key, real.fields[key].name, kinds.get(key), key in declared, surveys.get(key), found))
     return facts
 
 
 def _with_readings(
-    table: Table, surveys: dict[str, Survey], ranges: dict[str, SmallWholes], facts: list[_Facts], settings: Settings
+    table: Table,
+    surveys: dict[str, Survey],
+    ranges: dict[str, SmallWholes],
+    facts: list[Facts],
+    offered: set[str],
+    settings: Settings,
 ) -> Table:
     fields, first = dict(table.fields), first_reading(table, settings.missing)
     for each in facts:
         if table.has(each.key):
-            reading = settle(table, each.key, surveys, each.nature, first, strict=each.given in (None, "numeric"))
+            strict = each.key in offered and each.given in (None, "numeric")
+            reading = settle(table, each.key, surveys, each.nature, first, strict)
             spellings = surveys[each.key].spellings if each.key in surveys else None
             fields[each.key] = replace(
                 fields[each.key], reading=reading, spellings=spellings, wholes=ranges.get(each.key)
@@ -133,7 +94,7 @@ def _with_readings(
     return replace(table, fields=fields)
 
 
-def _only_quantities(table: Table, facts: list[_Facts]) -> Table:
+def _only_quantities(table: Table, facts: list[Facts]) -> Table:
     fields = dict(table.fields)
     for each in facts:
         if table.has(each.key):
@@ -142,7 +103,7 @@ def _only_quantities(table: Table, facts: list[_Facts]) -> Table:
     return replace(table, fields=fields)
 
 
-def _scan_numbers(real: Table, facts: list[_Facts], settings: Settings) -> None:
+def _scan_numbers(real: Table, facts: list[Facts], settings: Settings) -> None:
     chosen = [each for each in facts if each.may_be_numeric]
     if not chosen:
         return
@@ -157,7 +118,7 @@ def _scan_numbers(real: Table, facts: list[_Facts], settings: Settings) -> None:
             raise InputError(f"`kinds` makes {name!r} numeric, but it holds no number or date. Declare it categorical.")
 
 
-def _count_distinct(real: Table, facts: list[_Facts]) -> None:
+def _count_distinct(real: Table, facts: list[Facts]) -> None:
     """The profile has this for most columns. Whole numbers that could be identifiers are otherwise counted exactly."""
     uncounted = []
     for each in facts:
@@ -167,9 +128,7 @@ def _count_distinct(real: Table, facts: list[_Facts]) -> None:
             each.distinct = numbers.distinct
         elif each.survey:
             each.distinct = int(each.survey.distinct.sum() - each.survey.distinct[Shape.MISSING])
-        elif numbers and (
-            is_large or (each.may_identify and np.ptp(numbers.edges) + 1 >= _IDENTIFIER_SHARE * each.present)
-        ):
+        elif numbers and (is_large or _has_room_to_be_unique(each, numbers.edges)):
             uncounted.append(each)
     if uncounted:
         counts = real.frame.selectExpr(*(f"count(distinct {real.fields[each.key].sql})" for each in uncounted))
@@ -177,7 +136,48 @@ def _count_distinct(real: Table, facts: list[_Facts]) -> None:
             each.distinct = distinct
 
 
-def _find_commonest(real: Table, facts: list[_Facts]) -> None:
+def _has_room_to_be_unique(facts: Facts, edges: Floats) -> bool:
+    return (facts.may_identify or facts.given == "identifier") and float(np.ptp(edges)) + 1 >= _least_distinct(facts)
+
+
+def _least_distinct(facts: Facts) -> float:
+    """The fewest values that an identifier with placeholders can have."""
+    return IDENTIFIER_SHARE * (1 - facts.placeholder_share) * facts.filled
+
+
+def _needs_commonest(facts: Facts) -> bool:
+    """They become a categorical's cells, show an identifier's placeholders, and give a key's busiest people."""
+    if facts.kind == "numeric":
+        return facts.may_identify and (facts.distinct or 0) >= max(_least_distinct(facts), LEAST_VALUES)
+    return facts.kind == "categorical" or not facts.is_unique
+
+
+def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
+    declared = set(map(column_key, settings.quasi_identifiers))
+    known = [each.key for each in facts if each.key in declared and _varies(each)]
+    doubtful = {
+        each.key: each
+        for each in facts
+        if each.may_identify and each.kind != "identifier" and each.has_few_rows_for_a_value and not each.seldom_repeats
+    }
+    for key in scan_constancy(real, list(doubtful), known):
+        doubtful[key].fixes_the_person = True
+
+
+def _varies(facts: Facts) -> bool:
+    rows = facts.commonest.rows if facts.commonest else facts.numbers.edge_rows if facts.numbers else np.zeros(0)
+    return rows.max(initial=0) < _NEARLY_CONSTANT * facts.present
+
+
+def _min_rows(real: Table, facts: list[Facts], min_cell: int) -> int:
+    """Where people have several rows, the busiest few could fill a cell of `min_cell` rows by themselves."""
+    keys = [each for each in facts if each.is_unsettled_key or (each.given == "identifier" and not each.is_unique)]
+    _find_commonest(real, [each for each in keys if each.commonest is None])
+    busiest = (int(each.commonest.rows[: min_cell - 1].sum()) for each in keys if each.commonest)
+    return max([min_cell, *(rows + 1 for rows in busiest)])
+
+
+def _find_commonest(real: Table, facts: list[Facts]) -> None:
     for each in facts:
         field, few = real.fields[each.key], each.numbers.few if each.numbers and each.nature.mostly == "number" else {}
         if field.spellings:
@@ -192,9 +192,9 @@ def _find_commonest(real: Table, facts: list[_Facts]) -> None:
         each.commonest = commonest
 
 
-def _column(real: Table, facts: _Facts, min_cell: int) -> Column:
+def _column(real: Table, facts: Facts, min_cell: int) -> Column:
     field, numbers = real.fields[facts.key], facts.numbers
-    common = partial(Column, field.name, facts.kind, facts.holds, whole=facts.is_whole)
+    common = partial(Column, field.name, facts.kind, facts.holds, whole=facts.is_whole, distinct=facts.distinct)
     if facts.kind == "numeric" and numbers:
         real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
         words = tuple(safe_words(facts.survey, facts.survey, min_cell))
@@ -203,4 +203,6 @@ def _column(real: Table, facts: _Facts, min_cell: int) -> Column:
         )
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
     real_rows = np.r_[top.rows, facts.present - top.rows.sum(), real.rows - facts.present]
-    return common(CategoryCells(top.keys), real_rows, top.labels)
+    is_secret = facts.kind == "identifier" or facts.may_name_people
+    labels = tuple(f"(value {rank + 1})" for rank in range(len(top.labels))) if is_secret else top.labels
+    return common(CategoryCells(top.keys), real_rows, labels, unnamed=is_secret, unsettled_key=facts.is_unsettled_key)

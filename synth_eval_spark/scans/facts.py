@@ -1,0 +1,127 @@
+"""What is known of each real column, and the kind that follows from it."""
+
+from dataclasses import dataclass
+
+from synth_eval_spark.config.settings import Kind
+from synth_eval_spark.kernels.histogram import FEW_VALUES, NumberProfile
+from synth_eval_spark.kernels.survey import Survey
+from synth_eval_spark.kernels.values import Holds, Shape
+from synth_eval_spark.metrics.identifiers import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
+from synth_eval_spark.scans.commonest import Commonest
+from synth_eval_spark.scans.conventions import Nature
+from synth_eval_spark.scans.keys import are_serial_numbers, is_named_like_a_key
+
+IDENTIFIER_SHARE = 0.99
+_MOST_ROWS_FOR_A_PERSON = 100  # On average.
+# The share of rows that placeholders may fill. Among numbers it is lower, since many a measure is often 0.
+_PLACEHOLDERS_IN_TEXT, _PLACEHOLDERS_IN_NUMBERS = 0.5, 0.1
+
+
+@dataclass
+class Facts:
+    """Filled in as the scans go."""
+
+    key: str
+    name: str
+    given: Kind | None
+    declared: bool
+    survey: Survey | None
+    nature: Nature
+    numbers: NumberProfile | None = None
+    distinct: int | None = None
+    commonest: Commonest | None = None
+    fixes_the_person: bool = False  # Rows that share a value share their quasi-identifiers too.
+
+    @property
+    def may_be_numeric(self) -> bool:
+        is_quantity = self.nature.mostly in ("number", "date") and not self.nature.codes
+        return self.survey is None or (is_quantity and self.given in (None, "numeric"))
+
+    @property
+    def present(self) -> int:
+        """Rows that are not missing."""
+        if self.survey is not None:
+            return int(self.survey.rows.sum() - self.survey.rows[Shape.MISSING])
+        return self.numbers.rows if self.numbers else 0
+
+    @property
+    def filled(self) -> int:
+        """Rows that hold a value of the column's own sort, and not a word among numbers."""
+        return self.numbers.rows if self.numbers else self.present
+
+    @property
+    def is_whole(self) -> bool:
+        return self.numbers is not None and self.numbers.whole and self.nature.mostly == "number"
+
+    @property
+    def is_label(self) -> bool:
+        """Text and whole numbers can name a person; fractions and dates can't."""
+        return self.is_whole or self.numbers is None
+
+    @property
+    def may_identify(self) -> bool:
+        return self.given is None and not self.declared and self.is_label
+
+    @property
+    def placeholder_share(self) -> float:
+        return _PLACEHOLDERS_IN_TEXT if self.numbers is None else _PLACEHOLDERS_IN_NUMBERS
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether nearly every value differs, once a few placeholders such as "unknown" are set aside."""
+        distinct, rows = self.distinct or 0, self.filled
+        for placeholder in [0, *(self.commonest.rows[:MOST_PLACEHOLDERS].tolist() if self.commonest else ())]:
+            distinct, rows = distinct - bool(placeholder), rows - placeholder
+            if distinct >= IDENTIFIER_SHARE * rows:
+                return rows >= max(LEAST_VALUES, (1 - self.placeholder_share) * self.filled)
+        return False
+
+    @property
+    def has_few_rows_for_a_value(self) -> bool:
+        """As a person's number has. There are too many numbers to count only where there are thousands."""
+        return self.distinct is None or self.distinct >= max(LEAST_VALUES, self.filled / _MOST_ROWS_FOR_A_PERSON)
+
+    @property
+    def seldom_repeats(self) -> bool:
+        return (self.distinct or 0) >= NEARLY_UNIQUE * self.filled
+
+    @property
+    def is_serial(self) -> bool:
+        if not (self.survey and self.commonest and self.numbers is None and self.has_few_rows_for_a_value):
+            return False
+        # Dates and amounts have many digits too, and a few stray words can make text of them.
+        spellings = self.survey.distinct
+        are_codes = self.nature.codes or 2 * spellings[Shape.WORD] > spellings.sum()
+        return bool(are_codes and are_serial_numbers(self.commonest.labels))
+
+    @property
+    def is_unsettled_key(self) -> bool:
+        repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
+        if not (self.may_identify and repeats) or self.is_unique:
+            return False
+        is_named = is_named_like_a_key(self.name, self.distinct)
+        return is_named or self.fixes_the_person or (self.is_serial and not self.seldom_repeats)
+
+    @property
+    def may_name_people(self) -> bool:
+        """Whether a value with many rows could still be one person's, so that it must not be shown."""
+        if self.given or not self.is_label:
+            return False
+        is_named = is_named_like_a_key(self.name, self.distinct)
+        return is_named or (self.has_few_rows_for_a_value and not self.declared)
+
+    @property
+    def kind(self) -> Kind:
+        if self.given:
+            return self.given
+        if self.may_identify and (self.is_unique or self.is_serial or self.is_unsettled_key):
+            return "identifier"
+        if self.numbers is None or not self.numbers.rows:
+            return "categorical"
+        few = self.distinct is not None and self.distinct <= FEW_VALUES
+        return "categorical" if few and (self.is_whole or self.nature.strays) else "numeric"
+
+    @property
+    def holds(self) -> Holds:
+        is_mixed = self.kind != "numeric" and (self.nature.strays or self.nature.codes)
+        return "text" if is_mixed else self.nature.mostly

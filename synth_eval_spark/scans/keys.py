@@ -1,0 +1,50 @@
+"""Tell a person's number that repeats, because people have several rows, from an ordinary code."""
+
+import re
+from collections.abc import Sequence
+
+from pyspark.sql import functions as F
+
+from synth_eval_spark.tables.table import Table
+
+_WHO = (
+    "person|patient|pat|member|customer|cust|client|subject|participant|respondent|household|hh|user|employee|student"
+)
+_WHO += "|pupil|individual|beneficiary|bene|claimant|nhs|chi|pseudo|anon"
+_NUMBER = "id|identifier|no|nr|num|number|key|ref|uid|uuid|guid"
+_SURELY_NAMED = re.compile(rf".*(?:{_WHO})(?:{_NUMBER})|u?subjid|[pu]?id|[ug]uid|mrn|ssn|nino")
+_MAYBE_NAMED = re.compile(rf"{_WHO}|key")
+_FEW_PEOPLE = 20  # A column `subject` or `member` with fewer values than this is more likely a category.
+_SERIAL = re.compile(r"(?:.*[0-9]){6}")
+_ROWS_TO_GROUP = 1_000_000
+_ALWAYS = 0.98
+
+
+def is_named_like_a_key(name: str, distinct: int | None) -> bool:
+    letters = re.sub("[^a-z]", "", name.lower())
+    least = 3 if _SURELY_NAMED.fullmatch(letters) else _FEW_PEOPLE if _MAYBE_NAMED.fullmatch(letters) else None
+    return least is not None and (distinct is None or distinct >= least)
+
+
+def are_serial_numbers(labels: Sequence[str]) -> bool:
+    """Codes for places, jobs and diagnoses seldom have six digits."""
+    return 2 * sum(bool(_SERIAL.match(label)) for label in labels) > len(labels)
+
+
+def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The columns whose repeats nearly always agree on most of the `known` columns, as one person's rows would."""
+    if not keys or not known:
+        return []
+    hashes = ", ".join(f"if({real.fields[key].slot} is null, null, xxhash64({real.fields[key].sql}))" for key in keys)
+    facts = [f"xxhash64({real.fields[key].sql}) as known{place}" for place, key in enumerate(known)]
+    values = real.frame.selectExpr(f"posexplode(array({hashes})) as (place, value)", *facts)
+    # On a large table some of the values are enough, each with all its rows.
+    values = values.where(f"pmod(value, {1 + real.rows * len(keys) // _ROWS_TO_GROUP}) = 0")
+    agree = [F.expr(f"cast(min(known{n}) = max(known{n}) as int) as agree{n}") for n in range(len(known))]
+    repeats = values.groupBy("place", "value").agg(F.count("*").alias("size"), *agree).where("size > 1")
+    shares = repeats.groupBy("place").agg(F.count("*"), *(F.avg(f"agree{n}") for n in range(len(known))))
+    return [
+        keys[place]
+        for place, groups, *agreement in shares.collect()
+        if groups >= _FEW_PEOPLE and 2 * sum(share >= _ALWAYS for share in agreement) > len(known)
+    ]
