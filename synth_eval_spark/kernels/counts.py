@@ -22,6 +22,7 @@ class Counter:
     pairs: tuple[tuple[int, int], ...]  # The categorical pairs to count.
     with_cells: bool
     with_moments: bool
+    closed: tuple[int, ...] = ()  # The columns in which fresh people hardly ever bring a value that real lacks.
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
@@ -39,18 +40,31 @@ class Counter:
 
                 add_pairs(levels, pairs, tables)
             if self.with_cells:
-                yield from self._count_cells(batch, codes)
+                counts = list(self._count_cells(batch, codes))
+                yield from ((("cells", i), rows) for i, rows in enumerate(counts))
+                yield ("foreign", 0), self._count_foreign(batch, codes, counts)
             if self.with_moments:
                 yield from self._sum_moments(batch, levels, sizes)
         for start in range(0, len(tables), SLICE):
             yield ("pairs", start), tables[start : start + SLICE]
 
-    def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[tuple[Any, Ints]]:
-        """A row of counts for each subgroup."""
+    def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[Ints]:
+        """For each column, a row of counts for each subgroup."""
         groups, group = (self.grouper.size, self.grouper.of(batch.columns)) if self.grouper else (1, None)
         for i, cells in enumerate(self.cells):
             joint = codes[i] if group is None else group * cells.size + codes[i]
-            yield ("cells", i), np.bincount(joint, minlength=groups * cells.size).reshape(groups, cells.size)
+            yield np.bincount(joint, minlength=groups * cells.size).reshape(groups, cells.size)
+
+    def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
+        """The rows that have one or more values that no real row could have, and those that have two or more."""
+        foreign = np.zeros(len(batch.weights), np.int16)
+        for i in self.closed:
+            outside, values = self.cells[i].outside, batch.columns[i]
+            if counts[i][:, outside].any():
+                foreign += (codes[i] >= outside.start) & (codes[i] < outside.stop)
+            if values.unreadable is not None and values.unreadable.any():
+                foreign += values.per_row(values.unreadable)
+        return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
 
     def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[tuple[Any, Any]]:
         numerics = [batch.columns[i].numbers() for i, cells in enumerate(self.cells) if isinstance(cells, NumberCells)]

@@ -1,5 +1,7 @@
 """Whole rows, and identifiers, that a candidate shares with real."""
 
+from dataclasses import replace
+
 from synth_eval_spark.metrics.excess import excess
 from synth_eval_spark.results import Score
 from synth_eval_spark.summaries import Classes
@@ -11,7 +13,7 @@ def exact_match_rate(classes: Classes) -> Score:
 
 
 def copy_risk(classes: Classes, use_holdout: bool) -> Score:
-    return _against_holdout(classes) if use_holdout else _against_good_turing(classes)
+    return _against_holdout(classes) if use_holdout else replace(unique_copy_risk(classes), metric="copy_risk")
 
 
 def _against_holdout(classes: Classes) -> Score:
@@ -21,13 +23,13 @@ def _against_holdout(classes: Classes) -> Score:
     return excess("copy_risk", found / max(real, 1), real, by_chance / max(holdout, 1), holdout)
 
 
-def _against_good_turing(classes: Classes) -> Score:
+def unique_copy_risk(classes: Classes) -> Score:
     """How often a fresh row would hit a one-off real row is estimated from how often real rows hit each other."""
     synthetic = classes.synthetic * classes.count
     eligible, on_unique = int(synthetic @ (classes.real <= 1)), int(synthetic @ (classes.real == 1))
     once, twice = (int(classes.count @ (classes.real == size)) for size in (1, 2))
     chance = 2 * twice / (once + 2 * twice) if once else 1.0
-    return excess("copy_risk", on_unique / max(eligible, 1), eligible, chance, (once + 2 * twice) / 2)
+    return excess("unique_copy_risk", on_unique / max(eligible, 1), eligible, chance, (once + 2 * twice) / 2)
 
 
 def identifier_overlap(name: str, values: Classes) -> Score:

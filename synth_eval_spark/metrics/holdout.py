@@ -4,7 +4,7 @@ import numpy as np
 
 from synth_eval_spark.errors import listed
 from synth_eval_spark.kernels.classes import EVERYONE
-from synth_eval_spark.metrics.copies import copy_risk
+from synth_eval_spark.metrics.copies import unique_copy_risk
 from synth_eval_spark.summaries import Classes, Summaries
 
 LEAST_ROWS_TO_TEST = 20
@@ -29,7 +29,7 @@ def holdout_fault(summaries: Summaries) -> str | None:
     """Why the holdout must be set aside, if it must."""
     if summaries.holdout is None:
         return None
-    overlap = copy_risk(summaries.copies[summaries.holdout, EVERYONE], use_holdout=False)
+    overlap = unique_copy_risk(summaries.copies[summaries.holdout, EVERYONE])
     if overlap.low is not None and overlap.low > _MOST_OVERLAP:
         return f"it overlaps the real table (about {overlap.value:.0%} of its rows are also there, beyond chance)"
     cells = zip(summaries.profile.columns, summaries.cells[summaries.holdout, EVERYONE], strict=True)

@@ -60,3 +60,17 @@ def near_copy_risk(queries: Queries, to_synthetic: Nearest, to_real: Nearest, si
     rate = queries.share(to_synthetic.closest < other / _NEAR - TIE)
     odds = queries.share(other < next_other / _NEAR - TIE) * size_ratio
     return excess("near_copy_risk", rate, queries.count, odds / (1 + odds), queries.count)
+
+
+def near_source_risk(queries: Queries, to_real: Nearest, real_queries: Queries, within_real: Nearest) -> Score:
+    """How often a synthetic row has one real person far closer than the next, against how often a real row has.
+
+    It is a share of the candidate's rows, so a small candidate can't dilute it, and it needs no holdout.
+    """
+    _, other, next_other = within_real.distances.T
+    if not np.isfinite(next_other).all():
+        return unmeasured_risk("near_source_risk", _TOO_FEW)
+    closest, second = to_real.distances.T
+    rate = queries.share(closest < second / _NEAR - TIE)
+    chance = real_queries.share(other < next_other / _NEAR - TIE)
+    return excess("near_source_risk", rate, queries.count, chance, real_queries.count)

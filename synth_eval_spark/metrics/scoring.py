@@ -7,7 +7,7 @@ from functools import cached_property
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families import FAMILIES
 from synth_eval_spark.kernels.classes import EVERYONE
-from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, identity, pairs, proximity
+from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, identifiers, identity, pairs, proximity
 from synth_eval_spark.metrics.comparison import comparison_scores
 from synth_eval_spark.metrics.excess import unmeasured_risk
 from synth_eval_spark.results import Score
@@ -26,8 +26,7 @@ class Scorer:
     use_holdout: bool
 
     def scores(self, candidates: dict[str, int]) -> list[Score]:
-        holdout = self.summaries.holdout
-        baselines = {} if holdout is None else {score.place: score.value for score in self._table(holdout)}
+        baselines = {score.place: score.value for score in self.of_holdout}
         scores = {name: self._table(table) for name, table in candidates.items()}
         for name, own in scores.items():
             for score in own:
@@ -38,13 +37,22 @@ class Scorer:
         tests = comparison_scores(scores, rows) if "fidelity" in self.settings.only else []
         return [score for own in scores.values() for score in own] + tests
 
+    @cached_property
+    def of_holdout(self) -> list[Score]:
+        """The holdout, scored as if it were a candidate."""
+        return [] if self.summaries.holdout is None else self._table(self.summaries.holdout)
+
     def _table(self, table: int) -> list[Score]:
         scores = [
             score for family in FAMILIES if family in self.settings.only for score in getattr(self, family)(table)
         ]
         # The verdict needs these whichever families were asked for.
         overlap = self.summaries.overlap.items()
-        return scores + [copies.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
+        scores += [copies.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
+        for column in identifiers.sought(self.summaries.profile):
+            sightings = self.summaries.sightings.get((table, column.name), [])
+            scores += identifiers.identifier_risk(column, sightings, self.use_holdout)
+        return scores
 
     def fidelity(self, table: int) -> Iterator[Score]:
         found, columns = self.summaries, self.summaries.profile.columns
@@ -74,6 +82,7 @@ class Scorer:
     def copies(self, table: int) -> Iterator[Score]:
         classes = self.summaries.copies
         yield copies.exact_match_rate(classes[table, EVERYONE])
+        yield copies.unique_copy_risk(classes[table, EVERYONE])
         if table != self.summaries.holdout:
             yield copies.copy_risk(classes[table, EVERYONE], self.use_holdout)
             yield from self._by_subgroup(
@@ -86,10 +95,12 @@ class Scorer:
         weighted = (nearest.get(Lookup(0, searched, weighted=True)) for searched in (table, 0))
         yield proximity.epsilon_identifiability(queries[0], *weighted)
         yield from self._attributes(table)
+        yield proximity.near_source_risk(queries[table], nearest[Lookup(table, 0)], queries[0], nearest[Lookup(0, 0)])
+        if Lookup(0, table) in nearest:
+            yield self._near_copies(table)
         if table != self.summaries.holdout:
-            ratio = self.summaries.rows[table] / self.summaries.rows[0]
-            yield proximity.near_copy_risk(queries[0], nearest[Lookup(0, table)], nearest[Lookup(0, 0)], ratio)
             yield from self._source(table)
+            yield from self._disguised(table)
             yield from attacks.membership_scores(*self._targets(table), self.settings.membership_thresholds)
             yield from self._by_subgroup(
                 "membership_risk", lambda group: attacks.membership_risk(*self._targets(table, group))[0]
@@ -137,10 +148,25 @@ class Scorer:
             self._neighbours.queries[table], *searches, rows[0] / (rows[0] + rows[self._control])
         )
 
-    def _targets(self, table: int, group: int | None = None) -> tuple[attacks.Targets, attacks.Targets | None]:
+    def _near_copies(self, table: int, aligned: bool = False) -> Score:
+        nearest, rows = self._neighbours.nearest, self.summaries.rows
+        searches = nearest[Lookup(0, table, aligned=aligned)], nearest[Lookup(0, 0)]
+        return proximity.near_copy_risk(self._neighbours.queries[0], *searches, rows[table] / rows[0])
+
+    def _disguised(self, table: int) -> Iterator[Score]:
+        """Two attacks again, on a candidate whose units and codes have been undone. Most need no such undoing."""
+        if Lookup(0, table, aligned=True) in self._neighbours.nearest:
+            yield replace(self._near_copies(table, aligned=True), metric="disguised_copy_risk", detail="near copies")
+            if self._control is not None:
+                risk, _ = attacks.membership_risk(*self._targets(table, aligned=True))
+                yield replace(risk, metric="disguised_copy_risk", detail="membership")
+
+    def _targets(
+        self, table: int, group: int | None = None, aligned: bool = False
+    ) -> tuple[attacks.Targets, attacks.Targets | None]:
         def of(asked: int) -> attacks.Targets:
             return attacks.Targets.of(
-                self._neighbours.queries[asked], self._neighbours.nearest[Lookup(asked, table)], group
+                self._neighbours.queries[asked], self._neighbours.nearest[Lookup(asked, table, aligned=aligned)], group
             )
 
         return of(0), None if self._control is None else of(self._control)
@@ -165,7 +191,7 @@ class Scorer:
                     yield replace(score, column=secret.name, detail=knowledge)
 
     def _by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
-        groups, least = self.summaries.subgroups, self.settings.min_cell
+        groups, least = self.summaries.subgroups, max(self.settings.min_cell, self.summaries.profile.min_rows)
         for group, label in enumerate(groups.labels if groups else ()):
             if groups and groups.real_rows[group]:
                 too_few = Score(metric=metric, note=f"These groups have fewer than {least} real rows in all.")

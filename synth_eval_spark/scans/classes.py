@@ -97,6 +97,8 @@ def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[int, s
         holders[tuple(n for n, table in enumerate(tables.all) if table.has(column.key))].append(column)
     overlap: dict[tuple[int, str], Classes] = {}
     for numbers, columns in holders.items():
+        if not set(numbers) & set(tables.candidates):
+            continue
         groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
         found = _scan([tables.all[n] for n in numbers], [(each.key, None) for each in columns], groupings, None, False)
         overlap |= {(numbers[place], columns[column].name): each for (place, _, column), each in found.items()}

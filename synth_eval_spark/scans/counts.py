@@ -9,9 +9,10 @@ import numpy as np
 
 from synth_eval_spark.kernels.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.kernels.counts import SLICE, Contingency, Counter, contingency
+from synth_eval_spark.metrics.foreign import closed_columns
 from synth_eval_spark.scans.subgroups import By
 from synth_eval_spark.scans.transport import Selection, summarise
-from synth_eval_spark.summaries import Column, Counts
+from synth_eval_spark.summaries import Column, Counts, Profile
 from synth_eval_spark.tables.table import Table, Tables
 
 # One pass holds all pair tables unless they would take more memory than this, on a worker or on the driver.
@@ -21,7 +22,8 @@ _CELLS_IN_ALL = 48_000_000
 Pair = tuple[int, int]
 
 
-def scan_counts(tables: Tables, columns: list[Column], by: By | None, with_pairs: bool) -> list[Counts]:
+def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> list[Counts]:
+    columns, closed = profile.columns, tuple(closed_columns(profile))
     selection = Selection([column.key for column in columns])
     grouper = by.grouper(selection) if by else None
     sizes = {
@@ -30,7 +32,7 @@ def scan_counts(tables: Tables, columns: list[Column], by: By | None, with_pairs
     budget = min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))
     counts: list[Counts] = []
     for pairs in _passes(sizes if with_pairs else {}, budget):
-        counter = Counter((), grouper, pairs, with_cells=not counts, with_moments=with_pairs and not counts)
+        counter = Counter((), grouper, pairs, not counts, with_moments=with_pairs and not counts, closed=closed)
         kernels = {table: (table, replace(counter, cells=_cells(table, columns))) for table in tables.all}
         found = list(summarise(kernels, selection.keys).values())
         counts = counts or [_counts(summary, len(columns)) for summary in found]
@@ -62,7 +64,8 @@ def _passes(sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
 
 def _counts(summary: dict[Any, Any], columns: int) -> Counts:
     levels = {place: sums for (what, place), sums in summary.items() if what == "levels"}
-    return Counts([summary["cells", place] for place in range(columns)], {}, summary.get(("moments", 0)), levels)
+    cells = [summary["cells", place] for place in range(columns)]
+    return Counts(cells, {}, summary.get(("moments", 0)), levels, *summary["foreign", 0].tolist())
 
 
 def _contingencies(

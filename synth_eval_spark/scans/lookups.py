@@ -1,15 +1,17 @@
 """Which neighbour searches a run needs, and the distance that each uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.kernels.alignment import Alignment
 from synth_eval_spark.kernels.cells import NumberCells
 from synth_eval_spark.kernels.features import Encoder, Feature
-from synth_eval_spark.kernels.generalise import Grouper, Recoding
+from synth_eval_spark.kernels.generalise import Grouper, Recoding, View
 from synth_eval_spark.kernels.search import Axis
+from synth_eval_spark.scans.alignment import Alignments
 from synth_eval_spark.scans.subgroups import By, generalisation_of
 from synth_eval_spark.scans.transport import Selection
 from synth_eval_spark.summaries import KNOWLEDGE, Column, Lookup, Profile
@@ -30,6 +32,7 @@ class SearchPlan:
     encoder: Encoder
     subgroup: int | None  # The feature that holds it.
     lookups: dict[Lookup, tuple[Space, int]]  # With the number of neighbours wanted.
+    aligned: dict[int, Encoder]  # By candidate, for the lookups that undo its units and codes.
 
 
 class _Features:
@@ -49,6 +52,12 @@ class _Features:
         numeric = column.kind == "numeric" and not isinstance(view.generalisation, Recoding)
         return self.add(Feature(view, numeric)) if view.generalisation else view.position, column if numeric else None
 
+    def aligned(self, alignments: dict[int, Alignment]) -> tuple[Feature | Grouper, ...]:
+        return tuple(
+            replace(feature, view=View(place, alignments[place])) if place in alignments else feature
+            for place, feature in enumerate(self.all)
+        )
+
     def secret(self, column: Column) -> int:
         view = self.selection.view(column.key)
         return self.add(Feature(view, cells=column.cells)) if isinstance(column.cells, NumberCells) else view.position
@@ -66,7 +75,13 @@ def _axes(features: Sequence[tuple[int, Column | None]], weights: Sequence[float
 
 
 def plan_searches(
-    tables: Tables, profile: Profile, entropies: list[float], by: By | None, settings: Settings, use_holdout: bool
+    tables: Tables,
+    profile: Profile,
+    entropies: list[float],
+    by: By | None,
+    settings: Settings,
+    use_holdout: bool,
+    alignments: Alignments,
 ) -> SearchPlan:
     columns = profile.columns
     features = _Features(columns)
@@ -78,6 +93,10 @@ def plan_searches(
     lookups = {Lookup(0, 0): (plain, 3), Lookup(0, 0, weighted=True): (weighted, 2)}  # The closest is the row itself.
     for other in tables.others:
         lookups |= {Lookup(other, 0): (plain, 2), Lookup(0, other, weighted=True): (weighted, 1)}
+    if holdout:
+        lookups[Lookup(0, holdout)] = plain, 1
+    for candidate in alignments:
+        lookups |= {Lookup(asked, candidate, aligned=True): (plain, 1) for asked in {0, holdout or 0}}
     for candidate in tables.candidates:
         lookups[Lookup(0, candidate)] = plain, 1
         if holdout:
@@ -93,4 +112,5 @@ def plan_searches(
     subgroup = features.add(by.grouper(features.selection)) if by else None
     identity = tuple(sorted(range(len(columns)), key=lambda place: columns[place].key))
     possible = {lookup: wanted for lookup, wanted in lookups.items() if wanted[0].axes}
-    return SearchPlan(features.selection.keys, Encoder(tuple(features.all), identity), subgroup, possible)
+    aligned = {candidate: Encoder(features.aligned(own), identity) for candidate, own in alignments.items()}
+    return SearchPlan(features.selection.keys, Encoder(tuple(features.all), identity), subgroup, possible, aligned)

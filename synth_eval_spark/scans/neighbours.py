@@ -59,7 +59,7 @@ def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeat
         for number, rows in batch.items():
             subgroup = np.zeros_like(rows.copies) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
             queries[number].append(Queries(rows.copies, subgroup))
-        searched = sorted({lookup.searched for lookup in plan.lookups if lookup.asked in batch})
+        searched = sorted({(lookup.searched, lookup.aligned) for lookup in plan.lookups if lookup.asked in batch})
         for found in concurrently(partial(_search_table, tables, plan, batch), searched):
             for lookup, answer in found.items():
                 answers[lookup].append(answer)
@@ -78,16 +78,20 @@ def _joined(parts: list, *fields: str) -> list[np.ndarray]:
     return [np.concatenate([getattr(part, name) for part in parts]) for name in fields]
 
 
-def _search_table(tables: Tables, plan: SearchPlan, batch: dict[int, Rows], searched: int) -> dict[Lookup, Answer]:
-    """All of one batch's searches of one table, in one pass over it."""
+def _search_table(
+    tables: Tables, plan: SearchPlan, batch: dict[int, Rows], target: tuple[int, bool]
+) -> dict[Lookup, Answer]:
+    """All of one batch's searches of one table, in one pass over it. `target` says which, and if it is aligned."""
+    searched, aligned = target
     shared: dict[Space, list[Lookup]] = defaultdict(list)
     for lookup, (space, _) in plan.lookups.items():
-        if lookup.searched == searched and lookup.asked in batch:
+        if (lookup.searched, lookup.aligned) == target and lookup.asked in batch:
             shared[space].append(lookup)
     searches, places = zip(*(_search(plan, space, lookups, batch) for space, lookups in shared.items()), strict=True)
     table, count = tables.all[searched], sum(search.queries.shape[1] for search in searches)
     log.info("Searching all %s rows of %s for the neighbours of %s queries", f"{table.rows:,}", table, f"{count:,}")
-    slices = summarise({0: (table, partial(search_partition, plan.encoder, list(searches)))}, plan.keys)[0]
+    encoder = plan.aligned[searched] if aligned else plan.encoder
+    slices = summarise({0: (table, partial(search_partition, encoder, list(searches)))}, plan.keys)[0]
     answers: dict[Lookup, Answer] = {}
     for number, (space, lookups) in enumerate(shared.items()):
         parts = [slices[key].arrays for key in sorted(slices) if key[0] == number]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed, suggest
-from synth_eval_spark.summaries import Profile
-from synth_eval_spark.tables.table import Table, Tables
+from synth_eval_spark.summaries import Profile, Unmatched
+from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 
 NESTED = "an array, map, struct or binary"
 
@@ -21,7 +21,7 @@ def require_column(table: Table, name: str, option: str) -> None:
 
 
 def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
-    """The real columns that some candidate has. An identifier is compared even if other tables lack it."""
+    """The real columns that some candidate has, and any other that could be an identifier under a new name."""
     for option, names in settings.declared.items():
         holders = (
             [tables.real]
@@ -45,14 +45,15 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
             f"{table} has {listed((field.name for field in table.fields.values()), 4)}" for table in tables.all
         )
         raise InputError(f"No column to evaluate is in every table: {shown}. Check the names and each file's header.")
-    return [key for key in usable if any(tables.all[number].has(key) for number in tables.candidates)]
+    offered = {key for number in tables.candidates for key in usable if tables.all[number].has(key)}
+    return [key for key in usable if key in offered or tables.real.fields[key].type in MAY_HOLD_IDENTIFIERS]
 
 
 @dataclass(frozen=True)
 class Matching:
     profile: Profile  # With only the columns that every table has.
     left_out: dict[str, str]  # Why, by real column.
-    unchecked: dict[int, list[str]]  # By candidate: real columns that it holds, but that could not be evaluated.
+    unmatched: dict[int, Unmatched]  # By candidate.
 
 
 def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]) -> Matching:
@@ -81,7 +82,23 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
             for number in (number for number in unchecked if key in tables.all[number].fields):
                 unchecked[number].append(field.name)
     _warn(tables, {name: why for name, why in left_out.items() if column_key(name) not in ignored}, ignored, warn)
-    return Matching(replace(profile, columns=shared), left_out, unchecked)
+    unmatched = {n: Unmatched(unchecked[n], *_perhaps_renamed(tables, n, ignored, identifiers)) for n in unchecked}
+    return Matching(replace(profile, columns=shared), left_out, unmatched)
+
+
+def _perhaps_renamed(
+    tables: Tables, number: int, ignored: set[str], identifiers: set[str]
+) -> tuple[list[str], list[str]]:
+    table, real = tables.all[number], tables.real
+    lacking = [field.name for key, field in real.fields.items() if key not in {*table.fields, *ignored, *identifiers}]
+    extra = [field for key, field in table.fields.items() if key not in real.fields and key not in ignored]
+    if not (lacking and extra):
+        return [], []
+    tests = (f"min({field.sql}) != max({field.sql})" if field.type else "count(*) > 0" for field in extra)
+    varying = [
+        field.name for field, varies in zip(extra, table.frame.selectExpr(*tests).collect()[0], strict=True) if varies
+    ]
+    return varying, lacking if varying else []
 
 
 def _warn(tables: Tables, left_out: dict[str, str], ignored: set[str], warn: Callable[[str], None]) -> None:

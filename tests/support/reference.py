@@ -80,8 +80,11 @@ def excess(rate, chance):
 
 def copies(real, synthetic, holdout):
     own, theirs, unseen = (classes(table, list(real)) for table in (real, synthetic, holdout))
+    sizes = theirs.map(own.value_counts()).fillna(0)
+    once, twice = ((own.value_counts() == size).sum() for size in (1, 2))
     return {
         ("exact_match_rate",): theirs.isin(own).mean(),
+        ("unique_copy_risk",): excess((sizes[sizes <= 1] == 1).mean(), 2 * twice / (once + 2 * twice)),
         ("copy_risk",): excess(own.isin(theirs).mean(), unseen.isin(theirs).mean()),
     }
 
@@ -124,6 +127,9 @@ def proximity(real, synthetic, holdout, known, secrets, neighbours):
             gower(real, real, synthetic, by_entropy).min(axis=1) < weighted_within[:, 1] - TIE
         ),
         ("near_copy_risk",): excess(np.mean(to_real.min(axis=0) < within[:, 1] / 3 - TIE), odds / (1 + odds)),
+        ("near_source_risk",): excess(
+            np.mean(first < second / 3 - TIE), np.mean(within[:, 1] < within[:, 2] / 3 - TIE)
+        ),
         ("membership_recall", None, None, "0.05"): np.mean(to_real.min(axis=0) <= 0.05 + TIE),
     }
     for secret in secrets:
