@@ -25,8 +25,8 @@ _NUMBERS = {**dict.fromkeys(("value", "low", "high", "baseline", "limit"), "floa
 class Result:
     """What `evaluate` and `read_json` return. It holds no real row, so it may be shown to anyone."""
 
-    def __init__(self, record: Record, spark: "SparkSession | None" = None) -> None:
-        self._record, self._spark = record, spark
+    def __init__(self, record: Record, spark: "SparkSession | None" = None, verbose: bool = False) -> None:
+        self._record, self._spark, self._verbose = record, spark, verbose
 
     @property
     def run_id(self) -> str:
@@ -49,7 +49,7 @@ class Result:
 
     @property
     def preferred(self) -> str | None:
-        """The most faithful of the candidates that pass and are usable."""
+        """Of the candidates that pass and are usable, the most faithful of those that show the least copying."""
         return next((name for name, each in self._record.candidates.items() if each.preferred), None)
 
     @property
@@ -90,7 +90,7 @@ class Result:
         Store.at(spark, target).write(self._record)
 
     def __repr__(self) -> str:
-        return as_text(summary(self._record))
+        return as_text(summary(self._record, self._verbose))
 
     def _repr_html_(self) -> str:
         from synth_eval_spark.report.html import notebook_summary

@@ -3,7 +3,7 @@
 import logging
 import uuid
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -16,15 +16,19 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import printable
 from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.metrics.fidelity import entropy
+from synth_eval_spark.metrics.foreign import foreign
 from synth_eval_spark.metrics.holdout import holdout_fault
+from synth_eval_spark.metrics.identifiers import sought
 from synth_eval_spark.metrics.scoring import Scorer
 from synth_eval_spark.metrics.suppression import distribution
 from synth_eval_spark.metrics.withholding import withheld
 from synth_eval_spark.result import Result
-from synth_eval_spark.results import HoldoutUse, Plan, Record, Run
+from synth_eval_spark.results import HoldoutUse, Plan, Record, Run, Scores
 from synth_eval_spark.scans import classes, conditions
+from synth_eval_spark.scans.alignment import scan_alignments
 from synth_eval_spark.scans.counts import scan_counts
 from synth_eval_spark.scans.disclosure import scan_disclosure
+from synth_eval_spark.scans.identifiers import scan_identifiers
 from synth_eval_spark.scans.lookups import plan_searches
 from synth_eval_spark.scans.neighbours import describe_searches, scan_neighbours
 from synth_eval_spark.scans.profile import scan_profile
@@ -36,9 +40,9 @@ from synth_eval_spark.tables.inputs import open_table
 from synth_eval_spark.tables.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.tables.table import Tables
 from synth_eval_spark.threads import concurrently
+from synth_eval_spark.verdict.blindness import coding_warnings
 from synth_eval_spark.verdict.checks import limits
-from synth_eval_spark.verdict.doubts import coding_warnings
-from synth_eval_spark.verdict.judge import judge
+from synth_eval_spark.verdict.judge import Judge
 from synth_eval_spark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -84,15 +88,17 @@ def run(spark: SparkSession, settings: Settings) -> Result:
     tables, columns = prepared.tables, summaries.profile.columns
     names = {tables.all[number].input.name: number for number in tables.candidates}
     for number in tables.candidates:
-        for warning in coding_warnings(summaries, number, str(tables.all[number])):
+        for warning in coding_warnings(foreign(summaries, number), str(tables.all[number])):
             warn(warning)
-    scores = Scorer(summaries, settings, holdout == "used").scores(names)
-    candidates, checks = judge(scores, summaries, names, prepared.matching.unchecked, holdout, settings)
+    scorer = Scorer(summaries, settings, holdout == "used")
+    scores, min_rows = scorer.scores(names), summaries.profile.min_rows
+    judge = Judge(summaries, prepared.matching.unmatched, holdout, Scores(scorer.of_holdout, ""), settings)
+    candidates, checks = judge.verdicts(scores, names)
     distributions = [
         cell
         for name, number in names.items()
         for column, counts in zip(columns, summaries.counts[number].cells, strict=True)
-        for cell in distribution(name, column, counts.sum(axis=0), settings.min_cell)
+        for cell in distribution(name, column, counts.sum(axis=0), min_rows)
     ]
     record = Record(
         run=_describe_run(tables, settings, started, holdout),
@@ -102,10 +108,10 @@ def run(spark: SparkSession, settings: Settings) -> Result:
         candidates=candidates,
         checks=checks,
         cair=by_metric({score.metric for score in scores}),
-        scores=withheld(scores, summaries, settings.min_cell),
+        scores=withheld(scores, summaries, min_rows),
         distributions=distributions,
     )
-    return Result(record, spark)
+    return Result(record, spark, settings.verbose)
 
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
@@ -114,10 +120,15 @@ def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     tables, profile = prepared.tables, prepared.matching.profile
     has_holdout, searches = tables.holdout is not None, []
     if "proximity" in settings.only:
-        plan = plan_searches(tables, profile, [1.0] * len(profile.columns), prepared.by, settings, has_holdout)
+        plan = plan_searches(tables, profile, [1.0] * len(profile.columns), prepared.by, settings, has_holdout, {})
         searches = describe_searches(tables, plan, settings)
     inputs = [table.input for table in tables.with_population]
-    return Plan(inputs, prepared.kinds, [astuple(limit) for limit in limits(settings, has_holdout)], searches)
+    checks = [
+        (limit.metric, limit.value, limit.whose)
+        for limit in limits(settings, has_holdout)
+        if limit.metric != "identifier_risk" or limit.required or sought(profile)
+    ]
+    return Plan(inputs, prepared.kinds, checks, searches)
 
 
 def open_tables(spark: SparkSession, settings: Settings) -> Tables:
@@ -149,7 +160,10 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared
     matching = match_columns(tables, profile, settings, warn)
     check_generalisations(matching.profile, settings)
     conditions.check_rules(tables, matching.profile.columns, settings.rules)
-    by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], settings) if settings.by else None
+    if profile.min_rows > settings.min_cell:
+        warn("People have several rows, so a cell is shown only if the busiest few people could not fill it.")
+    showing = settings.showing(profile.min_rows)
+    by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], showing) if settings.by else None
     return Prepared(tables, matching, by)
 
 
@@ -158,7 +172,7 @@ def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:
     columns, known = profile.columns, profile.named(settings.quasi_identifiers)
 
     def count() -> Any:
-        counts = scan_counts(tables, columns, by, with_pairs="fidelity" in only)
+        counts = scan_counts(tables, profile, by, with_pairs="fidelity" in only)
         return counts, classes.scan_cells(tables, columns, counts, by)
 
     scans: dict[str, Callable[[], Any]] = {"cells and pairs": count}
@@ -167,7 +181,9 @@ def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:
     if "copies" in only or tables.holdout is not None:  # The holdout is checked for copies too.
         scans["copies"] = partial(classes.scan_copies, tables, columns, by, "copies" in only)
     if profile.identifiers:
-        scans["identifiers"] = partial(classes.scan_overlap, tables, profile.identifiers)
+        scans["shared identifiers"] = partial(classes.scan_overlap, tables, profile.identifiers)
+    if personal := sought(profile):
+        scans["identifiers elsewhere"] = partial(scan_identifiers, tables, profile, personal, settings)
     if "fidelity" in only and settings.rules:
         scans["rules"] = partial(conditions.scan_rules, tables, columns, settings.rules)
     if "disclosure" in only and known and settings.sensitive:
@@ -183,7 +199,8 @@ def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:
         cells=found["cells and pairs"][1],
         identity=found.get("classes", {}),
         copies=found.get("copies", {}),
-        overlap=found.get("identifiers", {}),
+        overlap=found.get("shared identifiers", {}),
+        sightings=found.get("identifiers elsewhere", {}),
         violations=found.get("rules", []),
         disclosure=found.get("disclosure", {}),
     )
@@ -211,7 +228,8 @@ def _warn_of_few_queries(settings: Settings, rows: int, warn: Warnings) -> None:
 
 def _search(prepared: Prepared, summaries: Summaries, settings: Settings, use_holdout: bool) -> Summaries:
     entropies = list(map(entropy, summaries.cells[1, EVERYONE]))
-    plan = plan_searches(prepared.tables, summaries.profile, entropies, prepared.by, settings, use_holdout)
+    alignments = scan_alignments(prepared.tables, summaries)
+    plan = plan_searches(prepared.tables, summaries.profile, entropies, prepared.by, settings, use_holdout, alignments)
     log.info("Searching for nearest neighbours. %s", describe_searches(prepared.tables, plan, settings)[-1])
     return replace(summaries, neighbours=scan_neighbours(prepared.tables, plan, settings, summaries.most_repeats()))
 

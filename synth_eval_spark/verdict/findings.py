@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from synth_eval_spark.results import Score, Scores
-from synth_eval_spark.verdict.checks import Limit, default_limits
-from synth_eval_spark.verdict.reasons import percent
+from synth_eval_spark.verdict.checks import Limit
+from synth_eval_spark.verdict.signs import exposed_groups
 
-_NAMED = 3
+_MATTERS = 0.8  # Leaving a column out must bring IDR below this share of what it was.
 
 
 def drivers(scores: Scores, known: list[str], limits: list[Limit]) -> Iterator[str]:
@@ -16,9 +16,9 @@ def drivers(scores: Scores, known: list[str], limits: list[Limit]) -> Iterator[s
         return
     without = {name: subsets[", ".join(other for other in known if other != name)] for name in known}
     most = min(without, key=without.__getitem__)
-    yield (
-        f"Of the quasi-identifiers, {most!r} matters most: IDR is {whole:.3g} with it and {without[most]:.3g} without."
-    )
+    if without[most] < _MATTERS * whole:
+        figures = f"IDR is {whole:.3g} with it and {without[most]:.3g} without"
+        yield f"Of the quasi-identifiers, {most!r} matters most: {figures}."
     for limit in (each.value for each in limits if each.metric == "idr"):
         flipped = [subset for subset, value in subsets.items() if (value > limit) != (whole > limit)]
         outcome, other = ("fails", "pass") if whole > limit else ("passes", "fail")
@@ -34,20 +34,11 @@ def drivers(scores: Scores, known: list[str], limits: list[Limit]) -> Iterator[s
             )
 
 
-def exposed(scores: Scores, by: str, limits: list[Limit]) -> Iterator[str]:
-    # A group is judged by the default even where the national check was dropped.
-    limit_of = {each.metric: each.value for each in (*default_limits(True).values(), *limits)}
-    for metric, what in (("copy_risk", "copied"), ("membership_risk", "shown to be in the real table")):
-        groups = _groups(scores, metric)
-        above = sorted(
-            (score for score in groups if (score.low or 0) > limit_of[metric]), key=lambda score: -(score.low or 0)
-        )
-        if above:
-            worst = ", ".join(f"{score.subgroup!r} ({percent(score.value or 0)})" for score in above[:_NAMED])
-            more = f" and {len(above) - _NAMED} more" if len(above) > _NAMED else ""
-            yield f"By {by}, people are {what} beyond the limit in {worst}{more}."
-        elif groups:
-            yield f"By {by}, none of the {len(groups)} groups measured is shown to be above the limit on {metric}."
+def exposed(scores: Scores, by: str | None, limits: list[Limit]) -> Iterator[str]:
+    over = list(exposed_groups(scores, by, limits))
+    yield from over
+    if not over and (groups := _groups(scores, "copy_risk") or _groups(scores, "membership_risk")):
+        yield f"By {by}, none of the {len(groups)} groups measured is shown to be above a limit."
     for metric, what in (("idr", "IDR is highest"), ("hellinger_mean", "the columns are least faithful")):
         if groups := _groups(scores, metric):
             top = max(groups, key=lambda score: score.value or 0)

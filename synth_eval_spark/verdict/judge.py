@@ -1,46 +1,73 @@
 """All that is said of each candidate."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.metrics.foreign import foreign
 from synth_eval_spark.metrics.proximity import percentiles
 from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores
-from synth_eval_spark.summaries import Lookup, Summaries
-from synth_eval_spark.verdict.checks import check, limits
-from synth_eval_spark.verdict.decision import decide, preferred
-from synth_eval_spark.verdict.doubts import column_doubts
+from synth_eval_spark.summaries import Lookup, Summaries, Unmatched
+from synth_eval_spark.verdict import blindness
+from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, limits
+from synth_eval_spark.verdict.decision import Tested, decide, preferred
 from synth_eval_spark.verdict.findings import drivers, exposed
 from synth_eval_spark.verdict.fixes import fix_list
+from synth_eval_spark.verdict.precision import Sizes
+from synth_eval_spark.verdict.reasons import Reason
 
 
-def judge(
-    scores: list[Score],
-    summaries: Summaries,
-    tables: dict[str, int],
-    unchecked: dict[int, list[str]],
-    holdout: HoldoutUse,
-    settings: Settings,
-) -> tuple[dict[str, Candidate], list[Check]]:
-    applied = limits(settings, holdout == "used")
-    known = [column.name for column in summaries.profile.named(settings.quasi_identifiers)]
-    own = {name: Scores(scores, name) for name in tables}
-    candidates, all_checks = {}, []
-    for name, table in tables.items():
-        checks = [check(name, own[name], limit, settings) for limit in applied]
-        candidate = decide(checks, own[name], column_doubts(summaries, table, unchecked[table]), holdout, settings)
-        candidate.findings = [*drivers(own[name], known, applied), *exposed(own[name], settings.by or "", applied)]
-        candidate.fixes = list(fix_list(own[name]))
-        candidate.distances = _distances(summaries, table)
-        candidates[name] = candidate
-        all_checks += checks
-    if best := preferred(candidates, own):
-        candidates[best].preferred = True
-    return candidates, all_checks
+@dataclass(frozen=True)
+class Judge:
+    summaries: Summaries
+    unmatched: dict[int, Unmatched]
+    holdout: HoldoutUse
+    of_holdout: Scores  # The holdout's, in a candidate's place.
+    settings: Settings
 
+    def verdicts(self, scores: list[Score], tables: dict[str, int]) -> tuple[dict[str, Candidate], list[Check]]:
+        applied = limits(self.settings, self.holdout == "used")
+        known = [column.name for column in self.summaries.profile.named(self.settings.quasi_identifiers)]
+        own = {name: Scores(scores, name) for name in tables}
+        candidates, checks = {}, []
+        for name, table in tables.items():
+            sizes = self._sizes(table)
+            tested = [self._test(name, own[name], limit, sizes) for limit in applied if applies(limit, own[name])]
+            candidate = decide(tested, own[name], self._blindness(table, own[name]), sizes, self.holdout, self.settings)
+            candidate.findings = [*exposed(own[name], self.settings.by, applied), *drivers(own[name], known, applied)]
+            candidate.fixes = list(fix_list(own[name], self.summaries, table))
+            candidate.distances = self._distances(table)
+            candidates[name] = candidate
+            checks += [each.check for each in tested]
+        if best := preferred(candidates, own, applied):
+            candidates[best].preferred = True
+        return candidates, checks
 
-def _distances(summaries: Summaries, table: int) -> dict[str, list[float]]:
-    found = summaries.neighbours
-    searched = {"real": Lookup(table, 0), "holdout": Lookup(table, summaries.holdout or -1)}
-    return {
-        name: percentiles(found.queries[table], found.nearest[lookup])
-        for name, lookup in searched.items()
-        if found and lookup in found.nearest
-    }
+    def _sizes(self, table: int) -> Sizes:
+        rows, queries = self.summaries.rows, self.settings.queries
+        return Sizes(
+            rows[0], rows[table], rows[-1] if self.holdout == "used" else None, None if queries == "all" else queries
+        )
+
+    def _test(self, name: str, scores: Scores, limit: Limit, sizes: Sizes) -> Tested:
+        if sizes.holdout:
+            limit = allowing_for(self.of_holdout, limit, sizes.candidate / sizes.holdout)
+        score = deciding_score(scores, limit, self.settings)
+        return Tested(check(name, score, limit), limit, score)
+
+    def _blindness(self, table: int, scores: Scores) -> Iterator[Reason]:
+        yield from blindness.unsettled_keys(self.summaries.profile)
+        yield from blindness.foreign_values(foreign(self.summaries, table))
+        yield from blindness.unchecked_columns(self.unmatched[table])
+        # The paper's rule, which drops the checks for copies, is to be applied alone.
+        if self.settings.limits.get("copy_risk", 0) is not None and scores.one("exact_match_rate").value != 1:
+            yield from blindness.same_associations(scores)
+
+    def _distances(self, table: int) -> dict[str, list[float]]:
+        found = self.summaries.neighbours
+        searched = {"real": Lookup(table, 0), "holdout": Lookup(table, self.summaries.holdout or -1)}
+        return {
+            name: percentiles(found.queries[table], found.nearest[lookup])
+            for name, lookup in searched.items()
+            if found and lookup in found.nearest
+        }

@@ -103,7 +103,7 @@ def test_the_bundle_s_task_runs_the_governance_policy_and_a_notebook_reports_it(
 def test_the_quick_start(spark):
     tables = {"real": f"{TABLES}/real", "synthetic": f"{TABLES}/faithful", "holdout": f"{TABLES}/holdout"}
     (checks,) = notebook(spark, "quick_start", quasi_identifiers=KNOWN, **tables)
-    assert checks["outcome"].tolist() == ["pass"] * 4
+    assert set(checks["outcome"]) == {"pass"}
 
 
 def test_comparing_generators(spark):

@@ -1,75 +1,129 @@
 import pytest
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.results import Score, Scores
-from synth_eval_spark.verdict.checks import check, limits
-from synth_eval_spark.verdict.decision import decide
-
-SAFE = {"value": 0.0, "low": -0.01, "high": 0.01}
-CLEAN = {
-    "idr": {"value": 0.02},
-    **dict.fromkeys(("copy_risk", "membership_risk", "source_risk", "near_copy_risk"), SAFE),
-}
+from synth_eval_spark.results import Candidate, Score, Scores
+from synth_eval_spark.verdict import decision
+from synth_eval_spark.verdict.checks import allowing_for, applies, check, deciding_score, limits
+from synth_eval_spark.verdict.precision import Sizes
 
 
-def verdict(changes=None, extra=(), holdout="used", **options):
-    settings = Settings.parse(options)
+def risk(low, high):
+    return {"value": (low + high) / 2, "low": low, "high": high}
+
+
+REQUIRED = ("copy_risk", "membership_risk", "source_risk", "near_copy_risk")
+CLEAN = {"idr": {"value": 0.02}} | dict.fromkeys((*REQUIRED, "unique_copy_risk", "near_source_risk"), risk(-0.01, 0.01))
+
+
+def scores_with(changes=None, extra=()):
     rows = [Score(metric=metric, **fields) for metric, fields in (CLEAN | (changes or {})).items() if fields]
-    scores = Scores([*rows, *extra], "")
-    checks = [check("", scores, limit, settings) for limit in limits(settings, holdout == "used")]
-    candidate = decide(checks, scores, [], holdout, settings)
+    return Scores([*rows, *extra], "")
+
+
+def decided(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None, **options):
+    settings, scores, tested = Settings.parse(options), scores_with(changes, extra), []
+    for limit in limits(settings, holdout == "used"):
+        if applies(limit, scores):
+            limit = allowing_for(scores_with(of_holdout), limit, 4)
+            score = deciding_score(scores, limit, settings)
+            tested.append(decision.Tested(check("", score, limit), limit, score))
+    sizes = sizes or Sizes(4000, 4000, 1000 if holdout == "used" else None, 20_000)
+    candidate = decision.decide(tested, scores, [], sizes, holdout, settings)
     assert candidate.next_steps
-    return candidate.verdict, " ".join(candidate.reasons)
+    return candidate
 
 
 @pytest.mark.parametrize(
-    ("arguments", "expected", "words"),
+    ("changes", "options", "expected", "words"),
     [
-        ({}, "pass", "up to 1.0% of people could not be ruled out"),
-        ({"changes": {"copy_risk": {"value": 0.02, "low": 0.01, "high": 0.03}}}, "pass", "3.0%"),
-        ({"changes": {"copy_risk": {"value": 0.02, "low": 0.011, "high": 0.03}}}, "fail", "copies real people"),
-        ({"changes": {"copy_risk": {"value": 0.0, "low": -0.1, "high": 0.06}}}, "inconclusive", "too few rows"),
-        ({"changes": {"idr": {"value": 0.2, "baseline": 0.15}}}, "fail", "unrelated real people fail too"),
-        ({"changes": {"idr": {"note": "No quasi-identifiers were given."}}}, "inconclusive", "No quasi-identifiers"),
-        (
-            {"changes": {"source_risk": None}, "only": "identity,copies"},
-            "inconclusive",
-            "proximity family was left out",
-        ),
-        ({"changes": {"identifier_overlap": {"value": 0.02, "column": "id"}}}, "inconclusive", "'id'"),
-        ({"holdout": "none"}, "inconclusive", "no holdout"),
-        ({"holdout": "set aside"}, "inconclusive", "set aside"),
-        ({"holdout": "none", "require_holdout": False}, "pass", "waived"),
-        (
-            {"holdout": "none", "changes": {"near_copy_risk": {"value": 0.1, "low": 0.05, "high": 0.2}}},
-            "fail",
-            "near copies",
-        ),
-        ({"changes": {"idr": {"value": 0.5}}, "limits": {"idr": None}}, "pass", "dropped these default checks: idr"),
-        ({"limits": dict.fromkeys(CLEAN)}, "inconclusive", "nothing was tested"),
-        ({"changes": {"dcr_p05": {"value": 0.001}}, "limits": {"dcr_p05": 0.01}}, "fail", "below the limit"),
-        ({"changes": {"dcr_p05": {"value": 0.1}}, "limits": {"dcr_p05": 0.01}}, "pass", "dcr_p05"),
-        ({"limits": {"rule_violations": 0}}, "inconclusive", "no such score"),
+        ({}, {}, "pass", "up to 1.0% of people can't be ruled out"),
+        ({"copy_risk": risk(0.011, 0.03)}, {}, "fail", "copies real people"),
+        ({"idr": {"value": 0.2, "baseline": 0.15}}, {}, "fail", "unrelated real people fail too"),
+        ({"idr": {"note": "No quasi-identifiers were given."}}, {}, "inconclusive", "No quasi-identifiers"),
+        ({"source_risk": None}, {"only": "identity,copies"}, "inconclusive", "proximity family was left out"),
+        ({}, {"holdout": "none"}, "inconclusive", "no holdout"),
+        ({}, {"holdout": "set aside"}, "inconclusive", "set aside"),
+        ({}, {"holdout": "none", "require_holdout": False}, "pass", "waived"),
+        ({"near_copy_risk": risk(0.05, 0.2)}, {"holdout": "none"}, "fail", "near copies"),
+        ({"idr": {"value": 0.5}}, {"limits": {"idr": None}}, "pass", "dropped these default checks: idr"),
+        ({}, {"limits": dict.fromkeys(CLEAN)}, "inconclusive", "nothing was tested"),
+        ({"dcr_p05": {"value": 0.001}}, {"limits": {"dcr_p05": 0.01}}, "fail", "below the limit"),
+        ({"dcr_p05": {"value": 0.1}}, {"limits": {"dcr_p05": 0.01}}, "pass", "No check found"),
+        ({}, {"limits": {"rule_violations": 0}}, "inconclusive", "no such score"),
+        # A pass is earned.
+        ({"membership_risk": risk(-0.03, 0.15)}, {}, "inconclusive", "up to 15.0% of real people"),
+        ({"membership_risk": risk(-0.03, 0.15)}, {"limits": {"membership_risk": 0.1}}, "pass", "15.0%"),
+        ({"copy_risk": risk(-0.22, 0.01)}, {}, "inconclusive", "how much chance alone"),
+        ({"source_risk": risk(-0.2, 1)}, {}, "inconclusive", "of its rows"),
+        # More evidence never clears a candidate, but a backup that could not be measured does not block one.
+        ({"near_copy_risk": risk(0.1, 0.2)}, {}, "fail", "seen the holdout"),
+        ({"unique_copy_risk": risk(0.1, 0.2)}, {}, "fail", "one of a kind"),
+        ({"near_source_risk": risk(0.1, 0.2)}, {}, "fail", "near-twin"),
+        ({"unique_copy_risk": {"note": "No row is unique."}}, {}, "pass", "No check found"),
+        ({"unique_copy_risk": risk(0.02, 0.04)}, {"of_holdout": {"unique_copy_risk": risk(0.02, 0.04)}}, "pass", ""),
+        ({"unique_copy_risk": risk(0.5, 0.6)}, {"of_holdout": {"unique_copy_risk": risk(0.02, 0.04)}}, "fail", ""),
+        ({"near_copy_risk": risk(0.1, 0.2)}, {"limits": {"copy_risk": None}}, "pass", "dropped"),
+        ({"near_copy_risk": risk(0.05, 0.1)}, {"limits": {"membership_risk": 0.1}}, "pass", ""),
+        # What was seen is said, even under a pass.
+        ({"copy_risk": risk(0.01, 0.03), "exact_match_rate": {"value": 0.02, "rows": 4000}}, {}, "pass", "80 of its"),
+        ({"source_risk": risk(0.02, 0.05)}, {}, "pass", "nearer to the people"),
+        ({"copy_risk": risk(-0.04, -0.01)}, {}, "pass", "far fewer"),
+        ({"copy_risk": risk(-0.3, -0.2)}, {}, "inconclusive", "far fewer"),
     ],
 )
-def test_the_rules(arguments, expected, words):
-    found, reasons = verdict(**arguments)
-    assert found == expected
-    assert words in reasons
+def test_the_rules(changes, options, expected, words):
+    candidate = decided(changes, **options)
+    assert candidate.verdict == expected
+    assert words in " ".join(candidate.reasons)
+
+
+def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
+    assert decided(dict.fromkeys(REQUIRED, risk(-0.01, 0))).reasons == ["No check found a risk above its limit."]
+
+
+@pytest.mark.parametrize(
+    ("metric", "sizes", "advice"),
+    [
+        ("membership_risk", Sizes(4000, 4000, 30, 20_000), "Hold out about 480 rows, not 30, then train again."),
+        ("membership_risk", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 320."),
+        ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, and hold out a fifth."),
+        ("source_risk", Sizes(4000, 25, 1000, 20_000), "Generate about 400 rows, not 25."),
+    ],
+)
+def test_a_wide_interval_says_what_would_narrow_it(metric, sizes, advice):
+    half = 1 if metric == "source_risk" else 0.2
+    assert decided({metric: risk(-half, half)}, sizes=sizes).next_steps == [advice]
 
 
 def test_the_worst_row_decides_and_an_unmeasured_one_does_not_pass():
     good, bad, unknown = (
         Score(metric="hellinger", column=str(value), value=value, note="Why.") for value in (0.1, 0.3, None)
     )
-    assert verdict(extra=[good, bad, unknown], limits={"hellinger": 0.2})[0] == "fail"
-    assert verdict(extra=[good, unknown], limits={"hellinger": 0.2})[0] == "inconclusive"
+    assert decided(extra=[good, bad, unknown], limits={"hellinger": 0.2}).verdict == "fail"
+    assert decided(extra=[good, unknown], limits={"hellinger": 0.2}).verdict == "inconclusive"
 
 
-def test_subgroups_and_subsets_do_not_change_the_verdict():
-    assert (
-        verdict(extra=[Score(metric="idr", subgroup="west", value=0.9), Score(metric="idr", detail="age", value=0.9)])[
-            0
-        ]
-        == "pass"
-    )
+def test_subgroups_and_subsets_do_not_change_the_verdict_but_a_leaking_group_is_a_reason():
+    leak = Score(metric="copy_risk", subgroup="west", **risk(0.3, 0.5))
+    candidate = decided(extra=[leak, Score(metric="idr", detail="age", value=0.9)], by="region")
+    assert candidate.verdict == "pass"
+    assert candidate.reasons[1] == "By region, people are copied beyond the limit in 'west' (40.0%)."
+
+
+@pytest.mark.parametrize(
+    ("loss", "copy_risk", "expected"),
+    [
+        (0.01, risk(-0.01, 0.01), "other"),
+        (0.01, risk(0.005, 0.02), "honest"),
+        (0.019, risk(-0.01, 0.05), "honest"),
+        (0.019, risk(-0.01, 0.01), "other"),
+    ],
+    ids=["more faithful", "surely copies", "a close contest, and may copy", "a close contest"],
+)
+def test_copying_buys_no_preference(loss, copy_risk, expected):
+    scores = {
+        "other": scores_with({"hellinger_mean": {"value": loss}, "copy_risk": copy_risk}),
+        "honest": scores_with({"hellinger_mean": {"value": 0.02}}),
+    }
+    candidates = dict.fromkeys(scores, Candidate(verdict="pass", usable=True, reasons=[]))
+    assert decision.preferred(candidates, scores, []) == expected

@@ -1,0 +1,113 @@
+"""Ways in which a candidate could hold copies that no check would match."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from synth_eval_spark.errors import listed
+from synth_eval_spark.metrics.foreign import Foreign, ForeignColumn
+from synth_eval_spark.metrics.identifiers import LEAST_VALUES
+from synth_eval_spark.results import Scores
+from synth_eval_spark.summaries import Profile, Unmatched
+from synth_eval_spark.verdict.reasons import Reason
+
+_MOST = 0.5
+_MOST_TWICE = 0.1  # The neighbour attacks see through one foreign value in a row, but not through several.
+_NOTICEABLE = 0.01
+_NAMED = 4
+_SAME = 1e-7
+
+
+def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
+    for each in found.columns:
+        if each.column.kind == "categorical" and each.rows > _NOTICEABLE:
+            yield (
+                f"In column {each.column.name!r} of {title}, about {each.rows:.0%} of rows have values that real never "
+                "has. If a category or missing marker is coded differently, those rows can't match."
+            )
+
+
+def foreign_values(found: Foreign) -> Iterator[Reason]:
+    if columns := [each for each in found.columns if each.share > _MOST]:
+        keys = [each for each in columns if _could_be_a_key(each)]
+        yield from (_key(each.column.name, "and the candidate's are other ones") for each in keys)
+        if rest := [each for each in columns if not _could_be_a_key(each)]:
+            yield _foreign_columns(rest)
+    elif found.once > _MOST or found.twice > _MOST_TWICE:
+        names = listed(
+            [each.column.name for each in found.columns if each.share] or [found.columns[0].column.name], _NAMED
+        )
+        share, count = (found.once, "a value") if found.once > _MOST else (found.twice, "several values")
+        yield Reason(
+            f"At least {share:.0%} of its rows could not match a real person even if copied, since they have {count} "
+            f"that real never has, in {names}.",
+            f"Give {names} the real table's units, range and codes, or list a marker in `missing`.",
+        )
+
+
+def _could_be_a_key(each: ForeignColumn) -> bool:
+    """Advice to recode such a column could put real people's numbers into the release."""
+    column = each.column
+    has_many = column.distinct is None or column.distinct >= LEAST_VALUES
+    return has_many and (column.whole or column.kind == "categorical")
+
+
+def _foreign_columns(columns: list[ForeignColumn]) -> Reason:
+    first = columns[0]
+    name, holds = first.column.name, first.column.holds
+    if first.column.kind == "categorical":
+        why = f"Column {name!r} is coded differently from real: most of its values never occur there"
+    elif first.unreadable:
+        why = f"Most of column {name!r} can't be read as {holds}s, as real's are"
+    else:
+        why = f"Most of column {name!r} is outside the real range"
+    names = [each.column.name for each in columns]
+    others = f" So could {listed(names[1:], _NAMED)}." if names[1:] else ""
+    return Reason(
+        f"{why}, which could hide copies.{others}",
+        f"Write {listed(names, _NAMED)} in the real table's units and codes, or list a marker in `missing`.",
+    )
+
+
+def _key(name: str, sign: str) -> Reason:
+    return Reason(
+        f"Column {name!r} looks like a key, such as a person's number: real's values repeat, {sign}.",
+        f"If {name!r} identifies people, make it an identifier in `kinds`, and never give the candidate real values. "
+        "If it is an ordinary code or measure, give its kind there, and write it as real does.",
+    )
+
+
+def unsettled_keys(profile: Profile) -> Iterator[Reason]:
+    keys = [column for column in profile.identifiers if column.unsettled_key]
+    return (_key(column.name, "so people may have several rows") for column in keys)
+
+
+def unchecked_columns(columns: Unmatched) -> Iterator[Reason]:
+    unchecked, own, lacking = columns.unchecked, columns.own, columns.lacking
+    if unchecked:
+        yield Reason(
+            f"It holds {listed(unchecked)}, which could not be checked because another table lacks it "
+            "or stores it nested.",
+            "Evaluate this candidate in a run of its own, with a holdout that has all its columns.",
+        )
+    if own:
+        yield Reason(
+            f"It lacks real's {listed(lacking, _NAMED)} but has {listed(own, _NAMED)}, which was not compared and "
+            "could be the same under another name.",
+            "Give its columns the real table's names. Put one in `ignore` only if it owes nothing to a real column.",
+        )
+
+
+def same_associations(scores: Scores) -> Iterator[Reason]:
+    """Relabelling, reversing or swapping columns keeps the strength of every link, which no fresh sample does."""
+    real, own = (
+        np.sort([abs(score.value or 0) for score in scores.national(f"association_{table}")])
+        for table in ("real", "synthetic")
+    )
+    telling = np.unique(real[(real > _SAME) & (real < 1 - _SAME)].round(6))
+    if len(telling) >= 3 and np.abs(real - own).max() < _SAME:
+        yield Reason(
+            "The links between its columns are exactly as strong as real's, to seven decimals. It is probably the real "
+            "table with its codes or columns rearranged.",
+            "Do not release it. Generate new rows rather than recoding real ones.",
+        )
