@@ -9,7 +9,7 @@ from synth_eval_spark import api
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show
-from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
+from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, VerboseFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS
@@ -48,6 +48,7 @@ def run(
     delta: Annotated[Text, flag("SCHEMA_OR_FOLDER", "Append the results to Delta tables.")] = None,
     json: Annotated[Text, flag("FILE", "Write the results as JSON.")] = None,
     html: Annotated[Text, flag("FILE", "Write the committee's report.")] = None,
+    verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate synthetic tables. Exits 0 if all pass, 3 if one fails, 4 if one is inconclusive, 2 for bad input."""
     options = read_yaml(Path(config)) if config else {}
@@ -74,6 +75,7 @@ def demo(
     output: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the tables and results.")] = Path(
         "demo-output"
     ),
+    verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate three candidates of a simulated patient cohort: one faithful, one shuffled, one leaky."""
     require_writable(output, "the demo", is_folder=True)
@@ -99,13 +101,14 @@ def demo(
         "delta": output.absolute() / "delta",
         "json": output / "run.json",
         "html": output / "report.html",
+        "verbose": verbose,
     }
     settings = Settings.parse(options)
     _finish(steps.run(spark, settings), settings)
 
 
 def _finish(result: Result, settings: Settings) -> Result:
-    show(terminal.summary(result._record))  # First, so that a failed write does not lose the answer.
+    show(terminal.summary(result._record, settings.verbose))  # First, so that a failed write does not lose the answer.
     api.write_outputs(result, settings)
     if outputs := [output for output in (settings.delta, settings.json_file, settings.html) if output]:
         say(f"Wrote {', '.join(outputs)}")

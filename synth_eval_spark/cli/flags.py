@@ -13,6 +13,7 @@ ReaderFlag = Annotated[
     typer.Option(metavar="TABLE.OPTION=VALUE", help="How to read a table, such as real.encoding=cp1252. Repeatable."),
 ]
 MissingFlag = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Text that means missing. Repeatable.")]
+VerboseFlag = Annotated[bool, typer.Option("--verbose", help="Print every reason, fix, check and headline score.")]
 
 
 def flag(metavar: str, help: str) -> Any:
@@ -21,7 +22,7 @@ def flag(metavar: str, help: str) -> Any:
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:
     """A scheduler passes an unset parameter as empty text, which must not override the file."""
-    return {name: value for name, value in flags.items() if value not in (None, "", [], [""], (), ("",))}
+    return {name: value for name, value in flags.items() if value not in (None, False, "", [], [""], (), ("",))}
 
 
 def candidates(tables: list[str]) -> dict[str, str]:

@@ -1,12 +1,11 @@
 """The sentences of the report's first page, which should be enough to decide on."""
 
-import re
 from collections.abc import Iterator
 
 from synth_eval_spark.config.settings import Generalise, UsableLimits
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families import FAMILIES
-from synth_eval_spark.report.wording import RISKS
+from synth_eval_spark.report.wording import brief, measure, plain
 from synth_eval_spark.results import Candidate, Record, Score, Scores
 from synth_eval_spark.verdict.checks import CONFIGURED, DEFAULT
 
@@ -24,15 +23,21 @@ _FAMILY_WORDS = {
 }
 
 
-def reason(candidate: Candidate) -> str:
-    """The first, without the figures that the evidence gives."""
-    if candidate.verdict == "pass" and candidate.usable is False:
-        return "No check found a risk above its limit, but it is too unlike the real table."
-    return re.sub(r" \(\w+ is [^()]*the limit is [^()]*\)", "", candidate.reasons[0])
+def reasons(candidate: Candidate) -> list[str]:
+    """All of a pass's, since they say what was seen; otherwise the first few."""
+    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2)
 
 
 def to_fix(candidate: Candidate) -> list[str]:
-    return ([] if candidate.verdict == "pass" else candidate.next_steps)[:2] + candidate.fixes
+    return list(map(plain, ([] if candidate.verdict == "pass" else candidate.next_steps)[:2] + candidate.fixes))
+
+
+def limits(record: Record) -> list[tuple[str, float, str]]:
+    """The checks' names, limit and whose it is, with those that agree in both on one line."""
+    names: dict[tuple[float, str], dict[str, None]] = {}
+    for check in record.checks:
+        names.setdefault((check.limit, check.whose), {})[measure(check.metric).lower()] = None
+    return [("; ".join(own).capitalize(), *shared) for shared, own in names.items()]
 
 
 def short_source(source: str) -> str:
@@ -92,7 +97,7 @@ def not_tested(record: Record) -> Iterator[str]:
         yield f"Whether an attacker can tell who was in the table: {lack}."
     if left_out := [_FAMILY_WORDS[family] for family in FAMILIES if family not in options["only"]]:
         yield f"Left out of this run: {', '.join(left_out)}."
-    if dropped := [RISKS.get(metric, metric).lower() for metric, limit in options["limits"].items() if limit is None]:
+    if dropped := [measure(metric).lower() for metric, limit in options["limits"].items() if limit is None]:
         yield f"Checks dropped for this run: {', '.join(dropped)}."
     if not options["sensitive"]:
         yield "Guessing secrets: no sensitive column was named."

@@ -15,7 +15,7 @@ from synth_eval_spark.report import wording
 from synth_eval_spark.results import Candidate, Plan, Record, Scores
 
 _COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
-_FIXES_SHOWN = 3
+_LINES = 5  # For each candidate.
 
 
 def text(content: str, style: str = "") -> Text:
@@ -46,7 +46,44 @@ def as_text(content: RenderableType) -> str:
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
-def summary(record: Record) -> Group:
+def summary(record: Record, verbose: bool = False) -> Group:
+    """The verdicts, then a few lines on each candidate or, if `verbose`, all of them and the figures."""
+    candidates = record.candidates
+    parts: list[RenderableType] = [_verdict(name, candidate) for name, candidate in candidates.items()]
+    for number, (name, candidate) in enumerate(candidates.items()):
+        if len(candidates) > 1:
+            parts.append(text("\n" * (not number) + name, "bold"))
+        parts.append(bullets(_everything(candidate) if verbose else _few_lines(candidate)))
+    if verbose:
+        parts += _figures(record)
+    run = " · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"]))
+    return Group(*parts, text(wording.NOT_PROOF), text(run + ("" if verbose else " · --verbose says more"), "dim"))
+
+
+def _verdict(name: str, candidate: Candidate) -> Text:
+    remarks = f", {wording.usable(candidate)}{', preferred' if candidate.preferred else ''}"
+    return Text.assemble(
+        text(f"{name}: ", "bold"), text(candidate.verdict.upper(), _COLOURS[candidate.verdict]), remarks
+    )
+
+
+def _few_lines(candidate: Candidate) -> list[str]:
+    if candidate.verdict == "pass":
+        # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
+        lines = wording.brief(candidate, len(candidate.reasons))
+        return lines + [f"Fix: {wording.plain(fix)}" for fix in candidate.fixes[: 1 if len(lines) < _LINES else 0]]
+    lines, left = wording.brief(candidate, _LINES - 2), len(candidate.reasons) - (_LINES - 2)
+    if left > 0:
+        lines[-1] += f" (And {left} more.)"
+    return lines + [f"Next: {wording.plain(step)}" for step in candidate.next_steps[:2]]
+
+
+def _everything(candidate: Candidate) -> list[str]:
+    steps = [f"Next: {step}" for step in candidate.next_steps] + [f"Fix: {fix}" for fix in candidate.fixes]
+    return [*dict.fromkeys(candidate.reasons + candidate.findings), *steps]
+
+
+def _figures(record: Record) -> Iterator[RenderableType]:
     scores = {name: Scores(record.scores, name) for name in record.candidates}
     paper = [[name, *wording.paper_row(own)] for name, own in scores.items()]
     if record.run.holdout != "none":
@@ -55,24 +92,8 @@ def summary(record: Record) -> Group:
         [each.candidate, each.metric, wording.with_interval(each), f"{each.limit:g}", each.outcome]
         for each in record.checks
     ]
-    return Group(
-        text(" · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"])) + "\n", "bold"),
-        *(part for name, candidate in record.candidates.items() for part in _verdict(name, candidate)),
-        grid("Identity risk and fidelity (lower is better)", ["Candidate", *wording.PAPER_COLUMNS], paper),
-        grid("Checks", ["Candidate", "Check", "Value (99% interval)", "Limit", "Outcome"], checks),
-        text(wording.NOT_PROOF),
-    )
-
-
-def _verdict(name: str, candidate: Candidate) -> Iterator[RenderableType]:
-    remarks = f", {wording.usable(candidate)}{', preferred' if candidate.preferred else ''}"
-    yield Text.assemble(
-        text(f"{name}: ", "bold"), text(candidate.verdict.upper(), _COLOURS[candidate.verdict]), remarks
-    )
-    steps = [f"Next: {step}" for step in candidate.next_steps] + [
-        f"Fix: {fix}" for fix in candidate.fixes[:_FIXES_SHOWN]
-    ]
-    yield bullets(candidate.reasons + candidate.findings + steps)
+    yield grid("Identity risk and fidelity (lower is better)", ["Candidate", *wording.PAPER_COLUMNS], paper)
+    yield grid("Checks", ["Candidate", "Check", "Value (99% interval)", "Limit", "Outcome"], checks)
 
 
 def plan(planned: Plan) -> Group:

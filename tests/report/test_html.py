@@ -4,6 +4,7 @@ import re
 import sys
 
 from synth_eval_spark import read_json
+from synth_eval_spark.report.terminal import as_text, summary
 from tests.support.processes import finish, start
 from tests.support.results import FIXTURE, HOSTILE, widened
 
@@ -46,4 +47,5 @@ def test_two_hundred_hostile_columns_stay_text_in_under_five_megabytes(tmp_path)
 def test_a_result_shows_itself_in_a_notebook_and_a_terminal():
     result = read_json(FIXTURE)
     assert "Passed the checks" in result._repr_html_()
-    assert re.search(r"Candidate +S-R IDR +R-S IDR +Mean Hellinger +Mean DPC", repr(result))
+    assert repr(result).startswith("copy: FAIL, usable\nfresh: PASS, usable, preferred\n")
+    assert re.search(r"Candidate +S-R IDR +R-S IDR +Mean Hellinger +Mean DPC", as_text(summary(result._record, True)))

@@ -1,0 +1,136 @@
+"""Leaks that blind one check or another must not pass, and the honest tables beside them must."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synth_eval_spark import evaluate
+from synth_eval_spark.families import FAMILY_OF
+from tests.support.tables import KNOWN, people, score
+
+ROWS = 2400
+MEASURES = ["age", "income", "weight"]
+
+
+def person(rows, seed):
+    """With a weight that is often missing, and a policy number that is sometimes a placeholder."""
+    rng = np.random.default_rng(seed + 100)
+    policy = np.where(rng.random(rows) < 0.04, "n/a", [f"AB {n:09}" for n in rng.integers(0, 10**9, rows)])
+    table = people(rows, seed).assign(policy=policy)
+    return table.assign(weight=table["weight"].mask(rng.random(rows) < 0.6))
+
+
+REAL, HOLDOUT, FRESH = person(ROWS, 0), person(ROWS // 3, 1), person(ROWS, 2)
+COPY = REAL.assign(policy=FRESH["policy"])
+
+
+def among_fresh(rows):
+    return pd.concat([rows, FRESH[len(rows) :]], ignore_index=True).assign(policy=FRESH["policy"])
+
+
+def squeezed(table):
+    return table.assign(**{name: REAL[name].median() + (table[name] - REAL[name].median()) / 3 for name in MEASURES})
+
+
+EVERYONE = pd.concat([REAL, HOLDOUT]).sample(ROWS // 5, random_state=0)
+LEAKS = {
+    "25 real people": (COPY[:25], "one of a kind"),
+    "trained on the holdout": (among_fresh(EVERYONE), "seen the holdout"),
+    "a fifth, within the real range": (squeezed(among_fresh(COPY[: ROWS // 5])), "other units or codes"),
+    "a fifth in other units": (
+        among_fresh(COPY[: ROWS // 5].eval("income = income * 100\nage = age * 365")),
+        "several",
+    ),
+    "units in a gappy column": (FRESH.assign(weight=FRESH["weight"].map("{} kg".format, "ignore")), "can't be read"),
+    "a few recoded in each column": (
+        FRESH.assign(**{n: FRESH[n].mask(FRESH.index % 5 == k, "?") for k, n in enumerate([*KNOWN, "job"])}),
+        "could not match a real person",
+    ),
+    "six real policies": (FRESH.assign(policy=FRESH["policy"].mask(FRESH.index < 6, REAL["policy"])), "identifiers"),
+    "policies renamed": (FRESH.drop(columns="policy").assign(ref=REAL["policy"].str[3:]), "in its column 'ref'"),
+}
+HONEST = {
+    "fresh": FRESH,
+    "squeezed": squeezed(FRESH),
+    "four copies, and more faithful": pd.concat([COPY[:4], person(4 * ROWS, 3)]),
+}
+
+
+@pytest.fixture(scope="module")
+def result(spark):
+    return evaluate(
+        REAL, {name: table for name, (table, _) in LEAKS.items()} | HONEST, HOLDOUT, quasi_identifiers=KNOWN
+    )
+
+
+@pytest.mark.parametrize("name", LEAKS)
+def test_no_pass_and_the_reason_says_why(result, name):
+    assert result.verdicts[name] != "pass"
+    assert LEAKS[name][1] in " ".join(result.reasons[name])
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_honest_tables_pass(result, name):
+    assert result.verdicts[name] == "pass"
+
+
+def test_a_few_copies_are_reported_and_cost_the_preference(result):
+    name = "four copies, and more faithful"
+    assert score(result, "hellinger_mean", name).value < score(result, "hellinger_mean", "fresh").value
+    assert result.preferred == "fresh"
+    assert "4 of its rows exactly equal a real person" in str(result)
+
+
+def test_sampling_noise_draws_no_advice(result):
+    assert result._record.candidates["fresh"].fixes == []
+    assert result._record.candidates["squeezed"].fixes
+
+
+def test_the_summary_leads_with_the_verdicts_and_is_short_and_plain(result, tmp_path):
+    verdicts, *blocks, _ = str(result).split("\n\n")
+    assert [line.rsplit(": ", 1)[0] for line in verdicts.splitlines()] == list(result.verdicts)
+    assert len(blocks) == len(result.verdicts)
+    assert all(1 <= block.count("\n  - ") <= 5 for block in blocks)
+    result.write_html(tmp_path / "report.html")
+    first_page = (tmp_path / "report.html").read_text().split("<body>")[1].split('id="reasons"')[0]
+    assert "4 of its rows exactly equal" in first_page
+    assert not set(re.findall(r"\w+", first_page.lower() + str(result).lower())) & set(FAMILY_OF)
+
+
+def test_a_renamed_column_and_a_rearranged_copy_do_not_pass(spark):
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(rng.integers(1, 6, (500, 6)), columns=list("uvwxyz"))
+    candidates = {
+        "rearranged": 6 - real.set_axis(list("vwxyuz"), axis=1),
+        "renamed": real.rename(columns={"z": "last"}),
+    }
+    candidates["rearranged"] = candidates["rearranged"].drop(columns="z")
+    result = evaluate(real, candidates, only="fidelity")
+    assert "exactly as strong" in result.reasons["rearranged"][0]
+    assert "lacks real's 'z' but has 'last'" in result.reasons["renamed"][0]
+
+
+def visits(seed, name, spell=int):
+    """About three rows for each person."""
+    who = np.random.default_rng(seed).integers(0, 400, 1200)
+    own = people(400, seed)[KNOWN].iloc[who].reset_index(drop=True)
+    return people(1200, seed).assign(**own, **{name: [spell(n + 1000 * seed) for n in who]})
+
+
+@pytest.mark.parametrize(("name", "spell"), [("ref", int), ("PatientNo", str), ("x", "k{:07}".format)])
+def test_an_undeclared_key_hides_no_copy_and_blocks_a_pass(spark, name, spell):
+    real = visits(1, name, spell)
+    candidates = {"renumbered": real.assign(**{name: pd.factorize(real[name])[0]}), "fresh": visits(2, name, spell)}
+    # Only the first is told by its quasi-identifiers. The others are told by their name or their digits.
+    result = evaluate(real, candidates, quasi_identifiers=KNOWN if name == "ref" else (), only="copies")
+    assert result.verdicts == {"renumbered": "fail", "fresh": "inconclusive"}
+    assert f"Column {name!r} looks like a key" in result.reasons["fresh"][0]
+    assert "ecode" not in str(result._record.candidates)
+
+
+def test_a_key_that_is_declared_is_settled(spark):
+    options = {"limits": dict.fromkeys(("idr", "membership_risk", "source_risk")), "only": "copies"}
+    result = evaluate(*(visits(n, "patient") for n in (1, 2, 3)), kinds={"patient": "identifier"}, **options)
+    assert result.verdicts == {"synthetic": "pass"}
