@@ -4,7 +4,7 @@ FLOOR_PYTHON ?= python3.11
 BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
 
-.PHONY: demo test test-adult test-floor test-connect test-system lint bench bench-scale study
+.PHONY: demo test test-adult test-floor test-connect test-system lint trial bench bench-scale study
 
 demo: .venv/ready
 	$(BIN)/synth-eval demo
@@ -31,6 +31,10 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# How often the verdict is right; docs/verdict.md has the results.
+trial: .venv/ready
+	$(BENCH)/trial.py $(TRIAL)
 
 # Run nothing beside these.
 bench: .venv/ready .envs/peers/ready

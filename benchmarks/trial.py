@@ -1,0 +1,88 @@
+"""How often the verdict is right, on candidates whose truth is known. `make trial` runs this.
+
+It prints the tables of docs/verdict.md, and exits 1 if a gross leak passes or under 95% of honest candidates do.
+"""
+
+import argparse
+import logging
+import sys
+
+import numpy as np
+import pandas as pd
+from trial_candidates import GROSS, HONEST, SLIGHT, SMALL, Maker, honest, in_a_weak_run, leaks
+from trial_tables import KNOWN, SHAPES
+
+from synth_eval_spark import evaluate
+
+LEAST_HONEST_PASSES = 0.95
+VERDICTS = ["pass", "inconclusive", "fail"]
+SIZES = {4_000: 3, 16_000: 1}  # Real's rows, and the seeds for each. The holdout is a fifth of all people.
+
+
+def judged(make, candidates, holdout, **options):
+    tables = {name: table for (name, _), table in candidates.items()}
+    result = evaluate(make.real, tables, holdout, quasi_identifiers=KNOWN, **options)
+    return [
+        {"candidate": name, "truth": truth, "verdict": result.verdicts[name], "reason": result.reasons[name][0]}
+        for name, truth in candidates
+    ]
+
+
+def one_table(shape, rows, seed):
+    rng, population = np.random.default_rng([seed, rows, list(SHAPES).index(shape)]), SHAPES[shape]
+    make = Maker(population, population(rows, rng), population(rows // 4, rng), rng)
+    weak = {"holdout": make.holdout, "queries": 20} if seed % 2 else {"holdout": make.holdout.head(30)}
+    found = judged(make, honest(make) | leaks(make), make.holdout) + judged(make, in_a_weak_run(make), **weak)
+    for each in found:
+        if (each["verdict"] == "pass") != (each["truth"] in (HONEST, SMALL)) and each["truth"] in (HONEST, GROSS):
+            print(f"{shape}, {rows}, seed {seed}: {each['candidate']}: {each['verdict']}. {each['reason']}", flush=True)
+    return pd.DataFrame(found).assign(shape=shape)
+
+
+def markdown(headings, rows):
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [headings, ["---"] * len(headings), *rows]) + "\n"
+
+
+def by_shape(found):
+    def share(rows, truth, verdict):
+        verdicts = rows.loc[rows["truth"] == truth, "verdict"]
+        return f"{(verdicts == verdict).sum()} of {len(verdicts)}"
+
+    columns = {
+        "Gross leaks passed": (GROSS, "pass"),
+        "Slight leaks passed": (SLIGHT, "pass"),
+        "Honest failed": (HONEST, "fail"),
+        "Honest inconclusive": (HONEST, "inconclusive"),
+    }
+    groups = [*found.groupby("shape", sort=False), ("all", found)]
+    rows = [[shape, *(share(rows, *each) for each in columns.values())] for shape, rows in groups]
+    return markdown(["Table", *columns], rows)
+
+
+def by_candidate(found):
+    groups = found.groupby(["truth", "candidate"], sort=False)["verdict"]
+    rows = [[name, truth, *((verdicts == each).sum() for each in VERDICTS)] for (truth, name), verdicts in groups]
+    return markdown(["Candidate", "Truth", *map(str.capitalize, VERDICTS)], sorted(rows, key=lambda row: row[1]))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=0, help="another one gives other tables")
+    parser.add_argument("--quick", action="store_true", help="one small table of each shape")
+    options = parser.parse_args()
+    logging.getLogger("synth_eval_spark").setLevel(logging.ERROR)
+    sizes = {min(SIZES): 1} if options.quick else SIZES
+    found = pd.concat(
+        one_table(shape, rows, options.first_seed + seed)
+        for rows, seeds in sizes.items()
+        for seed in range(seeds)
+        for shape in SHAPES
+    )
+    print("", by_shape(found), by_candidate(found), sep="\n")
+    passed = (found["verdict"] == "pass").groupby(found["truth"]).mean()
+    print(f"Passed: {passed[GROSS]:.1%} of gross leaks, and {passed[HONEST]:.1%} of honest candidates.")
+    return int(passed[GROSS] > 0 or passed[HONEST] < LEAST_HONEST_PASSES)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
