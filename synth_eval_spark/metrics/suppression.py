@@ -7,7 +7,7 @@ import numpy as np
 
 from synth_eval_spark.kernels.arrays import Floats, Ints
 from synth_eval_spark.kernels.cells import NumberCells
-from synth_eval_spark.kernels.spelling import date_label
+from synth_eval_spark.metrics.round_edges import round_edges
 from synth_eval_spark.results import Cell
 from synth_eval_spark.summaries import Column
 
@@ -26,6 +26,10 @@ class Bars:
     pool: int | None = None  # The bar of the rare values, and of those that real never has.
 
 
+def is_small(rows: int, min_cell: int) -> bool:
+    return 0 < rows < min_cell
+
+
 def hidden(rows: Ints, min_cell: int) -> set[int]:
     """The small counts, and the smallest of the others, so that the total does not give a small one away."""
     small = np.flatnonzero((rows > 0) & (rows < min_cell)).tolist()
@@ -39,6 +43,12 @@ def bars(column: Column, min_cell: int) -> Bars:
     return category_bars(list(column.labels), column.real_rows, min_cell)
 
 
+def hides_missing(column: Column, min_cell: int) -> bool:
+    """Whether the column's distribution hides how many real values are missing."""
+    rows = bars(column, min_cell).real_rows
+    return len(rows) - 1 in hidden(rows, min_cell)
+
+
 def category_bars(labels: list[str], rows: Ints, min_cell: int) -> Bars:
     named = int((rows[:-2] >= min_cell).sum())  # They come commonest first.
     bar_of_cell = np.r_[np.minimum(np.arange(len(rows) - 1), named), named + 1]
@@ -47,30 +57,17 @@ def category_bars(labels: list[str], rows: Ints, min_cell: int) -> Bars:
 
 def _number_bars(column: Column, edges: Floats, min_cell: int) -> Bars:
     rows = column.real_rows[: len(edges)]
+    # The first edge is the real minimum, which has a name of its own.
+    names: dict[int, str | None] = {0: None, **round_edges(column, min_cell)}
     ends, held, left = [], 0, int(rows.sum())
     for cell, count in enumerate(rows.tolist()):
         held, left = held + count, left - count
-        if held >= min_cell and left >= min_cell:
+        if cell in names and held >= min_cell and left >= min_cell:
             ends.append(cell)
             held = 0
     bar_of_cell = np.r_[np.searchsorted(ends, np.arange(len(edges))), len(ends), 0, len(ends) + 1]
-    cuts: list[str | None] = list(_rounded(edges[ends], column.holds == "date"))
-    if ends[:1] == [0]:
-        cuts[0] = None  # That edge is the real minimum.
-    labels = [_between(*pair) for pair in pairwise(["", *cuts, ""])]
+    labels = [_between(*pair) for pair in pairwise(["", *(names[end] for end in ends), ""])]
     return Bars([*labels, MISSING], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
-
-
-def _rounded(cuts: Floats, are_dates: bool) -> list[str]:
-    """An edge is someone's value, so it is shown no more finely than tells it from its neighbours."""
-    for digits in range(3, 27):
-        if are_dates:
-            texts = [date_label(cut)[: {3: 7, 4: 10}.get(digits)] for cut in cuts]
-        else:
-            texts = [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
-        if len(set(texts)) == len(texts):
-            break
-    return texts
 
 
 def _between(lower: str | None, upper: str | None) -> str:

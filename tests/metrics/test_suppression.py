@@ -1,10 +1,15 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
-from synth_eval_spark.metrics.suppression import distribution
+from synth_eval_spark.kernels.histogram import Histogram, number_profile
+from synth_eval_spark.metrics.suppression import bars, distribution
 from synth_eval_spark.summaries import Column
+from tests.support.tables import people
 
 COUNTS = st.lists(st.integers(1, 30), min_size=1, max_size=8)
 
@@ -44,3 +49,72 @@ def test_number_bands_are_large_and_open_ended(counts, missing):
     cells = distribution("copy", Column("c", "numeric", "number", NumberCells(edges), rows), rows, 10)
     check_counts(cells, rows.sum())
     assert not any(extreme in cell.label for cell in cells for extreme in ("111", "987"))
+
+
+def bands(values, holds="number", single=False, min_cell=10):
+    """Each band's upper end as it is shown, and its real rows."""
+    found = number_profile(20, frozenset(), 0, Histogram.of(np.asarray(values, np.float64)))
+    cells, rows = NumberCells(found.edges, single), np.r_[found.edge_rows, 0, 0, 0]
+    shown = bars(Column("c", "numeric", holds, cells, rows, whole=found.whole and holds == "number"), min_cell)
+    assert len(set(shown.labels)) == len(shown.labels)
+    ends = [label.partition("up to ")[2] for label in shown.labels[:-1]]
+    return {end: rows for end, rows in zip(ends, np.cumsum(shown.real_rows).tolist(), strict=False) if end}
+
+
+def coarsest_step(end):
+    steps = (Decimal(digit).scaleb(power) for power in range(15, -15, -1) for digit in (5, 2, 1))
+    return float(next(step for step in steps if Fraction(Decimal(end)) % Fraction(step) == 0))
+
+
+SHAPES = {
+    "bell": lambda rng, rows: rng.normal(0, 1, rows),
+    "long tail": lambda rng, rows: rng.lognormal(0, 1, rows),
+    "crowd": lambda rng, rows: np.where(rng.random(rows) < 0.3, rng.normal(0.3, 1e-4, rows), rng.normal(0, 1, rows)),
+    "two crowds": lambda rng, rows: rng.normal(0, 0.01, rows) + np.arange(rows) % 2,
+}
+SEEDS, ROWS = st.integers(0, 2**32), st.sampled_from([5, 25, 60, 300, 1000, 5000])
+
+
+@given(SEEDS, ROWS, st.sampled_from(list(SHAPES)), st.sampled_from([(0, 1e-7), (-52_000, 30), (1e12, 900), (0, 1e4)]))
+def test_an_edge_is_a_round_number_among_many_people(seed, rows, shape, place):
+    values = place[0] + place[1] * SHAPES[shape](np.random.default_rng(seed), rows)
+    for end, counted in bands(values).items():
+        assert float(end) not in values
+        assert values.min() < float(end) < values.max()
+        assert (np.abs(values - float(end)) <= coarsest_step(end)).sum() >= 10
+        assert 0 <= (values <= float(end)).sum() - counted <= -(-rows // 20)
+
+
+@given(SEEDS, ROWS, st.sampled_from([10, 3600, 86_400]), st.sampled_from([0, 0.15, 0.9]))
+def test_an_edge_is_a_period_with_many_people(seed, rows, rush, share):
+    rng = np.random.default_rng(seed)
+    busy = 1_550_048_017 + rng.integers(0, rush, rows)
+    seconds = np.where(rng.random(rows) < share, busy, rng.integers(-2e8, 1.6e9, rows))
+    times = seconds.astype("datetime64[s]")
+    for end, counted in bands(seconds * 1e6, "date").items():
+        assert len(end) <= len("2019-02-13 09:00")
+        last = np.datetime64(end) + (0 if ":" in end else 1)
+        assert 0 <= (times <= last if ":" in end else times < last).sum() - counted <= -(-rows // 20)
+        if len(end) > len("2019-02"):
+            assert (np.abs(times - last) <= np.timedelta64(1, "D")).sum() >= 10
+
+
+def test_ordinary_columns_keep_their_detail():
+    table = people(20_000, 0)
+    ages = bands(table["age"])
+    assert len(ages) == 19
+    assert all((table["age"] <= int(end)).sum() == rows for end, rows in ages.items())
+    assert list(bands(table["weight"]))[:2] == ["55.5", "59.6"]
+    assert list(bands(table["admitted"].to_numpy("datetime64[us]").astype(np.int64), "date"))[:2] == [
+        "2000-12",
+        "2001-11",
+    ]
+    assert list(bands(np.repeat(np.arange(2015, 2020), 30))) == ["2016", "2017", "2018"]
+    assert list(bands(np.repeat(np.float32([0.05, 0.1, 0.2, 0.3]), 500), single=True)) == ["0.1", "0.2"]
+    assert all(len(bands(people(300, 0)[name])) >= 4 for name in ("age", "weight", "income"))
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=60), st.integers(1, 10))
+def test_any_numbers_give_edges_in_order(values, min_cell):
+    ends = list(map(float, bands(values, min_cell=min_cell)))
+    assert ends == sorted(set(ends))

@@ -1,0 +1,106 @@
+"""Round numbers and dates to show in place of a column's edges, each of which is some person's exact value.
+
+An edge is rounded up to the end of a step, such as 5 kg or a month, that holds enough people. Up, because many people
+may have the edge's very value, and "up to" is then true of them all.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import count
+from math import ceil
+
+import numpy as np
+
+from synth_eval_spark.kernels.arrays import Floats, Ints
+from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.kernels.spelling import DAY, date_label
+from synth_eval_spark.summaries import Column
+
+_MINUTE = 60_000_000
+_MINUTES = (1, 10, 60, 360)
+_MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 1200)
+_PARTS_OF_A_CELL = 10  # A finer step than this would tell a reader nothing more.
+_MARGIN = 2  # People are not spread evenly, so an estimate must find this many times enough.
+
+
+@dataclass(frozen=True)
+class _Step:
+    """The values over `start`, up to `end`."""
+
+    start: float
+    end: float
+    label: str
+
+
+def round_edges(column: Column, min_cell: int) -> dict[int, str]:
+    """By cell, what may be shown of the edges between the minimum and the maximum. Some can't be shown at all."""
+    assert isinstance(column.cells, NumberCells)
+    edges = column.cells.edges
+    if column.cells.single:  # Or a FLOAT's 0.1, which is 0.10000000149, would be rounded up to 0.11.
+        edges = np.array([float(str(edge)) for edge in edges.astype(np.float32)])
+    people, labels = np.cumsum(column.real_rows[: len(edges)]), {}
+    for cell in range(1, len(edges) - 1):
+        for step in _steps(column, edges, cell):
+            if _is_near(step.end, edges, people, cell, min_cell) and _holds_enough(step, edges, people, min_cell):
+                labels[cell] = step.label
+                break
+    return labels
+
+
+def _steps(column: Column, edges: Floats, cell: int) -> Iterator[_Step]:
+    """Those that hold this cell's edge, finest first."""
+    before, edge, after = edges[cell - 1 : cell + 2].tolist()
+    finest = min(edge - before, after - edge) / _PARTS_OF_A_CELL
+    if column.holds == "date":
+        steps = _date_steps(int(edge), has_times=bool((edges % DAY).any()))
+        return (step for step in steps if step.end - step.start >= finest / 2)
+    return _number_steps(edge, max(finest, 1) if column.whole else finest, float(edges[-1]) - float(edges[0]))
+
+
+def _number_steps(edge: float, finest: float, spread: float) -> Iterator[_Step]:
+    """Steps of 1, 2, 5, 10 and so on, in decimals, since floats would give labels such as 0.30000000000000004."""
+    for power in count(Decimal(finest).adjusted()):
+        for size in (Decimal(digit).scaleb(power) for digit in (1, 2, 5)):
+            end = ceil(Decimal(repr(edge)) / size) * size
+            yield _Step(float(end - size), float(end), f"{end.normalize():f}")
+        if float(size) >= spread:
+            return
+
+
+def _date_steps(instant: int, has_times: bool) -> Iterator[_Step]:
+    """A day, month or year is named for all of it: "up to 2019" includes that December."""
+    for size in (minutes * _MINUTE for minutes in _MINUTES if has_times):
+        end = -(-instant // size) * size
+        yield _Step(end - size, end, f"{date_label(end)} 00:00"[:16])
+    midnight = instant // DAY * DAY
+    # A date without a time is the midnight at which it starts, so that is where its step must end.
+    last = DAY - 1 if has_times else 0
+    yield _Step(midnight + last - DAY, midnight + last, date_label(midnight))
+    month = int(np.datetime64(instant, "us").astype("datetime64[M]").astype(np.int64))
+    for size in _MONTHS:
+        first = month // size * size
+        start, end = (_month_start(each) - DAY + last for each in (first, first + size))
+        yield _Step(start, end, date_label(end)[: 7 if size < 12 else 4])
+
+
+def _month_start(months_since_1970: int) -> int:
+    return int(np.datetime64(months_since_1970, "M").astype("datetime64[us]").astype(np.int64))
+
+
+def _is_near(end: float, edges: Floats, people: Ints, cell: int, min_cell: int) -> bool:
+    """The counts stop at the true edge, so those between it and `end` are counted in the band above their label's."""
+    before, edge, after = edges[cell - 1 : cell + 2].tolist()
+    are_few = 2 * (people[cell + 1] - people[cell]) <= min_cell
+    return bool(end < after and (are_few or end - edge <= min(edge - before, after - edge) / 2))
+
+
+def _holds_enough(step: _Step, edges: Floats, people: Ints, min_cell: int) -> bool:
+    """`people` are those up to each edge. Where they lie between two edges is not known."""
+    first, last = np.searchsorted(edges, step.start), np.searchsorted(edges, step.end, "right") - 1
+    in_whole_cells = people[last] - (0 if step.start < edges[0] else people[first])
+    if in_whole_cells >= min_cell:
+        return True
+    # The next step must be as full, or the edge could be a straggler at the end of a crowd.
+    ends = [step.start, step.end, step.end + (step.end - step.start)]
+    return bool(np.diff(np.interp(ends, edges, people, left=0)).min() >= _MARGIN * min_cell)
