@@ -7,6 +7,7 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import listed
 from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
 from synth_eval_spark.kernels.values import Shape
+from synth_eval_spark.metrics.suppression import hides_missing, is_small
 from synth_eval_spark.summaries import Column
 from synth_eval_spark.tables.table import Table
 
@@ -33,13 +34,22 @@ def warn_of_misreads(
             )
         for number, table in enumerate(tables):
             if rows := unreadable.get((number, column.name)):
-                # A candidate's count can be a real count that it copied, so small ones are hidden in every table.
-                count = f"{rows:,}" if rows >= settings.min_cell else f"Fewer than {settings.min_cell}"
+                count = _count(rows, column, unreadable.get((0, column.name), 0), settings.min_cell)
                 words = safe_words(surveys[number].get(column.key), real, settings.min_cell)
                 warn(
                     f"{count} values in column {column.name!r} of {table} are not {column.holds}s"
                     f"{f' ({listed(words)})' if words else ''}, and count as missing."
                 )
+
+
+def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
+    """A candidate's count can be a real count that it copied, so what is hidden is hidden in every table."""
+    if rows < min_cell:
+        return f"Fewer than {min_cell}"
+    # The distribution counts these and the empty cells together, so this count would give that of the empty ones.
+    empty = int(column.real_rows[-1]) - in_real
+    tells = in_real >= min_cell and (is_small(empty, min_cell) or hides_missing(column, min_cell))
+    return f"At least {min_cell}" if tells else f"{rows:,}"
 
 
 def _is_mostly_numbers(survey: Survey) -> bool:
