@@ -18,14 +18,16 @@ from synth_eval_spark.session import is_spark_frame
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.tables.headers import HEAD_ROWS, is_a_person
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location, format_by_suffix
-from synth_eval_spark.tables.pandas_frames import from_pandas
+from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
 _FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC or Delta"
+_LONGEST_NAME = 200
 
 
 def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader) -> Table:
@@ -48,6 +50,10 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
         rows = content.frame.count() if content.rows is None else content.rows
     if not rows or not content.names:
         raise InputError(f"{title} is empty. Name a table that has rows.")
+    if isinstance(source, pd.DataFrame):
+        _refuse_a_person(content.names, first_rows(source, HEAD_ROWS), title)
+    elif is_spark_frame(source):
+        _refuse_a_person(content.names, _first_rows(content.frame), title)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
     return Table(record, content.frame, _fields(content, rows, title), reader, content.separator)
@@ -57,6 +63,21 @@ def _refuse_wide(columns: int, title: str) -> None:
     if columns > MOST_COLUMNS:
         raise InputError(
             f"{title} has {columns:,} columns, and the limit is {MOST_COLUMNS}. Select those to be released."
+        )
+
+
+def _first_rows(frame: DataFrame) -> list[list[str]]:
+    texts = (f"substring(cast({slot} as string), 1, {_LONGEST_NAME})" for slot in frame.columns)
+    return [[(cell or "").strip() for cell in row] for row in frame.limit(HEAD_ROWS).selectExpr(*texts).collect()]
+
+
+def _refuse_a_person(names: list[str], rows: list[list[str]], title: str) -> None:
+    """The user's own reader may have taken a file's first row for its header."""
+    if is_a_person([name.strip() for name in names], rows):
+        raise InputError(
+            f"{title} has column names that look like data, as when a file without a header is "
+            "read as if it had one. Read it again with names for its columns, or rename them in lower-case words. "
+            "If its header is further down, give the file's path and the reader option `header_row`."
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.tables.headers import is_a_person
 
 TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
 _INDEX = re.compile(r"(unnamed: ?0(\.\d+)?|__index_level_0__)?", re.IGNORECASE)
@@ -69,13 +70,15 @@ def _find_header(rows: list[Row]) -> int | None:
 
 def _looks_like_data(row: Row, below: list[Row]) -> bool:
     others = [other for other in below if other != row]  # Exports that were joined together repeat the header.
+    if len(row) == 1 and len(below) - len(others) > max(len(below) / 10, 5):
+        return True  # But not this often: it is a common value of the only column.
     numbers = [cell for cell in row if _NUMBER.fullmatch(cell)]
     counts_up = len(numbers) > 1 and all(map(str.isdigit, numbers))
     if numbers and not (counts_up and all(int(b) - int(a) == 1 for a, b in pairwise(numbers))):
         return True  # Names such as 2019, 2020 or 0, 1, 2 are the only numbers usual in a header.
     words = [(place, cell) for place, cell in enumerate(row) if cell and cell not in numbers]
     repeated = sum(any(other[place : place + 1] == [cell] for other in others) for place, cell in words)
-    return bool(words) and repeated * 4 >= len(words)
+    return (bool(words) and repeated * 4 >= len(words)) or is_a_person(row, others)
 
 
 def _has_units_row(below: list[Row]) -> bool:

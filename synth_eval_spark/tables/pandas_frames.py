@@ -7,9 +7,25 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.tables.table import Content, slot_names
 
 
+def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
+    """A named index is a column, and often an identifier."""
+    is_named = any(name is not None and name not in table.columns for name in table.index.names)
+    return table.reset_index() if is_named else table
+
+
+def first_rows(table: pd.DataFrame, most: int) -> list[list[str]]:
+    """As text; none if the names can't have come from a line of a file."""
+    head = _with_named_index(table.head(most))
+    if not all(isinstance(name, str) for name in head.columns):
+        return []
+    return [
+        ["" if absent else str(value).strip() for value, absent in zip(*row, strict=True)]
+        for row in zip(head.astype(object).to_numpy(), head.isna().to_numpy(), strict=True)
+    ]
+
+
 def from_pandas(spark: SparkSession, table: pd.DataFrame) -> Content:
-    if any(name is not None and name not in table.columns for name in table.index.names):
-        table = table.reset_index()  # A named index is a column, and often an identifier.
+    table = _with_named_index(table)
     slots = slot_names(table.shape[1])
     typed = [_typed(table.iloc[:, place].reset_index(drop=True)) for place in range(len(slots))]
     schema = ", ".join(f"{slot} {kind}" for slot, (_, kind) in zip(slots, typed, strict=True))
