@@ -1,6 +1,7 @@
 """The records of a finished run. The JSON file is a `Record`, field for field."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -155,11 +156,16 @@ class Plan:
 class Scores:
     """One candidate's scores, by metric."""
 
-    def __init__(self, scores: list[Score], candidate: str) -> None:
+    def __init__(self, scores: list[Score], candidate: str, shown: Iterable[Score] = ()) -> None:
+        """`shown` are the same scores as they will be stored, with those of hidden groups rounded."""
+        self._shown = {each.place: each for each in shown if each.candidate == candidate and each.subgroup is not None}
         self._by_metric: dict[str, list[Score]] = {}
         for score in scores:
             if score.candidate == candidate:
                 self._by_metric.setdefault(score.metric, []).append(score)
+
+    def shown(self, score: Score) -> Score:
+        return self._shown.get(score.place, score)
 
     def every(self, metric: str) -> list[Score]:
         return self._by_metric.get(metric, [])

@@ -93,7 +93,8 @@ def run(spark: SparkSession, settings: Settings) -> Result:
     scorer = Scorer(summaries, settings, holdout == "used")
     scores, min_rows = scorer.scores(names), summaries.profile.min_rows
     judge = Judge(summaries, prepared.matching.unmatched, holdout, Scores(scorer.of_holdout, ""), settings)
-    candidates, checks = judge.verdicts(scores, names)
+    shown = withheld(scores, summaries, min_rows)
+    candidates, checks = judge.verdicts(scores, shown, names)
     distributions = [
         cell
         for name, number in names.items()
@@ -108,7 +109,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
         candidates=candidates,
         checks=checks,
         cair=by_metric({score.metric for score in scores}),
-        scores=withheld(scores, summaries, min_rows),
+        scores=shown,
         distributions=distributions,
     )
     return Result(record, spark, settings.verbose)

@@ -41,6 +41,10 @@ def is_a_person(names: list[str], below: list[list[str]]) -> bool:
     return not standing_out and len(below) >= _ENOUGH_ROWS and _could_be_proper_nouns(alike)
 
 
+def is_more_than_words(name: str) -> bool:
+    return bool(_CODE.search(name))
+
+
 def _is_series(numbers: list[str]) -> bool:
     """Such as 0, 1 or 5, 10, 15, which name the columns of many tables."""
     if not all(map(str.isdecimal, numbers)):

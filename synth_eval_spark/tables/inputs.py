@@ -18,7 +18,7 @@ from synth_eval_spark.session import is_spark_frame
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
-from synth_eval_spark.tables.headers import HEAD_ROWS, is_a_person
+from synth_eval_spark.tables.headers import HEAD_ROWS, is_a_person, is_more_than_words
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
@@ -50,10 +50,10 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
         rows = content.frame.count() if content.rows is None else content.rows
     if not rows or not content.names:
         raise InputError(f"{title} is empty. Name a table that has rows.")
-    if isinstance(source, pd.DataFrame):
-        _refuse_a_person(content.names, first_rows(source, HEAD_ROWS), title)
-    elif is_spark_frame(source):
-        _refuse_a_person(content.names, _first_rows(content.frame), title)
+    # A DataFrame has no `header_row` with which to overrule a refusal, so words alone never bring one.
+    if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
+        head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
+        _refuse_a_person(content.names, head, title)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
     return Table(record, content.frame, _fields(content, rows, title), reader, content.separator)

@@ -41,10 +41,12 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
     ignored = set(map(column_key, settings.ignore))
     usable = [key for key in tables.real.fields if key not in ignored and tables.real.has(key)]
     if not any(all(table.has(key) for table in tables.all) for key in usable):
-        shown = "; ".join(
-            f"{table} has {listed((field.name for field in table.fields.values()), 4)}" for table in tables.all
+        # No name is quoted: in a file without a header, the names are a person.
+        shown = "; ".join(f"{table} has {sum(map(table.has, usable))}" for table in tables.all[1:])
+        raise InputError(
+            f"No column to evaluate is in every table: of the real table's {len(usable)}, {shown}. "
+            "Check the names and each file's header, or set the reader option `header_row`."
         )
-        raise InputError(f"No column to evaluate is in every table: {shown}. Check the names and each file's header.")
     offered = {key for number in tables.candidates for key in usable if tables.all[number].has(key)}
     return [key for key in usable if key in offered or tables.real.fields[key].type in MAY_HOLD_IDENTIFIERS]
 

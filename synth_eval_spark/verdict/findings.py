@@ -41,7 +41,7 @@ def exposed(scores: Scores, by: str | None, limits: list[Limit]) -> Iterator[str
         yield f"By {by}, none of the {len(groups)} groups measured is shown to be above a limit."
     for metric, what in (("idr", "IDR is highest"), ("hellinger_mean", "the columns are least faithful")):
         if groups := _groups(scores, metric):
-            top = max(groups, key=lambda score: score.value or 0)
+            top = scores.shown(max(groups, key=lambda score: score.value or 0))
             chance = "" if top.baseline is None else f"; unrelated real people give {top.baseline:.3g}"
             yield f"By {by}, {what} in {top.subgroup!r} ({metric} {top.value:.3g}{chance})."
 

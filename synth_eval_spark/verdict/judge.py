@@ -25,10 +25,12 @@ class Judge:
     of_holdout: Scores  # The holdout's, in a candidate's place.
     settings: Settings
 
-    def verdicts(self, scores: list[Score], tables: dict[str, int]) -> tuple[dict[str, Candidate], list[Check]]:
+    def verdicts(
+        self, scores: list[Score], shown: list[Score], tables: dict[str, int]
+    ) -> tuple[dict[str, Candidate], list[Check]]:
         applied = limits(self.settings, self.holdout == "used")
         known = [column.name for column in self.summaries.profile.named(self.settings.quasi_identifiers)]
-        own = {name: Scores(scores, name) for name in tables}
+        own = {name: Scores(scores, name, shown) for name in tables}
         candidates, checks = {}, []
         for name, table in tables.items():
             sizes = self._sizes(table)

@@ -37,7 +37,8 @@ def exposed_groups(scores: Scores, by: str | None, limits: list[Limit]) -> Itera
     said: set[str | None] = set()
     for metric, what in _IN_A_GROUP.items():
         if over := [score for score in groups_over_the_limit(scores, metric, limits) if score.subgroup not in said]:
-            worst = ", ".join(f"{score.subgroup!r} ({percent(score.value or 0)})" for score in over[:_NAMED])
+            named = map(scores.shown, over[:_NAMED])
+            worst = ", ".join(f"{score.subgroup!r} ({percent(score.value or 0)})" for score in named)
             more = f" and {len(over) - _NAMED} more" if len(over) > _NAMED else ""
             yield f"By {by}, people are {what} beyond the limit in {worst}{more}."
             said |= {score.subgroup for score in over}

@@ -67,7 +67,31 @@ def names_without_a_header(rng):
     return Planted(table, list(table.stack()), has_header=False, suffix="xlsx", expected=["header_row"])
 
 
-SHAPES = [crowded_numbers, rare_words, contacts_without_a_header, names_without_a_header]
+def _with_many_rows(rng):
+    """Each row's person, among 150. The first few have dozens of rows."""
+    return np.r_[np.arange(150), rng.zipf(1.6, 3 * ROWS - 150) % 150]
+
+
+def a_key_and_one_busy_person_s_illness(rng):
+    who, ids, illness = _with_many_rows(rng), [word(rng) for _ in range(150)], word(rng)
+    table = people(len(who), 0)[["age", "illness"]].assign(member_no=np.take(ids, who))
+    table.loc[who == 1, "illness"] = illness
+    return Planted(table, [*ids, illness], ("--only", "fidelity", "--by", "illness"), expected=["looks like a key"])
+
+
+def repeated_names_that_nothing_marks_as_a_key(rng):
+    who, names = _with_many_rows(rng), [word(rng) for _ in range(150)]
+    return Planted(people(len(who), 0)[["age"]].assign(who=np.take(names, who)), names, expected=["(value 1)"])
+
+
+SHAPES = [
+    crowded_numbers,
+    rare_words,
+    contacts_without_a_header,
+    names_without_a_header,
+    a_key_and_one_busy_person_s_illness,
+    repeated_names_that_nothing_marks_as_a_key,
+]
 
 
 def everything_shown(planted, command, folder):
