@@ -22,9 +22,9 @@ class CategoryCells:
         return len(self.keys) + 2
 
     @property
-    def outside(self) -> slice:
+    def outside(self) -> list[int]:
         """The cell of the values that are not among the commonest."""
-        return slice(self.size - 2, self.size - 1)
+        return [self.size - 2]
 
     @property
     def levels(self) -> Ints:
@@ -51,9 +51,9 @@ class NumberCells:
         return len(self.edges) + 3
 
     @property
-    def outside(self) -> slice:
+    def outside(self) -> list[int]:
         """The cells above the real maximum and below the real minimum."""
-        return slice(self.size - 3, self.size - 1)
+        return [self.size - 3, self.size - 2]
 
     def of(self, values: Values) -> Ints:
         precision = np.float32 if self.single else np.float64

@@ -61,7 +61,7 @@ class Counter:
         for i in self.closed:
             outside, values = self.cells[i].outside, batch.columns[i]
             if counts[i][:, outside].any():
-                foreign += (codes[i] >= outside.start) & (codes[i] < outside.stop)
+                foreign += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
             if values.unreadable is not None and values.unreadable.any():
                 foreign += values.per_row(values.unreadable)
         return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])

@@ -20,6 +20,7 @@ class ForeignColumn:
     column: Column
     share: float  # Of the values that are present.
     rows: float  # Of all rows.
+    estimate: float  # Of all rows too, but the middle of the interval.
     unreadable: bool  # That is the main cause.
 
 
@@ -77,9 +78,10 @@ def _column(summaries: Summaries, table: int, place: int) -> ForeignColumn:
         outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.real_rows[-1] else counts[-1])
         expected = cells.count @ (cells.real == 1) - (column.real_rows[-1] == 1)
     if not present or not real_present:
-        return ForeignColumn(column, 0.0, 0.0, False)
+        return ForeignColumn(column, 0.0, 0.0, 0.0, False)
     least = (
         wilson((outside + unreadable) / present, present)[0] - wilson(min(expected / real_present, 1), real_present)[1]
     )
     share = max(float(least), 0.0)
-    return ForeignColumn(column, share, share * float(present) / rows, bool(unreadable > outside))
+    estimate = float(outside + unreadable - expected * present / real_present) / rows
+    return ForeignColumn(column, share, share * float(present) / rows, estimate, bool(unreadable > outside))

@@ -22,8 +22,8 @@ def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
     for each in found.columns:
         if each.column.kind == "categorical" and each.rows > _NOTICEABLE:
             yield (
-                f"In column {each.column.name!r} of {title}, about {each.rows:.0%} of rows have values that real never "
-                "has. If a category or missing marker is coded differently, those rows can't match."
+                f"In column {each.column.name!r} of {title}, about {each.estimate:.0%} of rows have values that real "
+                "never has. If a category or missing marker is coded differently, those rows can't match."
             )
 
 

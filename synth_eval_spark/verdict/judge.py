@@ -36,7 +36,7 @@ class Judge:
             sizes = self._sizes(table)
             tested = [self._test(name, own[name], limit, sizes) for limit in applied if applies(limit, own[name])]
             candidate = decide(tested, own[name], self._blindness(table, own[name]), sizes, self.holdout, self.settings)
-            candidate.findings = [*exposed(own[name], self.settings.by, applied), *drivers(own[name], known, applied)]
+            candidate.findings = [*drivers(own[name], known, applied), *exposed(own[name], self.settings.by, applied)]
             candidate.fixes = list(fix_list(own[name], self.summaries, table))
             candidate.distances = self._distances(table)
             candidates[name] = candidate

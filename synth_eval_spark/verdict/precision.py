@@ -62,7 +62,7 @@ def _more_rows(metric: str, sizes: Sizes, times: float) -> str:
         wanted = times * asked
     if wanted >= asked:
         steps.append(_larger_table(of_candidate, sizes, wanted, times))
-    advice = " and ".join(steps)
+    advice = ", and ".join(steps)
     return f"{advice[0].upper()}{advice[1:]}."
 
 
@@ -73,7 +73,7 @@ def _larger_table(of_candidate: bool, sizes: Sizes, wanted: float, times: float)
         return f"generate about {_about(wanted)} rows, not {sizes.candidate:,}"
     if sizes.holdout and wanted <= (sizes.real + sizes.holdout) / 2:
         return f"hold out about {_about(wanted)} rows, not {sizes.holdout:,}, then train again"
-    return f"evaluate a real table of about {_about(times * sizes.real)} rows, and hold out a fifth"
+    return f"evaluate a real table of about {_about(times * sizes.real)} rows, with a fifth held out"
 
 
 def _about(count: float) -> str:

@@ -8,7 +8,8 @@ from synth_eval_spark.verdict.reasons import RETRAIN, Reason, percent
 
 _NAMED = 3
 _EXACT = ("copy_risk", "unique_copy_risk")
-_NEAR = ("membership_risk", "source_risk", "near_copy_risk", "near_source_risk", "disguised_copy_risk")
+# Not near_source_risk: a generator that only spreads its rows differently from real moves it a little.
+_NEAR = ("membership_risk", "source_risk", "near_copy_risk", "disguised_copy_risk")
 _IN_A_GROUP = {"copy_risk": "copied", "membership_risk": "shown to be in the real table"}
 _HOLLOW = -0.1
 

@@ -11,7 +11,7 @@ from synth_eval_spark.families import FAMILY_OF
 from tests.support.tables import KNOWN, people, score
 
 ROWS = 2400
-MEASURES = ["age", "income", "weight"]
+MEASURES = ["age", "income", "weight", "admitted"]
 
 
 def person(rows, seed):
@@ -31,7 +31,8 @@ def among_fresh(rows):
 
 
 def squeezed(table):
-    return table.assign(**{name: REAL[name].median() + (table[name] - REAL[name].median()) / 3 for name in MEASURES})
+    middles = {name: REAL[name].quantile(0.5) for name in MEASURES}
+    return table.assign(**{name: middle + (table[name] - middle) / 20 for name, middle in middles.items()})
 
 
 EVERYONE = pd.concat([REAL, HOLDOUT]).sample(ROWS // 5, random_state=0)

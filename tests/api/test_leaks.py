@@ -62,11 +62,12 @@ def test_without_a_holdout_no_leak_passes(spark):
     assert verdicts["verbatim"] == verdicts["10% jittered"] == "fail"
 
 
-def test_honest_tables_of_any_size_pass_with_a_holdout_of_any_size(with_holdout):
+def test_honest_tables_pass_unless_both_they_and_the_holdout_are_small(with_holdout):
     small = evaluate(REAL, HONEST, fresh(ROWS // 9, 4), quasi_identifiers=KNOWN)
-    assert small.verdicts == {name: with_holdout.verdicts[name] for name in HONEST} == dict.fromkeys(HONEST, "pass")
+    assert {name: with_holdout.verdicts[name] for name in HONEST} == dict.fromkeys(HONEST, "pass")
+    assert small.verdicts == {"a tenth": "inconclusive", "five times": "pass"}
+    assert "too few rows" in small.reasons["a tenth"][0]
     assert small.preferred == "five times"
-    small.require_pass()
 
 
 @pytest.mark.parametrize(

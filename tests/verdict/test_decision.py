@@ -86,7 +86,7 @@ def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
     [
         ("membership_risk", Sizes(4000, 4000, 30, 20_000), "Hold out about 480 rows, not 30, then train again."),
         ("membership_risk", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 320."),
-        ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, and hold out a fifth."),
+        ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, with a fifth held out."),
         ("source_risk", Sizes(4000, 25, 1000, 20_000), "Generate about 400 rows, not 25."),
     ],
 )
