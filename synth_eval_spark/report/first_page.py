@@ -7,7 +7,7 @@ from synth_eval_spark.errors import listed
 from synth_eval_spark.families import FAMILIES
 from synth_eval_spark.report.wording import brief, measure, plain
 from synth_eval_spark.results import Candidate, Record, Score, Scores
-from synth_eval_spark.verdict.checks import CONFIGURED, DEFAULT
+from synth_eval_spark.verdict.checks import CONFIGURED, DEFAULT, backed_up
 
 _PEOPLE = {
     "copy_risk": "People copied exactly",
@@ -70,8 +70,13 @@ def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
             yield f"{found} a real person; unrelated real people would give about {_about(matches.baseline * rows)}."
         else:
             yield f"{found} a real person; without a holdout, what chance would give is only estimated."
-    for metric in ("copy_risk", "membership_risk" if record.run.holdout == "used" else "near_copy_risk"):
-        yield f"{_PEOPLE[metric]}: {_beyond_chance(scores.one(metric), record.rows('real'))}."
+    failed = {check.metric for check in record.checks if check.candidate == name and check.outcome == "fail"}
+    use_holdout = record.run.holdout == "used"
+    # Where only a backup found the leak, the blinded check's "none beyond chance" would be false comfort.
+    blinded = {required for backup, required in backed_up(use_holdout).items() if backup in failed} - failed
+    for metric in ("copy_risk", "membership_risk" if use_holdout else "near_copy_risk"):
+        found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.rows("real"))
+        yield f"{_PEOPLE[metric]}: {found}."
 
 
 def attacker(record: Record) -> Iterator[str]:

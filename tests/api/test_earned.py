@@ -97,6 +97,7 @@ def test_the_summary_leads_with_the_verdicts_and_is_short_and_plain(result, tmp_
     result.write_html(tmp_path / "report.html")
     first_page = (tmp_path / "report.html").read_text().split("<body>")[1].split('id="reasons"')[0]
     assert "4 of its rows exactly equal" in first_page
+    assert "People copied exactly: can&#39;t be counted" in first_page.rsplit("<th>trained on the holdout", 1)[1][:500]
     assert not set(re.findall(r"\w+", first_page.lower() + str(result).lower())) & set(FAMILY_OF)
 
 
