@@ -32,6 +32,7 @@ class Column:
     clusters: Clusters | None = None
     words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
     distinct: int | None = None  # None where there are too many numbers to have been counted.
+    long: bool = False  # It holds whole numbers that are as long as identifiers.
     unnamed: bool = False  # Its labels only number its values, since each could be one person's.
     unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
 
@@ -100,7 +101,9 @@ class Sighting:
     real: Tally
     holdout: Tally
     decoys: Tally  # Values that no one has, and that differ from a real one in the last digit.
+    shared: Tally  # Values that are in both real and the holdout.
     with_digits: int  # Real values that have a digit.
+    small: int  # Real values whose digits are no more than a row number's.
 
 
 @dataclass(frozen=True)
@@ -188,9 +191,8 @@ class Unmatched:
     """The names of a candidate's columns that were not compared."""
 
     unchecked: list[str]  # Real columns that it holds, but that another table lacks.
-    # Columns of its own that vary, and real ones that it lacks. Unless there are some of each, both are empty.
-    own: list[str]
-    lacking: list[str]
+    own: list[str]  # Columns that real lacks, and that are not constant.
+    lacking: list[str]  # Real columns, other than identifiers, of which those may be renamings.
 
 
 @dataclass(frozen=True)

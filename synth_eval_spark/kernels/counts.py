@@ -22,7 +22,8 @@ class Counter:
     pairs: tuple[tuple[int, int], ...]  # The categorical pairs to count.
     with_cells: bool
     with_moments: bool
-    closed: tuple[int, ...] = ()  # The columns in which fresh people hardly ever bring a value that real lacks.
+    # The columns in which fresh people hardly ever bring a value that real lacks, each with its foreign cells.
+    closed: tuple[tuple[int, list[int]], ...] = ()
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
@@ -58,11 +59,11 @@ class Counter:
     def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
         """The rows that have one or more values that no real row could have, and those that have two or more."""
         foreign = np.zeros(len(batch.weights), np.int16)
-        for i in self.closed:
-            outside, values = self.cells[i].outside, batch.columns[i]
+        for i, outside in self.closed:
+            values = batch.columns[i]
             if counts[i][:, outside].any():
                 foreign += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
-            if values.unreadable is not None and values.unreadable.any():
+            if values.unreadable is not None and self.cells[i].size - 1 not in outside and values.unreadable.any():
                 foreign += values.per_row(values.unreadable)
         return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
 

@@ -17,8 +17,10 @@ from synth_eval_spark.kernels.decoding import Batch
 from synth_eval_spark.kernels.text import matches, word_keys
 from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Shape, Values
 
-STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int"
+STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int"
 ANY_DIGIT = 2**10 - 1  # The endings 0 to 9. The next bit is for a token without a digit.
+# What may stand between an identifier and the rest of a note or file name. It may itself hold letters, or dashes.
+_BOUNDARIES = (r"[\s,;|_/:()]+", "[^0-9]+", "[^0-9 -]+")
 LONG_ENOUGH = 6  # Ordinary numbers and words are full of shorter tokens.
 
 
@@ -40,8 +42,9 @@ def stems(columns: list[Tokenised], batches: Iterable[Batch]) -> Iterator[pa.Rec
                 if len(tokens):
                     stem, endings = _stems(tokens)
                     constants = np.full(len(stem), place, np.int32), np.full(len(stem), digits_only)
-                    names = ["place", "digits_only", "stem", "endings"]
-                    yield pa.RecordBatch.from_arrays([*constants, stem, endings], names)
+                    digits = pc.utf8_length(pc.replace_substring_regex(tokens, "^[^1-9]+|[^0-9]+", ""))
+                    names = ["place", "digits_only", "stem", "endings", "digits"]
+                    yield pa.RecordBatch.from_arrays([*constants, stem, endings, digits], names)
 
 
 def _texts(values: Values, shortest: int) -> pa.Array:
@@ -61,9 +64,11 @@ def _texts(values: Values, shortest: int) -> pa.Array:
 
 
 def _words(texts: pa.Array) -> pa.Array:
-    several = texts.filter(pa.array(matches(texts, r"[\s,;|]")))
-    words = pc.list_flatten(pc.split_pattern_regex(several, r"[\s,;|]+"))
-    return words.filter(pa.array(matches(words, rf"@|(?:[0-9].*){{{LONG_ENOUGH}}}")))
+    def likely(some: pa.Array) -> pa.Array:
+        return some.filter(pa.array(matches(some, rf"@|(?:[0-9].*){{{LONG_ENOUGH}}}")))
+
+    mixed = likely(texts.filter(pa.array(matches(texts, "[^0-9]"))))
+    return pa.concat_arrays([likely(pc.list_flatten(pc.split_pattern_regex(mixed, each))) for each in _BOUNDARIES])
 
 
 def _tokens(texts: pa.Array, shortest: int) -> dict[bool, pa.Array]:

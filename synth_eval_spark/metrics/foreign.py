@@ -1,10 +1,11 @@
 """How much of a candidate could not have matched a real row, even if it was copied from one.
 
-A value is *foreign* if no real row could have it: it can't be read, is outside the real range, or is a category that
-real lacks. Fresh people bring a few such values too, so every share here is beyond theirs.
+A value is *foreign* if no real row could have it: it can't be read, is outside the real range, is a category that real
+lacks, or is missing where real never is. Fresh people bring a few such values too, so every share is beyond theirs.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from synth_eval_spark.summaries import Column, Profile, Summaries
 
 _CLOSED = 0.05  # In a column where fresh people bring more than this, one foreign value says little about its row.
 
+Cause = Literal["unreadable", "outside", "missing"]
+
 
 @dataclass(frozen=True)
 class ForeignColumn:
@@ -21,7 +24,7 @@ class ForeignColumn:
     share: float  # Of the values that are present.
     rows: float  # Of all rows.
     estimate: float  # Of all rows too, but the middle of the interval.
-    unreadable: bool  # That is the main cause.
+    cause: Cause  # The main one.
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ def _by_chance(column: Column, profile: Profile) -> float:
     """The share of fresh people who would be foreign in a column: Good and Turing's estimate, for categories."""
     new = 2 if column.kind == "numeric" else (column.real_rows[:-2] == 1).sum()
     return float((new + profile.unreadable.get((0, column.name), 0)) / (column.real_rows.sum() + 1))
+
+
+def foreign_cells(column: Column) -> list[int]:
+    """They are next to each other, since the cell for missing is the last."""
+    return column.cells.outside + ([] if column.real_rows[-1] else [column.cells.size - 1])
 
 
 def closed_columns(profile: Profile) -> dict[int, float]:
@@ -77,11 +85,13 @@ def _column(summaries: Summaries, table: int, place: int) -> ForeignColumn:
         # Missing is one of these classes, but it is no value, and so is neither foreign nor rare.
         outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.real_rows[-1] else counts[-1])
         expected = cells.count @ (cells.real == 1) - (column.real_rows[-1] == 1)
+    blank = 0 if column.real_rows[-1] else counts[-1] - unreadable
+    present, found = present + blank, outside + unreadable + blank
     if not present or not real_present:
-        return ForeignColumn(column, 0.0, 0.0, 0.0, False)
-    least = (
-        wilson((outside + unreadable) / present, present)[0] - wilson(min(expected / real_present, 1), real_present)[1]
-    )
+        return ForeignColumn(column, 0.0, 0.0, 0.0, "outside")
+    least = wilson(found / present, present)[0] - wilson(min(expected / real_present, 1), real_present)[1]
     share = max(float(least), 0.0)
-    estimate = float(outside + unreadable - expected * present / real_present) / rows
-    return ForeignColumn(column, share, share * float(present) / rows, estimate, bool(unreadable > outside))
+    estimate = float(found - expected * present / real_present) / rows
+    most = max(outside, unreadable, blank)
+    cause: Cause = "outside" if outside == most else "unreadable" if unreadable == most else "missing"
+    return ForeignColumn(column, share, share * float(present) / rows, estimate, cause)

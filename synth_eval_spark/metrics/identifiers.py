@@ -17,28 +17,49 @@ _MOST_WITHOUT_A_CONTROL = 0.01
 
 
 def sought(profile: Profile) -> list[Column]:
-    """The identifiers, and text that is nearly as personal, such as a name or a household's phone number."""
-    return profile.identifiers + list(filter(_is_personal, profile.columns))
+    """The identifiers, and columns that are nearly as personal, such as a name or a household's phone number."""
+    # An unsettled key may be an ordinary code, which every honest candidate shares.
+    settled = [column for column in profile.identifiers if not column.unsettled_key]
+    return settled + list(filter(_is_personal, profile.columns))
 
 
 def _is_personal(column: Column) -> bool:
-    distinct, rows = (column.distinct or 0) - MOST_PLACEHOLDERS, column.real_rows[MOST_PLACEHOLDERS:-1].sum()
-    is_text = column.kind == "categorical" and column.holds == "text"
-    return is_text and distinct >= max(NEARLY_UNIQUE * rows, LEAST_VALUES)
+    is_label = column.long if column.kind == "numeric" else column.holds == "text"
+    return is_label and (column.distinct or 0) > LEAST_VALUES and _distinct_share(column) >= NEARLY_UNIQUE
 
 
-def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool) -> list[Score]:
-    """The worst sighting's score. Text that people may share is scored only if a holdout shows how often they do."""
+def _distinct_share(column: Column) -> float:
+    placeholders = 0 if column.kind == "numeric" else MOST_PLACEHOLDERS
+    return ((column.distinct or 0) - placeholders) / max(int(column.real_rows[placeholders:-1].sum()), 1)
+
+
+def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool, size_ratio: float) -> list[Score]:
+    """The worst sighting's score. What people may share is scored only if a holdout shows how often they do.
+
+    `size_ratio` is synthetic rows over real rows.
+    """
+    # Where real's own people share values, a candidate's will too, and more so the larger it is.
+    sharing = 0 if column.kind == "identifier" else 4 * max(1 - _distinct_share(column), 0) * max(size_ratio, 1)
+    sightings = list(map(_without_placeholders, sightings))
     if not use_holdout:
         sightings = [replace(each, holdout=Tally(0, 0)) for each in sightings]
     scores = [
-        _score(column, each)
+        _score(column, each, _MOST_BY_CHANCE + sharing)
         for each in sightings
         if each.real.among
         and (column.kind == "identifier" or each.holdout.among)
         and (_is_sparse(each) or not each.digits_only)  # Fresh ids often count from where real's do, after a prefix.
     ]
     return sorted(scores, key=lambda s: ((s.low or 0) > 0, s.value is None, s.low or 0, s.high or 0))[-1:]
+
+
+def _without_placeholders(sighting: Sighting) -> Sighting:
+    """A few values that both real and the holdout have are placeholders, whose matches say nothing of chance."""
+    shared = sighting.shared
+    if shared.among > max(_MOST_BY_CHANCE * sighting.holdout.among, MOST_PLACEHOLDERS):
+        return sighting
+    real, holdout = (Tally(t.found - shared.found, t.among - shared.among) for t in (sighting.real, sighting.holdout))
+    return replace(sighting, real=real, holdout=holdout)
 
 
 def _is_sparse(sighting: Sighting) -> bool:
@@ -56,13 +77,13 @@ def _bound(control: Tally, among: int, alarms: float) -> float:
     return float(nbinom.isf(alarms, control.found + 1, control.among / (control.among + among)))
 
 
-def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool) -> float:
+def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool, most: float) -> float:
     among, holdout = sighting.real.among, sighting.holdout
     by_holdout = _bound(holdout, among, _HOLDOUT_ALARMS) if holdout.among else _MOST_WITHOUT_A_CONTROL * among
-    if column.kind != "identifier" or counts_up:
+    if counts_up and 2 * sighting.small > among:  # Any table that numbers its rows has these.
         return by_holdout
-    by_holdout = min(by_holdout, _MOST_BY_CHANCE * among)
-    if not _is_sparse(sighting):
+    by_holdout = min(by_holdout, most * among)
+    if column.kind != "identifier" or not _is_sparse(sighting):
         return by_holdout
     # Doubled, since decoys are only roughly as likely as real values. A holdout in which nothing was found is too
     # small to speak against them; one in which something was shows a chance that they miss, such as a check digit's.
@@ -70,10 +91,11 @@ def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool) -> floa
     return max(by_decoys, by_holdout if holdout.found else 0)
 
 
-def _score(column: Column, sighting: Sighting) -> Score:
+def _score(column: Column, sighting: Sighting, most: float) -> Score:
+    """`most` is the largest share that a holdout may put down to chance."""
     real, share = sighting.real, _rate(sighting.real)
     counts_up = 2 * sighting.with_digits > real.among and not _is_sparse(sighting)
-    low = (real.found - _most_by_chance(column, sighting, counts_up)) / real.among if real.found else 0.0
+    low = (real.found - _most_by_chance(column, sighting, counts_up, most)) / real.among if real.found else 0.0
     score = Score(metric=_METRIC, column=column.name, detail=sighting.where if real.found else None, baseline=0.0)
     # Row numbers agree whether or not they were copied, and without a control so might anything.
     if low > 0 and (counts_up or not (sighting.holdout.among or _is_sparse(sighting))):

@@ -51,7 +51,8 @@ class Scorer:
         scores += [copies.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
         for column in identifiers.sought(self.summaries.profile):
             sightings = self.summaries.sightings.get((table, column.name), [])
-            scores += identifiers.identifier_risk(column, sightings, self.use_holdout)
+            ratio = self.summaries.rows[table] / self.summaries.rows[0]
+            scores += identifiers.identifier_risk(column, sightings, self.use_holdout, ratio)
         return scores
 
     def fidelity(self, table: int) -> Iterator[Score]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from synth_eval_spark.kernels.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.kernels.counts import SLICE, Contingency, Counter, contingency
-from synth_eval_spark.metrics.foreign import closed_columns
+from synth_eval_spark.metrics.foreign import closed_columns, foreign_cells
 from synth_eval_spark.scans.subgroups import By
 from synth_eval_spark.scans.transport import Selection, summarise
 from synth_eval_spark.summaries import Column, Counts, Profile
@@ -23,7 +23,8 @@ Pair = tuple[int, int]
 
 
 def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> list[Counts]:
-    columns, closed = profile.columns, tuple(closed_columns(profile))
+    columns = profile.columns
+    closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
     selection = Selection([column.key for column in columns])
     grouper = by.grouper(selection) if by else None
     sizes = {

@@ -46,12 +46,21 @@ class Facts:
 
     @property
     def filled(self) -> int:
-        """Rows that hold a value of the column's own sort, and not a word among numbers."""
-        return self.numbers.rows if self.numbers else self.present
+        """Rows that are present, less any words among long numbers, which are placeholders."""
+        return self.numbers.rows if self.numbers and self.is_long else self.present
 
     @property
     def is_whole(self) -> bool:
         return self.numbers is not None and self.numbers.whole and self.nature.mostly == "number"
+
+    @property
+    def is_long(self) -> bool:
+        """Whole numbers mostly of eight digits or more, or all of six or all of seven, as few amounts are."""
+        if not (self.numbers and self.is_whole):
+            return False
+        edges = self.numbers.edges
+        digits = [len(f"{abs(edge):.0f}") for edge in edges[len(edges) // 10 + 1 : -1]]  # Without any placeholder.
+        return bool(digits) and (digits[len(digits) // 2] >= 8 or min(digits) == max(digits) >= 6)
 
     @property
     def is_label(self) -> bool:
@@ -64,7 +73,7 @@ class Facts:
 
     @property
     def placeholder_share(self) -> float:
-        return _PLACEHOLDERS_IN_TEXT if self.numbers is None else _PLACEHOLDERS_IN_NUMBERS
+        return _PLACEHOLDERS_IN_TEXT if self.numbers is None else _PLACEHOLDERS_IN_NUMBERS * self.is_long
 
     @property
     def is_unique(self) -> bool:
@@ -99,7 +108,7 @@ class Facts:
         repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
         if not (self.may_identify and repeats) or self.is_unique:
             return False
-        is_named = is_named_like_a_key(self.name, self.distinct)
+        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
         return is_named or self.fixes_the_person or (self.is_serial and not self.seldom_repeats)
 
     @property
@@ -107,7 +116,7 @@ class Facts:
         """Whether a value with many rows could still be one person's, so that it must not be shown."""
         if self.given or not self.is_label:
             return False
-        is_named = is_named_like_a_key(self.name, self.distinct)
+        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
         return is_named or (self.has_few_rows_for_a_value and not self.declared)
 
     @property

@@ -14,7 +14,7 @@ from synth_eval_spark.summaries import Column, Profile, Sighting, Tally
 from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 
 _DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} & ~(real | holdout))"
-_KINDS = ("real", "holdout", "decoys")
+_KINDS = ("real", "holdout", "decoys", "shared")
 
 
 def scan_identifiers(
@@ -65,8 +65,13 @@ def _people(tables: Tables, sought: list[Column]) -> DataFrame:
         frame = _stems(table, {sought[number].key: Tokenised() for number in held})
         frames.append(frame.withColumn("identifier", F.array(*map(F.lit, held or [0]))[F.col("place")]))
     endings = (F.expr(f"bit_or(if(side = {side}, endings, 0)) as {name}") for side, name in enumerate(_KINDS[:2]))
-    people = numbered(frames, "side").groupBy("identifier", "digits_only", "stem").agg(*endings)
-    return people.withColumn("decoys", F.expr(_DECOYS))
+    people = (
+        numbered(frames, "side")
+        .groupBy("identifier", "digits_only", "stem")
+        .agg(*endings, F.max("digits").alias("digits"))
+    )
+    small = f"if(digits <= {len(str(2 * tables.real.rows))}, real, 0)"
+    return people.selectExpr("*", f"{_DECOYS} as decoys", "real & holdout as shared", f"{small} as small")
 
 
 def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool], Row], list[Row]]:
@@ -75,8 +80,8 @@ def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool]
     def counts(among: str) -> list:
         return [F.expr(f"sum(bit_count({kind} & {among})) as {kind}") for kind in _KINDS]
 
-    with_digits = F.expr(f"sum(bit_count(real & {ANY_DIGIT})) as with_digits")
-    totals = people.groupBy("identifier", "digits_only").agg(*counts(str(2 * ANY_DIGIT + 1)), with_digits)
+    shapes = F.expr(f"sum(bit_count(real & {ANY_DIGIT})) as with_digits"), F.expr("sum(bit_count(small)) as small")
+    totals = people.groupBy("identifier", "digits_only").agg(*counts(str(2 * ANY_DIGIT + 1)), *shapes)
     offered = offered.groupBy("candidate", "place", "stem").agg(F.expr("bit_or(endings) as endings"))
     # Spark can't know the size of a kernel's output, and must not collect a side that it takes to be small.
     joined = people.join(offered.hint("merge"), "stem")
@@ -90,5 +95,5 @@ def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool]
 
 
 def _sighting(where: str | None, found: Row | None, total: Row) -> Sighting:
-    real, holdout, decoys = (Tally(found[kind] if found else 0, total[kind]) for kind in _KINDS)
-    return Sighting(where, total.digits_only, real, holdout, decoys, total.with_digits)
+    real, holdout, decoys, shared = (Tally(found[kind] if found else 0, total[kind]) for kind in _KINDS)
+    return Sighting(where, total.digits_only, real, holdout, decoys, shared, total.with_digits, total.small)

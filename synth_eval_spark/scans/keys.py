@@ -12,18 +12,20 @@ _WHO = (
 )
 _WHO += "|pupil|individual|beneficiary|bene|claimant|nhs|chi|pseudo|anon"
 _NUMBER = "id|identifier|no|nr|num|number|key|ref|uid|uuid|guid"
-_SURELY_NAMED = re.compile(rf".*(?:{_WHO})(?:{_NUMBER})|u?subjid|[pu]?id|[ug]uid|mrn|ssn|nino")
-_MAYBE_NAMED = re.compile(rf"{_WHO}|key")
+_SURELY_NAMED = re.compile(rf".*(?:{_WHO})(?:{_NUMBER})|u?subjid|u?id|[ug]uid|mrn|ssn|nino")
+_MAYBE_NAMED = re.compile(rf"{_WHO}|key|pid")
 _FEW_PEOPLE = 20  # A column `subject` or `member` with fewer values than this is more likely a category.
-_SERIAL = re.compile(r"(?:.*[0-9]){6}")
+_SERIAL = re.compile(r"(?!.*:)(?:.*[0-9]){6}")  # With a colon it is a time.
 _ROWS_TO_GROUP = 1_000_000
 _ALWAYS = 0.98
 
 
-def is_named_like_a_key(name: str, distinct: int | None) -> bool:
+def is_named_like_a_key(name: str, distinct: int | None, is_number: bool) -> bool:
+    """A few small numbers under such a name are more likely a count, or a place in a household."""
     letters = re.sub("[^a-z]", "", name.lower())
-    least = 3 if _SURELY_NAMED.fullmatch(letters) else _FEW_PEOPLE if _MAYBE_NAMED.fullmatch(letters) else None
-    return least is not None and (distinct is None or distinct >= least)
+    surely = _SURELY_NAMED.fullmatch(letters)
+    least = 3 if surely and not is_number else _FEW_PEOPLE
+    return bool(surely or _MAYBE_NAMED.fullmatch(letters)) and (distinct is None or distinct >= least)
 
 
 def are_serial_numbers(labels: Sequence[str]) -> bool:
@@ -32,7 +34,7 @@ def are_serial_numbers(labels: Sequence[str]) -> bool:
 
 
 def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The columns whose repeats nearly always agree on most of the `known` columns, as one person's rows would."""
+    """The columns whose repeats nearly always agree on all the `known` columns, as one person's rows would."""
     if not keys or not known:
         return []
     hashes = ", ".join(f"if({real.fields[key].slot} is null, null, xxhash64({real.fields[key].sql}))" for key in keys)
@@ -46,5 +48,5 @@ def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str]) -> li
     return [
         keys[place]
         for place, groups, *agreement in shares.collect()
-        if groups >= _FEW_PEOPLE and 2 * sum(share >= _ALWAYS for share in agreement) > len(known)
+        if groups >= _FEW_PEOPLE and min(agreement) >= _ALWAYS
     ]

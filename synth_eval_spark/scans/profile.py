@@ -137,7 +137,9 @@ def _count_distinct(real: Table, facts: list[Facts]) -> None:
 
 
 def _has_room_to_be_unique(facts: Facts, edges: Floats) -> bool:
-    return (facts.may_identify or facts.given == "identifier") and float(np.ptp(edges)) + 1 >= _least_distinct(facts)
+    return (facts.may_identify or facts.given == "identifier" or facts.is_long) and float(
+        np.ptp(edges)
+    ) + 1 >= _least_distinct(facts)
 
 
 def _least_distinct(facts: Facts) -> float:
@@ -148,13 +150,16 @@ def _least_distinct(facts: Facts) -> float:
 def _needs_commonest(facts: Facts) -> bool:
     """They become a categorical's cells, show an identifier's placeholders, and give a key's busiest people."""
     if facts.kind == "numeric":
-        return facts.may_identify and (facts.distinct or 0) >= max(_least_distinct(facts), LEAST_VALUES)
+        return (
+            facts.may_identify and facts.is_long and (facts.distinct or 0) >= max(_least_distinct(facts), LEAST_VALUES)
+        )
     return facts.kind == "categorical" or not facts.is_unique
 
 
 def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
+    """Numeric quasi-identifiers are no guide: one person's age differs from row to row."""
     declared = set(map(column_key, settings.quasi_identifiers))
-    known = [each.key for each in facts if each.key in declared and _varies(each)]
+    known = [each.key for each in facts if each.key in declared and each.kind == "categorical" and _varies(each)]
     doubtful = {
         each.key: each
         for each in facts
@@ -165,8 +170,7 @@ def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
 
 
 def _varies(facts: Facts) -> bool:
-    rows = facts.commonest.rows if facts.commonest else facts.numbers.edge_rows if facts.numbers else np.zeros(0)
-    return rows.max(initial=0) < _NEARLY_CONSTANT * facts.present
+    return facts.commonest is not None and facts.commonest.rows.max(initial=0) < _NEARLY_CONSTANT * facts.present
 
 
 def _min_rows(real: Table, facts: list[Facts], min_cell: int) -> int:
@@ -194,7 +198,9 @@ def _find_commonest(real: Table, facts: list[Facts]) -> None:
 
 def _column(real: Table, facts: Facts, min_cell: int) -> Column:
     field, numbers = real.fields[facts.key], facts.numbers
-    common = partial(Column, field.name, facts.kind, facts.holds, whole=facts.is_whole, distinct=facts.distinct)
+    common = partial(
+        Column, field.name, facts.kind, facts.holds, whole=facts.is_whole, distinct=facts.distinct, long=facts.is_long
+    )
     if facts.kind == "numeric" and numbers:
         real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
         words = tuple(safe_words(facts.survey, facts.survey, min_cell))

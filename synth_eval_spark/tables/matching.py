@@ -84,23 +84,23 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
             for number in (number for number in unchecked if key in tables.all[number].fields):
                 unchecked[number].append(field.name)
     _warn(tables, {name: why for name, why in left_out.items() if column_key(name) not in ignored}, ignored, warn)
-    unmatched = {n: Unmatched(unchecked[n], *_perhaps_renamed(tables, n, ignored, identifiers)) for n in unchecked}
+    unmatched = {n: Unmatched(unchecked[n], *_own_and_lacking(tables, n, ignored, identifiers)) for n in unchecked}
     return Matching(replace(profile, columns=shared), left_out, unmatched)
 
 
-def _perhaps_renamed(
+def _own_and_lacking(
     tables: Tables, number: int, ignored: set[str], identifiers: set[str]
 ) -> tuple[list[str], list[str]]:
     table, real = tables.all[number], tables.real
     lacking = [field.name for key, field in real.fields.items() if key not in {*table.fields, *ignored, *identifiers}]
     extra = [field for key, field in table.fields.items() if key not in real.fields and key not in ignored]
-    if not (lacking and extra):
+    if not extra:
         return [], []
     tests = (f"min({field.sql}) != max({field.sql})" if field.type else "count(*) > 0" for field in extra)
     varying = [
         field.name for field, varies in zip(extra, table.frame.selectExpr(*tests).collect()[0], strict=True) if varies
     ]
-    return varying, lacking if varying else []
+    return varying, lacking
 
 
 def _warn(tables: Tables, left_out: dict[str, str], ignored: set[str], warn: Callable[[str], None]) -> None:

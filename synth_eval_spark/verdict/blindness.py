@@ -9,18 +9,20 @@ from synth_eval_spark.metrics.foreign import Foreign, ForeignColumn
 from synth_eval_spark.metrics.identifiers import LEAST_VALUES
 from synth_eval_spark.results import Scores
 from synth_eval_spark.summaries import Profile, Unmatched
-from synth_eval_spark.verdict.reasons import Reason
+from synth_eval_spark.verdict.reasons import SPLIT, Reason
 
 _MOST = 0.5
 _MOST_TWICE = 0.1  # The neighbour attacks see through one foreign value in a row, but not through several.
 _NOTICEABLE = 0.01
 _NAMED = 4
 _SAME = 1e-7
+_ENOUGH_FOR_A_PERSON = 3  # Columns.
+_MOST_SHADOWED = 0.1
 
 
 def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
     for each in found.columns:
-        if each.column.kind == "categorical" and each.rows > _NOTICEABLE:
+        if each.column.kind == "categorical" and each.cause == "outside" and each.rows > _NOTICEABLE:
             yield (
                 f"In column {each.column.name!r} of {title}, about {each.estimate:.0%} of rows have values that real "
                 "never has. If a category or missing marker is coded differently, those rows can't match."
@@ -49,15 +51,17 @@ def _could_be_a_key(each: ForeignColumn) -> bool:
     """Advice to recode such a column could put real people's numbers into the release."""
     column = each.column
     has_many = column.distinct is None or column.distinct >= LEAST_VALUES
-    return has_many and (column.whole or column.kind == "categorical")
+    return has_many and each.cause != "missing" and (column.whole or column.kind == "categorical")
 
 
 def _foreign_columns(columns: list[ForeignColumn]) -> Reason:
     first = columns[0]
     name, holds = first.column.name, first.column.holds
-    if first.column.kind == "categorical":
+    if first.cause == "missing":
+        why = f"Most of column {name!r} is empty, as real's never is"
+    elif first.column.kind == "categorical":
         why = f"Column {name!r} is coded differently from real: most of its values never occur there"
-    elif first.unreadable:
+    elif first.cause == "unreadable":
         why = f"Most of column {name!r} can't be read as {holds}s, as real's are"
     else:
         why = f"Most of column {name!r} is outside the real range"
@@ -90,12 +94,17 @@ def unchecked_columns(columns: Unmatched) -> Iterator[Reason]:
             "or stores it nested.",
             "Evaluate this candidate in a run of its own, with a holdout that has all its columns.",
         )
-    if own:
+    if own and (lacking or len(own) >= _ENOUGH_FOR_A_PERSON):
+        lack = f"lacks real's {listed(lacking, _NAMED)} but " if lacking else ""
         yield Reason(
-            f"It lacks real's {listed(lacking, _NAMED)} but has {listed(own, _NAMED)}, which was not compared and "
-            "could be the same under another name.",
+            f"It {lack}has {listed(own, _NAMED)}, which could be real data under another name, and was not compared.",
             "Give its columns the real table's names. Put one in `ignore` only if it owes nothing to a real column.",
         )
+
+
+def shadowed_holdout(of_holdout: Scores) -> Iterator[Reason]:
+    if (of_holdout.one("near_source_risk").low or 0) > _MOST_SHADOWED:
+        yield Reason("Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT)
 
 
 def same_associations(scores: Scores) -> Iterator[Reason]:

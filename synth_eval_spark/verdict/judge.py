@@ -61,6 +61,8 @@ class Judge:
         yield from blindness.unsettled_keys(self.summaries.profile)
         yield from blindness.foreign_values(foreign(self.summaries, table))
         yield from blindness.unchecked_columns(self.unmatched[table])
+        if self.holdout == "used":
+            yield from blindness.shadowed_holdout(self.of_holdout)
         # The paper's rule, which drops the checks for copies, is to be applied alone.
         if self.settings.limits.get("copy_risk", 0) is not None and scores.one("exact_match_rate").value != 1:
             yield from blindness.same_associations(scores)

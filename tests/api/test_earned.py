@@ -50,6 +50,9 @@ LEAKS = {
         "could not match a real person",
     ),
     "six real policies": (FRESH.assign(policy=FRESH["policy"].mask(FRESH.index < 6, REAL["policy"])), "identifiers"),
+    "policies in file names": (FRESH.assign(scan="s2_" + REAL["policy"].str[3:] + "-01.png"), "in its column 'scan'"),
+    "real columns beside its own": (FRESH.join(REAL[MEASURES].add_prefix("was ")), "under another name"),
+    "trained on the holdout, a column blank": (among_fresh(EVERYONE).assign(job=None), "is empty"),
     "policies renamed": (FRESH.drop(columns="policy").assign(ref=REAL["policy"].str[3:]), "in its column 'ref'"),
 }
 HONEST = {
@@ -136,3 +139,26 @@ def test_a_key_that_is_declared_is_settled(spark):
     options = {"limits": dict.fromkeys(("idr", "membership_risk", "source_risk")), "only": "copies"}
     result = evaluate(*(visits(n, "patient") for n in (1, 2, 3)), kinds={"patient": "identifier"}, **options)
     assert result.verdicts == {"synthetic": "pass"}
+
+
+def test_ordinary_codes_and_amounts_are_not_taken_for_people(spark):
+    rng = np.random.default_rng(0)
+    district = rng.integers(0, 150, 1200)
+    real = people(1200, 0).assign(
+        district=district,
+        region=district % 4,
+        pid=district % 7,
+        time=[f"{n // 60:02}:{n % 60:02}:00" for n in rng.integers(0, 1440, 1200)],
+        debt=rng.lognormal(13, 1.5, 1200).astype(int) * (rng.random(1200) > 0.05),
+        account=rng.integers(10**8, 10**9, 1200)[np.arange(1200) % 1150],
+    )
+    result = evaluate(real, real, quasi_identifiers=KNOWN, only="identity")
+    assert "identifier" not in result._record.columns.values()
+
+
+def test_a_holdout_that_is_real_again_with_less_precision_clears_nothing(spark):
+    real = people(600, 0)
+    near = real.assign(income=real["income"] + 3)
+    result = evaluate(real, near, real.round({"income": 0}), quasi_identifiers=KNOWN, only="identity,copies,proximity")
+    assert result.verdicts == {"synthetic": "inconclusive"}
+    assert "near copies of real's" in result.reasons["synthetic"][0]

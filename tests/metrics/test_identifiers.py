@@ -6,12 +6,13 @@ from synth_eval_spark.metrics.identifiers import identifier_risk
 from synth_eval_spark.summaries import Column, Sighting, Tally
 
 COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]))
-SPARSE, SEQUENCE, NAMES = (36_000, 4000), (10, 4000), (0, 0)  # Decoys, and values with a digit.
+# Decoys, values with a digit, and values as short as row numbers.
+SPARSE, SEQUENCE, FROM_A_MILLION, NAMES = (36_000, 4000, 0), (10, 4000, 4000), (10, 4000, 0), (0, 0, 0)
 
 
-def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False):
-    tallies = Tally(real, 4000), Tally(holdout, 1000), Tally(decoys, space[0])
-    scores = identifier_risk(COLUMN, [Sighting("ref", digits_only, *tallies, space[1])], use_holdout)
+def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False, shared=0):
+    tallies = Tally(real, 4000), Tally(holdout, 1000), Tally(decoys, space[0]), Tally(shared, shared)
+    scores = identifier_risk(COLUMN, [Sighting("ref", digits_only, *tallies, *space[1:])], use_holdout, 1)
     return (
         "chance" if not scores else "unsure" if scores[0].value is None else "leak" if scores[0].low > 0 else "chance"
     )
@@ -27,6 +28,8 @@ def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False):
         ((SPARSE, 40, 9, 0), "chance"),  # A check digit, which decoys lack.
         ((SPARSE, 3200, 800, 0), "leak"),  # The generator saw the holdout.
         ((SEQUENCE, 3200, 800, 5), "chance"),  # Row numbers, given out before the split.
+        ((SPARSE, 9, 1, 0, True, False, 1), "leak"),  # One of the matches is a placeholder.
+        ((FROM_A_MILLION, 4000, 1000, 0), "unsure"),
         ((SEQUENCE, 4000, 0, 0), "unsure"),
         ((SEQUENCE, 30, 0, 0), "unsure"),
         ((SEQUENCE, 4000, 0, 0, True, True), "chance"),  # The same counter after another prefix.
