@@ -52,7 +52,7 @@ LEAKS = {
     "six real policies": (FRESH.assign(policy=FRESH["policy"].mask(FRESH.index < 6, REAL["policy"])), "identifiers"),
     "policies in file names": (FRESH.assign(scan="s2_" + REAL["policy"].str[3:] + "-01.png"), "in its column 'scan'"),
     "real columns beside its own": (FRESH.join(REAL[MEASURES].add_prefix("was ")), "under another name"),
-    "trained on the holdout, a column blank": (among_fresh(EVERYONE).assign(job=None), "is empty"),
+    "a column blank, after seeing the holdout": (among_fresh(EVERYONE).assign(job=None), "is empty"),
     "policies renamed": (FRESH.drop(columns="policy").assign(ref=REAL["policy"].str[3:]), "in its column 'ref'"),
 }
 HONEST = {
