@@ -34,6 +34,7 @@ class Column:
     distinct: int | None = None  # None where there are too many numbers to have been counted.
     long: bool = False  # It holds whole numbers that are as long as identifiers.
     unnamed: bool = False  # Its labels only number its values, since each could be one person's.
+    kind_given: bool = False  # By the user, in `kinds`.
     unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
 
     @property

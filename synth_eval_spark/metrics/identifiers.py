@@ -50,7 +50,13 @@ def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool
         and (column.kind == "identifier" or each.holdout.among)
         and (_is_sparse(each) or not each.digits_only)  # Fresh ids often count from where real's do, after a prefix.
     ]
-    return sorted(scores, key=lambda s: ((s.low or 0) > 0, s.value is None, s.low or 0, s.high or 0))[-1:]
+    return sorted(scores, key=_severity)[-1:]
+
+
+def _severity(score: Score) -> tuple[float, ...]:
+    """A sure leak, then a doubt, then whatever was found: a column with a few matches outranks one with none."""
+    sure = max(score.low or 0, 0)
+    return sure, score.value is None, max(score.value or 0, 0), score.high or 0
 
 
 def _without_placeholders(sighting: Sighting) -> Sighting:

@@ -9,12 +9,11 @@ from synth_eval_spark.kernels.values import Holds, Shape
 from synth_eval_spark.metrics.identifiers import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
 from synth_eval_spark.scans.commonest import Commonest
 from synth_eval_spark.scans.conventions import Nature
-from synth_eval_spark.scans.keys import are_serial_numbers, is_named_like_a_key
+from synth_eval_spark.scans.keys import are_amounts_or_dates, are_serial_numbers, is_named_like_a_key
 
 IDENTIFIER_SHARE = 0.99
 _MOST_ROWS_FOR_A_PERSON = 100  # On average.
-# The share of rows that placeholders may fill. Among numbers it is lower, since many a measure is often 0.
-_PLACEHOLDERS_IN_TEXT, _PLACEHOLDERS_IN_NUMBERS = 0.5, 0.1
+_PLACEHOLDER_SHARE = 0.5  # Of the rows.
 
 
 @dataclass
@@ -73,7 +72,8 @@ class Facts:
 
     @property
     def placeholder_share(self) -> float:
-        return _PLACEHOLDERS_IN_TEXT if self.numbers is None else _PLACEHOLDERS_IN_NUMBERS * self.is_long
+        """Short numbers get no allowance, since many a measure is often 0."""
+        return _PLACEHOLDER_SHARE if self.numbers is None or self.is_long else 0
 
     @property
     def is_unique(self) -> bool:
@@ -104,12 +104,19 @@ class Facts:
         return bool(are_codes and are_serial_numbers(self.commonest.labels))
 
     @property
+    def is_serial_number(self) -> bool:
+        if not (self.numbers and self.is_long and self.has_few_rows_for_a_value):
+            return False
+        return not are_amounts_or_dates(self.numbers.edges[1:-1].tolist())
+
+    @property
     def is_unsettled_key(self) -> bool:
         repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
         if not (self.may_identify and repeats) or self.is_unique:
             return False
         is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
-        return is_named or self.fixes_the_person or (self.is_serial and not self.seldom_repeats)
+        are_serial = self.is_serial or self.is_serial_number
+        return is_named or self.fixes_the_person or (are_serial and not self.seldom_repeats)
 
     @property
     def may_name_people(self) -> bool:

@@ -199,7 +199,14 @@ def _find_commonest(real: Table, facts: list[Facts]) -> None:
 def _column(real: Table, facts: Facts, min_cell: int) -> Column:
     field, numbers = real.fields[facts.key], facts.numbers
     common = partial(
-        Column, field.name, facts.kind, facts.holds, whole=facts.is_whole, distinct=facts.distinct, long=facts.is_long
+        Column,
+        field.name,
+        facts.kind,
+        facts.holds,
+        whole=facts.is_whole,
+        distinct=facts.distinct,
+        long=facts.is_long,
+        kind_given=facts.given is not None,
     )
     if facts.kind == "numeric" and numbers:
         real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]

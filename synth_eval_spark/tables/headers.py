@@ -12,6 +12,7 @@ HEAD_ROWS = 150
 _ENOUGH_ROWS = 20  # With fewer, even a true name may not stand out.
 _MOSTLY = 0.8
 _FEW_PATTERNS = 10
+_SHORT_SERIES = 24  # As in months of follow-up: 1, 3, 6, 12, 24.
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 # Names are words, at most numbered as in "dx1" or "Q2_10". This finds what is more than that.
@@ -50,7 +51,10 @@ def _is_series(numbers: list[str]) -> bool:
     if not all(map(str.isdecimal, numbers)):
         return False
     gaps = [float(second) - float(first) for first, second in pairwise(numbers)]
-    return gaps == [1] or (len(gaps) > 1 and min(gaps) > 0 and max(gaps) <= 10 * min(gaps))
+    if len(gaps) < 2 or min(gaps) <= 0:
+        return gaps == [1]
+    # A person's number, age and weight often rise too, but not evenly, roundly or within so little.
+    return len(set(gaps)) == 1 or all(gap % 5 == 0 for gap in gaps) or float(numbers[-1]) <= _SHORT_SERIES
 
 
 def _stands_out(name: str, cells: list[str]) -> bool:

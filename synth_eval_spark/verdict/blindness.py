@@ -51,7 +51,8 @@ def _could_be_a_key(each: ForeignColumn) -> bool:
     """Advice to recode such a column could put real people's numbers into the release."""
     column = each.column
     has_many = column.distinct is None or column.distinct >= LEAST_VALUES
-    return has_many and each.cause != "missing" and (column.whole or column.kind == "categorical")
+    is_label = column.whole or column.kind == "categorical"
+    return has_many and is_label and each.cause != "missing" and not column.kind_given
 
 
 def _foreign_columns(columns: list[ForeignColumn]) -> Reason:

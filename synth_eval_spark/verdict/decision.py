@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores, Verdict
 from synth_eval_spark.verdict import signs
-from synth_eval_spark.verdict.checks import Limit, backed_up, default_limits
+from synth_eval_spark.verdict.checks import Limit, backed_up, limits
 from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people
 from synth_eval_spark.verdict.reasons import SPLIT, Reason, failure, not_computed, percent
 
@@ -34,7 +34,9 @@ def decide(
     sizes: Sizes,
     holdout: HoldoutUse,
     settings: Settings,
+    unmatchable: float = 0.0,
 ) -> Candidate:
+    """`unmatchable` is the share of rows in which no check could have recognised a copy."""
     failures = list(_failures(tested, holdout == "used"))
     doubts = list(blindness)
     remarks = list(signs.exposed_groups(scores, settings.by, [each.limit for each in tested]))
@@ -52,7 +54,7 @@ def decide(
             remarks.append(f"{lack}; `require_holdout: false` waived it, although a leak can then hide.")
     doubts += _unearned(tested, None if failures else sizes)
     verdict: Verdict = "fail" if failures else "inconclusive" if doubts else "pass"
-    reasons = failures + doubts or [_passed(tested)]
+    reasons = failures + doubts or [_passed(tested, unmatchable)]
     # What was seen goes straight after the main reason, since a summary may have no room for the rest.
     lines = [reasons[0].why, *remarks, *(reason.why for reason in reasons[1:]), *_dropped(settings, holdout == "used")]
     return Candidate(
@@ -87,17 +89,16 @@ def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
         yield from filter(None, (imprecision(check, sizes) for check in required))
 
 
-def _passed(tested: list[Tested]) -> Reason:
+def _passed(tested: list[Tested], unmatchable: float) -> Reason:
     highs = [each.check.high or 0 for each in tested if each.limit.required and is_about_people(each.check)]
-    unseen = (
-        f" A leak of up to {percent(max(highs))} of people can't be ruled out." if max(highs, default=0) > 0 else ""
-    )
+    most = max(highs) + unmatchable if highs else 0
+    unseen = f" A leak of up to {percent(most)} of people can't be ruled out." if most > 0 else ""
     return Reason(f"No check found a risk above its limit.{unseen}", _SIGN_OFF)
 
 
 def _dropped(settings: Settings, use_holdout: bool) -> list[str]:
-    defaults = {*default_limits(use_holdout), *backed_up(use_holdout), "identifier_risk"}
-    dropped = sorted(metric for metric, limit in settings.limits.items() if limit is None and metric in defaults)
+    usual, kept = (limits(each, use_holdout) for each in (settings.model_copy(update={"limits": {}}), settings))
+    dropped = sorted({limit.metric for limit in usual} - {limit.metric for limit in kept})
     return [f"`limits` dropped these default checks: {', '.join(dropped)}."] if dropped else []
 
 
@@ -110,10 +111,10 @@ def usable(scores: Scores, settings: Settings) -> bool | None:
     return False if False in within else None if None in within else True
 
 
-def preferred(candidates: dict[str, Candidate], scores: dict[str, Scores], limits: list[Limit]) -> str | None:
+def preferred(candidates: dict[str, Candidate], scores: dict[str, Scores], applied: list[Limit]) -> str | None:
     """Copying makes a candidate more faithful, so it is weighed first, and also settles a close contest."""
     copying = {
-        name: signs.copying(scores[name], limits)
+        name: signs.copying(scores[name], applied)
         for name, each in candidates.items()
         if each.verdict == "pass" and each.usable
     }
@@ -123,4 +124,4 @@ def preferred(candidates: dict[str, Candidate], scores: dict[str, Scores], limit
         if seen == min(copying.values())
     }
     close = [name for name in loss if loss[name] * (1 - _BOUGHT_BY_COPYING) <= min(loss.values())]
-    return min(close, key=lambda name: (max(scores[name].one("copy_risk").value or 0, 0), loss[name]), default=None)
+    return min(close, key=lambda name: (signs.likely_copying(scores[name]), loss[name]), default=None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.metrics.foreign import foreign
+from synth_eval_spark.metrics.foreign import Foreign, foreign
 from synth_eval_spark.metrics.proximity import percentiles
 from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores
 from synth_eval_spark.summaries import Lookup, Summaries, Unmatched
@@ -35,7 +35,9 @@ class Judge:
         for name, table in tables.items():
             sizes = self._sizes(table)
             tested = [self._test(name, own[name], limit, sizes) for limit in applied if applies(limit, own[name])]
-            candidate = decide(tested, own[name], self._blindness(table, own[name]), sizes, self.holdout, self.settings)
+            strange = foreign(self.summaries, table)
+            doubts = self._blindness(table, own[name], strange)
+            candidate = decide(tested, own[name], doubts, sizes, self.holdout, self.settings, strange.twice)
             candidate.findings = [*drivers(own[name], known, applied), *exposed(own[name], self.settings.by, applied)]
             candidate.fixes = list(fix_list(own[name], self.summaries, table))
             candidate.distances = self._distances(table)
@@ -57,9 +59,9 @@ class Judge:
         score = deciding_score(scores, limit, self.settings)
         return Tested(check(name, score, limit), limit, score)
 
-    def _blindness(self, table: int, scores: Scores) -> Iterator[Reason]:
+    def _blindness(self, table: int, scores: Scores, strange: Foreign) -> Iterator[Reason]:
         yield from blindness.unsettled_keys(self.summaries.profile)
-        yield from blindness.foreign_values(foreign(self.summaries, table))
+        yield from blindness.foreign_values(strange)
         yield from blindness.unchecked_columns(self.unmatched[table])
         if self.holdout == "used":
             yield from blindness.shadowed_holdout(self.of_holdout)

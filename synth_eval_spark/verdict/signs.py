@@ -53,10 +53,14 @@ def signs(scores: Scores) -> Iterator[str]:
         yield f"{count:,} of its rows exactly {'equals' if count == 1 else 'equal'} a real person, {chance}."
     elif near := _surely(scores, _NEAR):
         yield f"It is nearer to the people that it was trained on than chance explains, for at least {percent(near)}."
-    for score in scores.national("identifier_risk"):
-        if score.value and score.value == score.high:  # Neither control found any.
-            count = round(score.value * (score.rows or 0))
-            yield f"Its column {score.detail!r} holds {count:,} of the real identifiers in {score.column!r}."
+    for score in _unexplained_identifiers(scores):
+        count = round((score.value or 0) * (score.rows or 0))
+        yield f"Its column {score.detail!r} holds {count:,} of the real identifiers in {score.column!r}."
+
+
+def _unexplained_identifiers(scores: Scores) -> list[Score]:
+    """A risk equals the share found only where neither the decoys nor the holdout's were found at all."""
+    return [score for score in scores.national("identifier_risk") if score.value and score.value == score.high]
 
 
 def filtering(scores: Scores) -> tuple[Reason, bool] | None:
@@ -78,4 +82,10 @@ def copying(scores: Scores, limits: list[Limit]) -> float:
     groups = (score for metric in _IN_A_GROUP for score in groups_over_the_limit(scores, metric, limits))
     people = scores.one("copy_risk").rows or 1
     in_groups = ((score.low or 0) * (score.rows or 1) / people for score in groups)
-    return max(_surely(scores, _EXACT + _NEAR), _unlikely_matches(scores), *in_groups)
+    identifiers = (score.value or 0 for score in _unexplained_identifiers(scores))
+    return max(_surely(scores, _EXACT + _NEAR), _unlikely_matches(scores), *in_groups, *identifiers)
+
+
+def likely_copying(scores: Scores) -> float:
+    """The largest estimate of exact or near copying, however unsure."""
+    return max([0.0, *(score.value or 0 for metric in _EXACT + _NEAR for score in scores.national(metric))])

@@ -100,7 +100,8 @@ def test_the_summary_leads_with_the_verdicts_and_is_short_and_plain(result, tmp_
     result.write_html(tmp_path / "report.html")
     first_page = (tmp_path / "report.html").read_text().split("<body>")[1].split('id="reasons"')[0]
     assert "4 of its rows exactly equal" in first_page
-    assert "People copied exactly: can&#39;t be counted" in first_page.rsplit("<th>trained on the holdout", 1)[1][:500]
+    rows = [row for row in first_page.split("<tr>") if "trained on the holdout" in row]
+    assert any("People copied exactly: can&#39;t be counted" in row for row in rows)
     assert not set(re.findall(r"\w+", first_page.lower() + str(result).lower())) & set(FAMILY_OF)
 
 
@@ -141,7 +142,7 @@ def test_a_key_that_is_declared_is_settled(spark):
     assert result.verdicts == {"synthetic": "pass"}
 
 
-def test_ordinary_codes_and_amounts_are_not_taken_for_people(spark):
+def test_people_s_numbers_are_told_from_ordinary_codes_and_amounts(spark):
     rng = np.random.default_rng(0)
     district = rng.integers(0, 150, 1200)
     real = people(1200, 0).assign(
@@ -151,14 +152,19 @@ def test_ordinary_codes_and_amounts_are_not_taken_for_people(spark):
         time=[f"{n // 60:02}:{n % 60:02}:00" for n in rng.integers(0, 1440, 1200)],
         debt=rng.lognormal(13, 1.5, 1200).astype(int) * (rng.random(1200) > 0.05),
         account=rng.integers(10**8, 10**9, 1200)[np.arange(1200) % 1150],
+        price=rng.integers(100, 400, 1200) * 1000,
+        seen=20200000 + rng.integers(1, 13, 1200) * 100 + rng.integers(1, 29, 1200),
+        policy=rng.integers(10**9, 10**10, 400)[np.arange(1200) % 400],
+        insurance=rng.integers(10**9, 10**10, 1200) * (rng.random(1200) > 0.3),
     )
     result = evaluate(real, real, quasi_identifiers=KNOWN, only="identity")
-    assert "identifier" not in result._record.columns.values()
+    assert [name for name, kind in result._record.columns.items() if kind == "identifier"] == ["policy", "insurance"]
 
 
 def test_a_holdout_that_is_real_again_with_less_precision_clears_nothing(spark):
     real = people(600, 0)
     near = real.assign(income=real["income"] + 3)
-    result = evaluate(real, near, real.round({"income": 0}), quasi_identifiers=KNOWN, only="identity,copies,proximity")
-    assert result.verdicts == {"synthetic": "inconclusive"}
-    assert "near copies of real's" in result.reasons["synthetic"][0]
+    options = {"quasi_identifiers": KNOWN, "only": "identity,copies,proximity"}
+    result = evaluate(real, {"near": near, "fresh": people(600, 1)}, real.round({"income": 0}), **options)
+    assert "pass" not in result.verdicts.values()
+    assert "near copies of real's" in " ".join(result.reasons["fresh"])

@@ -48,3 +48,10 @@ def test_chance_alone_is_seldom_called_a_leak():
     rates = 10 ** rng.uniform(-5, -1.5, 600)
     outcomes = [outcome(SPARSE, *rng.binomial([4000, 1000, 36_000], rate)) for rate in rates]
     assert set(outcomes) == {"chance"}
+
+
+def test_a_few_matches_are_shown_although_other_columns_have_none():
+    controls = Tally(0, 1000), Tally(0, 36_000), Tally(0, 0), 4000, 0
+    sightings = [Sighting(name, False, Tally(found, 4000), *controls) for name, found in (("ref", 2), ("other", 0))]
+    (score,) = identifier_risk(COLUMN, sightings, True, 1)
+    assert (score.detail, score.high) == ("ref", 2 / 4000)

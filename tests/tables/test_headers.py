@@ -61,6 +61,7 @@ def test_text_with_a_header_is_read(names, case, rows, seed):
         ["Country", "2019", "2020"],
         ["Country", "2010", "2015"],
         ["Land", "5", "10", "20"],
+        ["Arm", "1", "3", "6", "12"],
         ["Pays", "Sales 2019", "2020 sales"],
         ["Who", "q101", "Q2_10", "rate@5"],
         ["Ort", 7, 3],
@@ -70,6 +71,12 @@ def test_names_may_hold_numbers(names):
     rng = np.random.default_rng(0)
     table = pd.DataFrame([[word(rng), *rng.integers(0, 3000, len(names) - 1)] for _ in range(50)], columns=names)
     assert not is_a_person(list(map(str, names)), first_rows(table, 150))
+
+
+def test_a_person_s_numbers_may_happen_to_rise():
+    rng = np.random.default_rng(0)
+    rows = [[str(n), word(rng), str(rng.integers(20, 60)), str(rng.integers(60, 99))] for n in range(2, 99)]
+    assert is_a_person(["1", "Anna", "34", "72"], rows)
 
 
 def test_the_user_s_word_settles_it():

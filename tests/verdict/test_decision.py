@@ -62,7 +62,7 @@ def decided(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None,
         ({"unique_copy_risk": {"note": "No row is unique."}}, {}, "pass", "No check found"),
         ({"unique_copy_risk": risk(0.02, 0.04)}, {"of_holdout": {"unique_copy_risk": risk(0.02, 0.04)}}, "pass", ""),
         ({"unique_copy_risk": risk(0.5, 0.6)}, {"of_holdout": {"unique_copy_risk": risk(0.02, 0.04)}}, "fail", ""),
-        ({"near_copy_risk": risk(0.1, 0.2)}, {"limits": {"copy_risk": None}}, "pass", "dropped"),
+        ({"near_copy_risk": risk(0.1, 0.2)}, {"limits": {"copy_risk": None}}, "pass", "near_copy_risk, near_sou"),
         ({"near_copy_risk": risk(0.05, 0.1)}, {"limits": {"membership_risk": 0.1}}, "pass", ""),
         # What was seen is said, even under a pass.
         ({"copy_risk": risk(0.01, 0.03), "exact_match_rate": {"value": 0.02, "rows": 4000}}, {}, "pass", "80 of its"),
@@ -75,6 +75,14 @@ def test_the_rules(changes, options, expected, words):
     candidate = decided(changes, **options)
     assert candidate.verdict == expected
     assert words in " ".join(candidate.reasons)
+
+
+def test_rows_that_could_not_have_matched_count_towards_what_is_not_ruled_out():
+    settings, scores = Settings.parse({}), scores_with()
+    limit = next(each for each in limits(settings, True) if each.metric == "copy_risk")
+    tested = decision.Tested(check("", scores.one("copy_risk"), limit), limit, scores.one("copy_risk"))
+    candidate = decision.decide([tested], scores, [], Sizes(4000, 4000, 1000, None), "used", settings, 0.08)
+    assert "up to 9.0% of people" in candidate.reasons[0]
 
 
 def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
@@ -120,9 +128,10 @@ def test_subgroups_and_subsets_do_not_change_the_verdict_but_a_leaking_group_is_
     ],
     ids=["more faithful", "surely copies", "a close contest, and may copy", "a close contest"],
 )
-def test_copying_buys_no_preference(loss, copy_risk, expected):
+@pytest.mark.parametrize("metric", ["copy_risk", "near_copy_risk"])
+def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
     scores = {
-        "other": scores_with({"hellinger_mean": {"value": loss}, "copy_risk": copy_risk}),
+        "other": scores_with({"hellinger_mean": {"value": loss}, metric: copy_risk}),
         "honest": scores_with({"hellinger_mean": {"value": 0.02}}),
     }
     candidates = dict.fromkeys(scores, Candidate(verdict="pass", usable=True, reasons=[]))
