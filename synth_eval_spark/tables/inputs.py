@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +14,19 @@ from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.results import Input
 from synth_eval_spark.session import is_spark_frame
+from synth_eval_spark.tables.catalog import latest_version, read_catalog, read_delta
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.tables.formats import FORMATS, format_by_suffix
 from synth_eval_spark.tables.headers import HEAD_ROWS, is_a_person, is_more_than_words
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
-from synth_eval_spark.tables.locations import Location, format_by_suffix
+from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
-_FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC or Delta"
 _LONGEST_NAME = 200
 
 
@@ -38,7 +38,7 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
         content, described = Content.of(source), "a Spark DataFrame"
     elif isinstance(source, str | os.PathLike):
         location = Location.parse(source)
-        with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {_FORMATS}."):
+        with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
             content, described = _read(spark, location, reader, name), location.text
     else:
         raise InputError(
@@ -108,14 +108,14 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
 
 def _read(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
     if not location.is_path:
-        return _read_catalog(spark, location)
+        return read_catalog(spark, location)
     kind = reader.format or location.evident_format() or _remote_format(spark, location)
     if kind is None:
         raise InputError(
-            f"Can't tell the format of {location.text}. It should be {_FORMATS}; if it is, set `readers.{name}.format`."
+            f"Can't tell the format of {location.text}. It should be {FORMATS}; if it is, set `readers.{name}.format`."
         )
     if kind == "delta":
-        return _read_delta(spark, location, _latest_version(spark, location))
+        return read_delta(spark, location, latest_version(spark, location))
     if location.version is not None:
         raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
     if kind == "csv":
@@ -135,33 +135,7 @@ def _remote_format(spark: SparkSession, location: Location) -> Format | None:
     if location.local and location.local.exists():
         return None
     with suppress(*SPARK_ERRORS):
-        _latest_version(spark, location)
+        latest_version(spark, location)
         return "delta"
     files = file_reader(spark, recurse=True).format("binaryFile").load(location.for_reader)
     return next(filter(None, (format_by_suffix(file.path) for file in files.select("path").limit(20).collect())), None)
-
-
-def _read_catalog(spark: SparkSession, location: Location) -> Content:
-    fix = "Check the name and your access to it. If you meant a file or folder, there is none of that name here."
-    with as_input_error(f"There is no table {location.text}", fix):
-        current = Content.of(spark.table(location.sql))
-    if location.version is not None:
-        return _read_delta(spark, location, location.version)
-    # Views, other formats and tables with row filters can't be pinned. They are recorded as such.
-    with suppress(InputError, *SPARK_ERRORS):
-        return _read_delta(spark, location, _latest_version(spark, location))
-    return current
-
-
-def _latest_version(spark: SparkSession, location: Location) -> int:
-    return int(spark.sql(f"DESCRIBE HISTORY {location.sql} LIMIT 1").select("version").collect()[0][0])
-
-
-def _read_delta(spark: SparkSession, location: Location, latest: int) -> Content:
-    version = latest if location.version is None else location.version
-    reader = spark.read.option("versionAsOf", version)
-    fix = "Check that it is a Delta table and still keeps that version."
-    with as_input_error(f"Can't read version {version} of {location.text}", fix):
-        frame = reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
-        content = Content.of(frame, version)
-        return replace(content, rows=content.frame.count())

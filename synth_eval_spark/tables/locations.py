@@ -7,15 +7,8 @@ from pathlib import Path
 
 from synth_eval_spark.config.reader import Format
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.tables.formats import format_by_suffix
 
-_SUFFIXES: dict[str, Format] = {
-    **dict.fromkeys(("csv", "tsv", "tab", "psv", "txt", "dat"), "csv"),
-    **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
-    **dict.fromkeys(("xlsx", "xlsm"), "xlsx"),
-    **dict.fromkeys(("parquet", "pq"), "parquet"),
-    "orc": "orc",
-    "delta": "delta",
-}
 _NAME_PART = r"`(?:[^`]|``)+`|[\w-]+"
 
 
@@ -69,11 +62,6 @@ class Location:
 
     def is_absent(self) -> bool:
         return bool(self.local and not self.local.exists() and not re.search(r"[*?\[{]", self.text))
-
-
-def format_by_suffix(name: str) -> Format | None:
-    suffix = re.search(r"\.(\w+?)(?:\.(?:gz|bz2))?/?$", name.lower())
-    return _SUFFIXES.get(suffix[1]) if suffix else None
 
 
 def require_writable(path: Path, what: str, is_folder: bool = False) -> None:
