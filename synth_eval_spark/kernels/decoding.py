@@ -138,14 +138,15 @@ def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) ->
 
 
 def read_column(array: pa.Array, reading: Reading) -> Values:
-    """Text, whole numbers, floats, dates or timestamps to values."""
+    """Text, whole numbers, floats, dates, timestamps or durations to values."""
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         encoded = array.fill_null("").dictionary_encode()
         return replace(read_text(encoded.dictionary, reading)[0], index=encoded.indices.to_numpy())
-    is_date = pa.types.is_temporal(array.type)
+    is_time = pa.types.is_duration(array.type)
+    is_date = pa.types.is_temporal(array.type) and not is_time
     exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
     number: Array = (_fractions(array) if exact is None else exact) + 0.0
-    shape = np.full(len(array), Shape.DATE if is_date else Shape.NUMBER, np.int8)
+    shape = np.full(len(array), Shape.DATE if is_date else Shape.TIME if is_time else Shape.NUMBER, np.int8)
     values = Values(number, shape, exact, code_width=reading.code_width)
     missing = ~np.isfinite(number) if exact is None else exact == MISSING
     if reading.missing:
@@ -158,6 +159,8 @@ def read_column(array: pa.Array, reading: Reading) -> Values:
 
 
 def _fractions(array: pa.Array) -> Array:
+    if pa.types.is_duration(array.type):
+        return array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
     stored = array.cast(pa.float64()).to_numpy(zero_copy_only=False)
     if not pa.types.is_float32(array.type):
         return stored

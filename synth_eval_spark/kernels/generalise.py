@@ -20,6 +20,8 @@ class Bands:
     cuts: tuple[float, ...] = ()
 
     def __call__(self, values: Values) -> Values:
+        # Bands of times are given in seconds, and so are named in seconds.
+        values = replace(values, shape=np.where(values.shape == Shape.TIME, Shape.NUMBER, values.shape))
         if self.width:
             # The rounding keeps 0.3 out of the band below it, where 0.3 / 0.1 would put it.
             return _with_numbers(values, np.floor(np.round(values.number / self.width, 9)) * self.width)

@@ -52,7 +52,7 @@ def _texts(values: Values, shortest: int) -> pa.Array:
     if values.index is not None:
         values = values.take(np.flatnonzero(np.bincount(values.index, minlength=len(values.number))))
     key, size = values.key, np.abs(values.number)
-    is_whole = (values.shape != Shape.DATE) & (size == np.floor(size))
+    is_whole = ~np.isin(values.shape, [Shape.DATE, Shape.TIME]) & (size == np.floor(size))
     if values.text is not None:
         is_whole &= size < EXACT_WHOLE
     is_long = size >= 10 ** (shortest - 1) if shortest > 1 else True

@@ -62,6 +62,12 @@ def instants(text: str, date_format: str | None) -> tuple[int | None, int | None
     return (None if day_first is None else day_first + clock, None if month_first is None else month_first + clock)
 
 
+def digits_in(date_format: str | None) -> int:
+    """The length of a date in this format, if it is digits alone, and otherwise 0."""
+    example = datetime(2020, 12, 27).strftime(date_format or "")
+    return len(example) if example.isdigit() else 0
+
+
 def has_short_year(text: str) -> bool:
     """Whether this would be a date if its century were known, as 27-Dec-20 would."""
     parts = _DATE.match(text)
@@ -113,7 +119,8 @@ def _clock(text: str | None) -> int | None:
     hour, minute, second, half, sign, zone_hours, zone_minutes = parts.groups()
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
     offset = int(f"{sign}1") * (int(zone_hours) * 60 + int(zone_minutes or 0)) if sign else 0
-    return (hours * 60 + int(minute) - offset) * 60_000_000 + round(float((second or "0").replace(",", ".")) * 1e6)
+    to_the_microsecond = (second or "0").replace(",", ".")[:9]  # Cut, not rounded, as stored nanoseconds are.
+    return (hours * 60 + int(minute) - offset) * 60_000_000 + round(float(to_the_microsecond) * 1e6)
 
 
 def date_label(instant: float) -> str:

@@ -1,7 +1,6 @@
 """Text to values. Arrow does the usual spellings in bulk, and Python the rest."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 from enum import IntFlag, auto
 from functools import lru_cache
@@ -11,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.kernels import spelling
+from synth_eval_spark.kernels import clock, spelling
 from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Reading, Shape, Values, number_keys
 
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
 _POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
-_WORTH_A_LOOK = f"{spelling.NUMBER_LIKE}|{spelling.DATE_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
+_WORTH_A_LOOK = f"{spelling.NUMBER_LIKE}|{spelling.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
 
 
 class Clue(IntFlag):
@@ -98,7 +97,11 @@ def _draft(text: pa.Array, reading: Reading) -> _Draft:
     rest = np.flatnonzero(~plain)
     rest = rest[matches(text.take(rest), "[0-9]" if reading.date_format else _WORTH_A_LOOK)]
     for entry, spelled in zip(rest.tolist(), text.take(rest).to_pylist(), strict=True):
-        if not _read_date(draft, entry, spelled, reading):
+        if _read_date(draft, entry, spelled, reading):
+            continue
+        if (seconds := clock.seconds(spelled)) is not None:
+            draft.number[entry], draft.shape[entry] = seconds, Shape.TIME
+        else:
             _read_number(draft, entry, spelled, reading)
     for number, word in enumerate(("false", "true")):
         found = _flags(pc.equal(text, word))
@@ -109,8 +112,8 @@ def _draft(text: pa.Array, reading: Reading) -> _Draft:
 
 def _digit_dates(text: pa.Array, date_format: str | None) -> Flags:
     """Digits alone are dates only under a format such as %Y%m%d, and only at its length."""
-    example = datetime(2020, 12, 27).strftime(date_format or "")
-    return matches(text, f"^[0-9]{{{len(example)}}}$") if example.isdigit() else np.zeros(len(text), bool)
+    digits = spelling.digits_in(date_format)
+    return matches(text, f"^[0-9]{{{digits}}}$") if digits else np.zeros(len(text), bool)
 
 
 def _read_plain(draft: _Draft, entries: Ints, reading: Reading) -> None:

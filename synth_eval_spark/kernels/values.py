@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.kernels.clock import time_label
 from synth_eval_spark.kernels.spelling import date_label
 
 # A whole number is its own key. These two are far from any number that a table is likely to hold.
@@ -19,7 +20,7 @@ MISSING = -0x5A3C_96E1_7B24_D80F
 _FRACTION = 0x6C8E_9CF5_7093_2BD5
 EXACT_WHOLE = 2.0**53
 
-Holds = Literal["text", "number", "date", "boolean"]
+Holds = Literal["text", "number", "date", "time", "boolean"]
 
 
 class Shape(IntEnum):
@@ -29,6 +30,7 @@ class Shape(IntEnum):
     PADDED = 3  # Digits with a leading zero.
     BOOLEAN = 4
     DATE = 5
+    TIME = 6  # A time of day or a duration.
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class Values:
             return text
         if shape == Shape.DATE:
             return date_label(number)
+        if shape == Shape.TIME:
+            return time_label(number)
         if abs(number) >= 2.0**63:
             return text or repr(number)
         return str(key).zfill(self.code_width) if number.is_integer() else str(np.float32(number))

@@ -14,11 +14,14 @@ import numpy as np
 
 from synth_eval_spark.kernels.arrays import Floats, Ints
 from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.kernels.clock import DAY_SECONDS, time_label
 from synth_eval_spark.kernels.spelling import DAY, date_label
 from synth_eval_spark.summaries import Column
 
 _MINUTE = 60_000_000
 _MINUTES = (1, 10, 60, 360)
+_SECONDS = (1, 10, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600)
+_DAYS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 1200)
 _PARTS_OF_A_CELL = 10  # A finer step than this would tell a reader nothing more.
 _MARGIN = 2  # People are not spread evenly, so an estimate must find this many times enough.
@@ -55,6 +58,8 @@ def _steps(column: Column, edges: Floats, cell: int) -> Iterator[_Step]:
     if column.holds == "date":
         steps = _date_steps(int(edge), has_times=bool((edges % DAY).any()))
         return (step for step in steps if step.end - step.start >= finest / 2)
+    if column.holds == "time" and finest * _PARTS_OF_A_CELL >= 1:
+        return _time_steps(edge, finest)
     return _number_steps(edge, max(finest, 1) if column.whole else finest, float(edges[-1]) - float(edges[0]))
 
 
@@ -66,6 +71,13 @@ def _number_steps(edge: float, finest: float, spread: float) -> Iterator[_Step]:
             yield _Step(float(end - size), float(end), f"{end.normalize():f}")
         if float(size) >= spread:
             return
+
+
+def _time_steps(edge: float, finest: float) -> Iterator[_Step]:
+    for size in (*_SECONDS, *(days * DAY_SECONDS for days in _DAYS)):
+        if size >= finest / 2:
+            end = ceil(edge / size) * size
+            yield _Step(end - size, end, time_label(end))
 
 
 def _date_steps(instant: int, has_times: bool) -> Iterator[_Step]:

@@ -14,6 +14,7 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.kernels.text import read_text
 from synth_eval_spark.kernels.typed import SQL_TYPES, Typed, with_typed
+from synth_eval_spark.kernels.values import Holds
 from synth_eval_spark.scans.profile import scan_profile
 from synth_eval_spark.scans.transport import numbered, run_kernel
 from synth_eval_spark.summaries import Column
@@ -31,13 +32,20 @@ def mentioned(condition: str) -> set[str]:
     }
 
 
+def _holds(real: Table, column: Column) -> Holds:
+    """SQL has no time of day. A condition sees times as the real table has them: as text, or else as seconds."""
+    if column.holds != "time":
+        return column.holds
+    return "text" if real.fields[column.key].type == "string" else "number"
+
+
 def _typed(table: Table, real: Table, column: Column) -> Typed:
-    field, spelled = real.fields[column.key], {}
-    if field.spellings and column.holds == "text":
+    field, holds, spelled = real.fields[column.key], _holds(real, column), {}
+    if field.spellings and holds == "text":
         keys, texts = read_text(field.spellings.texts, field.reading)[0].key, field.spellings.texts.to_pylist()
         commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
         spelled = {int(keys[entry]): (texts[entry] or "").strip() for entry in commonest_last}
-    return Typed(table.fields[column.key].reading, column.holds, spelled)
+    return Typed(table.fields[column.key].reading, holds, spelled)
 
 
 def _combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
@@ -48,7 +56,7 @@ def _combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame
     )
     counts = stored.groupBy(*raw).agg(F.count("*").alias("_rows"))
     schema = [f"{name} {table.fields[column.key].type}" for column, name in zip(columns, raw, strict=True)]
-    schema += ["_rows long", *(f"_typed{place} {SQL_TYPES[column.holds]}" for place, column in enumerate(columns))]
+    schema += ["_rows long", *(f"_typed{place} {SQL_TYPES[_holds(real, each)]}" for place, each in enumerate(columns))]
     typed = run_kernel(counts, partial(with_typed, [_typed(table, real, each) for each in columns]), ", ".join(schema))
     return typed.toDF(*raw, "_rows", *(column.name.strip() for column in columns))
 

@@ -9,16 +9,16 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
 from synth_eval_spark.kernels.text import Clue
 from synth_eval_spark.kernels.values import Holds, Reading, Shape
-from synth_eval_spark.tables.table import Field, Table
+from synth_eval_spark.tables.table import DURATION, Field, Table
 
-_DIGITS = [Shape.NUMBER, Shape.PADDED, Shape.BOOLEAN]
+_DIGITS = [Shape.NUMBER, Shape.PADDED, Shape.BOOLEAN, Shape.TIME]
 
 
 @dataclass(frozen=True)
 class Nature:
     """What a column of the real table holds."""
 
-    mostly: Holds  # "text" unless all but a few of its distinct values are numbers, or dates.
+    mostly: Holds  # "text" unless all but a few of its distinct values are numbers, dates or times.
     strays: int = 0  # Those few.
     codes: bool = False  # It has leading zeros.
     keep_zeros: bool = False
@@ -28,12 +28,15 @@ class Nature:
 def nature(field: Field, survey: Survey | None, numeric: bool) -> Nature:
     """`numeric` says that the user has declared it so."""
     if survey is None:
-        return Nature("number" if field.type in ("bigint", "float", "double") else "date")
+        is_number = field.type in ("bigint", "float", "double")
+        return Nature("number" if is_number else "time" if field.type == DURATION else "date")
     numbers, dates = int(survey.distinct[_DIGITS].sum()), int(survey.distinct[Shape.DATE])
     strays = len(survey.words) + min(numbers, dates)
-    mostly: Holds = "date" if dates > numbers else "boolean" if survey.distinct[Shape.BOOLEAN] == numbers else "number"
+    mostly: Holds = "date" if dates > numbers else "time" if 2 * survey.distinct[Shape.TIME] > numbers else "number"
     if numeric:
-        return Nature("date" if dates > numbers else "number", strays)
+        return Nature(mostly, strays)
+    if mostly == "number" and survey.distinct[Shape.BOOLEAN] == numbers:
+        mostly = "boolean"
     # Where all padded codes are as long as the shortest digits, a table that has lost the zeros still matches.
     one_width = survey.longest_padded == survey.shortest_digits
     codes = bool(survey.longest_padded)
@@ -111,5 +114,5 @@ def _decimal(own: Clue, others: Clue, place: str, table: Table) -> str:
 def unreadable_rows(table: Table, key: str, survey: Survey | None, holds: Holds) -> int:
     """Rows of a numeric column that hold something else."""
     if survey is None:
-        return table.rows * (nature(table.fields[key], None, True).mostly != holds)
+        return table.rows * ((nature(table.fields[key], None, True).mostly == "date") != (holds == "date"))
     return int(survey.rows[[Shape.WORD, *(_DIGITS if holds == "date" else [Shape.DATE])]].sum())

@@ -33,7 +33,7 @@ class Facts:
 
     @property
     def may_be_numeric(self) -> bool:
-        is_quantity = self.nature.mostly in ("number", "date") and not self.nature.codes
+        is_quantity = self.nature.mostly in ("number", "date", "time") and not self.nature.codes
         return self.survey is None or (is_quantity and self.given in (None, "numeric"))
 
     @property
@@ -63,7 +63,7 @@ class Facts:
 
     @property
     def is_label(self) -> bool:
-        """Text and whole numbers can name a person; fractions and dates can't."""
+        """Text and whole numbers can name a person; fractions, dates and times can't."""
         return self.is_whole or self.numbers is None
 
     @property
@@ -135,7 +135,8 @@ class Facts:
         if self.numbers is None or not self.numbers.rows:
             return "categorical"
         few = self.distinct is not None and self.distinct <= FEW_VALUES
-        return "categorical" if few and (self.is_whole or self.nature.strays) else "numeric"
+        are_steps = self.is_whole or (self.nature.mostly == "time" and self.numbers.whole)
+        return "categorical" if few and (are_steps or self.nature.strays) else "numeric"
 
     @property
     def holds(self) -> Holds:

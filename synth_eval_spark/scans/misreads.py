@@ -53,7 +53,7 @@ def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
 
 
 def _is_mostly_numbers(survey: Survey) -> bool:
-    quantities, words = survey.distinct[[Shape.NUMBER, Shape.DATE]].sum(), survey.distinct[Shape.WORD]
+    quantities, words = survey.distinct[[Shape.NUMBER, Shape.DATE, Shape.TIME]].sum(), survey.distinct[Shape.WORD]
     has_many = quantities > _MANY_NUMBERS or quantities > 10 * words
     return bool(len(survey.words) > MOST_WORDS and has_many and quantities >= _MOSTLY * (quantities + words))
 

@@ -117,5 +117,5 @@ def check_generalisations(profile: Profile, settings: Settings) -> None:
     for name, rule in settings.generalise.items():
         (column,) = profile.named((name,))
         needs = "date" if rule.date else "number" if rule.band or rule.bands else None
-        if needs and column.holds != needs:
+        if needs and needs != ("number" if column.holds == "time" else column.holds):
             raise InputError(f"`generalise` takes {name!r} {rule}, but it does not hold {needs}s. Choose another rule.")

@@ -1,8 +1,11 @@
 """pandas to Spark, under a schema of our own: inference differs between Spark versions, and its errors quote values."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from synth_eval_spark.tables.table import Content, slot_names
 
@@ -24,17 +27,21 @@ def first_rows(table: pd.DataFrame, most: int) -> list[list[str]]:
     ]
 
 
-def from_pandas(spark: SparkSession, table: pd.DataFrame) -> Content:
+def from_pandas(spark: SparkSession, table: pd.DataFrame, encoding: str = "utf-8") -> Content:
+    """`encoding` is that of any text that is still bytes, as `read_sas` leaves it."""
     table = _with_named_index(table)
     slots = slot_names(table.shape[1])
-    typed = [_typed(table.iloc[:, place].reset_index(drop=True)) for place in range(len(slots))]
+    typed = [_typed(table.iloc[:, place].reset_index(drop=True), encoding) for place in range(len(slots))]
     schema = ", ".join(f"{slot} {kind}" for slot, (_, kind) in zip(slots, typed, strict=True))
     plain = pd.DataFrame({slot: column for slot, (column, _) in zip(slots, typed, strict=True)})
     frame = spark.createDataFrame(plain, schema) if plain.size else spark.range(0)
+    for place, slot in enumerate(slots):
+        if plain.size and pd.api.types.is_timedelta64_dtype(table.iloc[:, place]):  # It travelled as seconds.
+            frame = frame.withColumn(slot, F.expr(f"nanvl({slot}, null) * interval 1 second"))
     return Content(frame, [str(name) for name in table.columns], len(table))
 
 
-def _typed(column: pd.Series) -> tuple[pd.Series, str]:
+def _typed(column: pd.Series, encoding: str) -> tuple[pd.Series, str]:
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds(), "double"
     if pd.api.types.is_float_dtype(column):
@@ -44,6 +51,9 @@ def _typed(column: pd.Series) -> tuple[pd.Series, str]:
     if pd.api.types.is_signed_integer_dtype(column) and not column.hasnans:
         return column.astype(np.int64), "bigint"
     values = column.astype(object)
+    if pd.api.types.infer_dtype(values) == "bytes":
+        with suppress(UnicodeDecodeError):  # Then it is no text, but a picture or a hash.
+            values = values.str.decode(encoding)
     if any(
         issubclass(kind, list | dict | set | tuple | bytes | bytearray | np.ndarray) for kind in set(map(type, values))
     ):

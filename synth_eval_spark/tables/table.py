@@ -14,6 +14,7 @@ from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.results import Input
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
+DURATION = "interval day to second"
 MAY_HOLD_IDENTIFIERS = ("string", "bigint", "double")  # pandas makes doubles of whole numbers that have a gap.
 
 
@@ -133,6 +134,8 @@ def sent_type(kind: T.DataType) -> str | None:
         return "bigint"
     if isinstance(kind, T.DecimalType):
         return "double" if kind.precision - kind.scale <= _WHOLE_DIGITS_IN_A_DOUBLE else "string"
+    if isinstance(kind, T.DayTimeIntervalType):
+        return DURATION
     name = kind.simpleString()
     if name.startswith(("variant", "geo")):
         return None
