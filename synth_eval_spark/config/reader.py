@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from synth_eval_spark.config.base import Options
 
-Format = Literal["csv", "json", "xlsx", "parquet", "orc", "delta"]
+Format = Literal["csv", "json", "xlsx", "parquet", "orc", "delta", "sav", "dta", "sas7bdat", "xpt"]
 
 _SPARK_PATTERN = {
     **{"yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
@@ -25,6 +25,7 @@ class Reader(Options):
     encoding: str = "utf-8"
     header_row: int | None = Field(None, ge=1, le=100)
     sheet: str | None = None
+    labels: bool = True
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
 

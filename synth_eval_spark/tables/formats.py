@@ -4,13 +4,17 @@ import re
 
 from synth_eval_spark.config.reader import Format
 
-FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC or Delta"
+FORMATS = "CSV, TSV, JSON Lines, .xlsx, Parquet, ORC, Delta, SPSS, Stata or SAS"
 
 _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys(("csv", "tsv", "tab", "psv", "txt", "dat"), "csv"),
     **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
     **dict.fromkeys(("xlsx", "xlsm"), "xlsx"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
+    **dict.fromkeys(("sav", "zsav"), "sav"),
+    "dta": "dta",
+    "sas7bdat": "sas7bdat",
+    "xpt": "xpt",
     "orc": "orc",
     "delta": "delta",
 }

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,6 +15,7 @@ from synth_eval_spark.results import Input
 from synth_eval_spark.session import is_spark_frame
 from synth_eval_spark.tables.catalog import latest_version, read_catalog, read_delta
 from synth_eval_spark.tables.csv_files import read_csv
+from synth_eval_spark.tables.digit_dates import with_digit_dates
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.tables.formats import FORMATS, format_by_suffix
@@ -25,6 +25,8 @@ from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
+from synth_eval_spark.tables.parquet_files import read_parquet
+from synth_eval_spark.tables.statistics_files import read_statistics_file
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
 _LONGEST_NAME = 200
@@ -33,7 +35,7 @@ _LONGEST_NAME = 200
 def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader) -> Table:
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
-        content, described = from_pandas(spark, source), "a pandas DataFrame"
+        content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
     elif is_spark_frame(source):
         content, described = Content.of(source), "a Spark DataFrame"
     elif isinstance(source, str | os.PathLike):
@@ -54,6 +56,7 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
     if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
         head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
         _refuse_a_person(content.names, head, title)
+    content = with_digit_dates(content, reader.date_format)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
     return Table(record, content.frame, _fields(content, rows, title), reader, content.separator)
@@ -122,13 +125,17 @@ def _read(spark: SparkSession, location: Location, reader: Reader, name: str) ->
         return read_csv(spark, location, reader, name)
     if kind == "json":
         return read_json_lines(spark, location)
+    if kind == "parquet":
+        return read_parquet(spark, location)
+    if kind == "orc":
+        # Without the merge, a column that only some parts have would be read or not by chance.
+        files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
+        return Content.of(files.orc(location.for_reader))
+    if not (location.local and location.local.is_file()):
+        raise InputError(f"A .{kind} table must be one file that this machine can open, and {location.text} is not.")
     if kind == "xlsx":
-        if not Path(location.text).is_file():
-            raise InputError(f"A workbook must be one file that this machine can open, and {location.text} is not.")
-        return from_pandas(spark, read_excel(Path(location.text), reader, name))
-    # Without the merge, a column that only some parts have would be read or not by chance.
-    files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
-    return Content.of(files.format(kind).load(location.for_reader))
+        return from_pandas(spark, read_excel(location.local, reader, name))
+    return from_pandas(spark, read_statistics_file(location.local, kind, reader, name))
 
 
 def _remote_format(spark: SparkSession, location: Location) -> Format | None:

@@ -1,0 +1,38 @@
+"""Dates that are stored as whole numbers, such as 20210314, in a table whose `date_format` says so."""
+
+from dataclasses import replace
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from synth_eval_spark.kernels.spelling import digits_in, instants
+from synth_eval_spark.kernels.survey import MOST_WORDS
+from synth_eval_spark.tables.table import Content
+
+_SAMPLE = 1000
+
+
+def with_digit_dates(content: Content, date_format: str | None) -> Content:
+    """Those columns become text, to which the format applies. Amounts and identifiers of that length stay numbers."""
+    digits, frame = digits_in(date_format), content.frame
+    slots = [each.name for each in frame.schema if isinstance(each.dataType, T.NumericType)]
+    if not (date_format and digits and slots):
+        return content
+    # A day or month that comes first may have lost its leading zero.
+    fits = {slot: f"({slot} >= 1e{digits - 2} and {slot} < 1e{digits} and {slot} % 1 = 0)" for slot in slots}
+    any_fit = frame.selectExpr(*(f"bool_or({test})" for test in fits.values())).collect()[0]
+    for slot in (slot for slot, found in zip(slots, any_fit, strict=True) if found):
+        text = F.expr(f"if({fits[slot]}, lpad(bigint({slot}), {digits}, '0'), string({slot}))")
+        if _are_dates(frame.select(text.alias("text")), date_format):
+            frame = frame.withColumn(slot, text)
+    return replace(content, frame=frame)
+
+
+def _are_dates(texts: DataFrame, date_format: str) -> bool:
+    """All but a few markers, such as 0 or 99999999, among distinct values drawn the same way in any row order."""
+    drawn = texts.where("text != 'NaN'").distinct().orderBy(F.xxhash64("text")).limit(_SAMPLE).collect()
+    dates = sum(
+        len(row.text) == digits_in(date_format) and instants(row.text, date_format)[0] is not None for row in drawn
+    )
+    return len(drawn) - dates <= min(MOST_WORDS, dates)
