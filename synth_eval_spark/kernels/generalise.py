@@ -65,8 +65,9 @@ class Recoding:
         values = values.distinct()
         labels = [label and label[: self.prefix] for label in values.labels()]
         sources = pa.array([source for source, _ in self.mapping], pa.string())
-        keys = read_text(sources, Reading(keep_zeros=not values.code_width))[0].key.tolist()
-        targets = dict(zip(keys, (target.strip().lower() for _, target in self.mapping), strict=True))
+        readings = (Reading(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True))
+        keys = [key for reading in readings for key in read_text(sources, reading)[0].key.tolist()]
+        targets = dict(zip(keys, [target.strip().lower() for _, target in self.mapping] * 2, strict=True))
         text = pa.array([targets.get(*entry) for entry in zip(values.key.tolist(), labels, strict=True)], pa.string())
         key = np.where(text.is_null().to_numpy(zero_copy_only=False), MISSING, word_keys(text.fill_null("")))
         return Values(np.full(len(key), np.nan), np.full(len(key), Shape.WORD), key, text, values.index)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.kernels.arrays import Ints
 from synth_eval_spark.kernels.decoding import Spellings, joined
-from synth_eval_spark.kernels.text import Clue, matches, read_text
+from synth_eval_spark.kernels.text import Clue, code_clues, matches, read_text
 from synth_eval_spark.kernels.values import Reading, Shape
 
 MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
@@ -55,7 +55,7 @@ def survey(spellings: Spellings, reading: Reading) -> Survey:
     return Survey(
         rows=np.bincount(values.shape, spellings.rows, len(Shape)).astype(np.int64),
         distinct=np.bincount(values.shape, minlength=len(Shape)),
-        clues=clues,
+        clues=clues | code_clues(values.text),
         words={word["word"][:_LONGEST_WORD]: word["rows_sum"] for word in first},
         shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
         longest_padded=int(length[values.shape == Shape.PADDED].max(initial=0)),

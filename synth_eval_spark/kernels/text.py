@@ -17,6 +17,7 @@ from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Reading, Shape
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
 _POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_LONGEST_CODE = 8
 _WORTH_A_LOOK = f"{spelling.NUMBER_LIKE}|{spelling.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
 
 
@@ -32,6 +33,20 @@ class Clue(IntFlag):
     UNSURE_DATE = auto()  # 03/04/2020
     SHORT_YEAR = auto()
     TIME_OF_DAY = auto()
+    ZERO_BEFORE_A_CODE = auto()  # 038.9
+    LETTER_BEFORE_A_CODE = auto()  # V45.81
+    ZERO_AFTER_A_CODE = auto()  # 250.00
+    ONE_DECIMAL = auto()
+    MORE_DECIMALS = auto()
+
+
+_CODE_CLUES = {
+    Clue.ZERO_BEFORE_A_CODE: r"^0[0-9]+\.[0-9]+$",
+    Clue.LETTER_BEFORE_A_CODE: r"^[a-z][0-9]{2,3}\.[0-9]+$",
+    Clue.ZERO_AFTER_A_CODE: r"^[0-9]+\.[0-9]+0$",
+    Clue.ONE_DECIMAL: r"^[0-9]+\.[0-9]$",
+    Clue.MORE_DECIMALS: r"^[0-9]+\.[0-9]{2,}$",
+}
 
 
 @dataclass
@@ -61,7 +76,14 @@ def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
 @lru_cache(maxsize=8)
 def marker_keys(markers: tuple[str, ...], keep_zeros: bool = False) -> Ints:
     """Markers are values too: -99 also marks -99.0."""
-    return _keys(_draft(fold(pa.array(markers, pa.string())), Reading(keep_zeros=keep_zeros)))
+    folded = fold(pa.array(markers, pa.string()))
+    return np.r_[_keys(_draft(folded, Reading(keep_zeros=keep_zeros))), word_keys(folded)]
+
+
+def code_clues(folded: pa.Array) -> Clue:
+    """What tells codes with a point in them from fractions."""
+    short = folded.filter(pc.less_equal(pc.binary_length(folded), _LONGEST_CODE))
+    return Clue(sum(clue for clue, pattern in _CODE_CLUES.items() if matches(short, pattern).any()))
 
 
 def fold(texts: pa.Array) -> pa.Array:
@@ -131,6 +153,9 @@ def _read_plain(draft: _Draft, entries: Ints, reading: Reading) -> None:
     draft.shape[padded] = Shape.PADDED
     if reading.keep_zeros:
         draft.number[padded], draft.shape[padded] = np.nan, Shape.WORD
+    if reading.dotted_codes:
+        dotted = entries[matches(text, r"^[0-9]+\.[0-9]+$")]
+        draft.number[dotted], draft.shape[dotted] = np.nan, Shape.WORD
 
 
 def _read_date(draft: _Draft, entry: int, text: str, reading: Reading) -> bool:

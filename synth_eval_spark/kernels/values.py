@@ -42,6 +42,7 @@ class Reading:
     day_first: bool | None = None  # While this is unsettled, 03/04/2020 is a word.
     date_format: str | None = None
     keep_zeros: bool = False  # 007 differs from 7 only where the real column could hold both.
+    dotted_codes: bool = False  # 250.0 and 250.00 are two codes, not one number.
     code_width: int = 0  # The width to which labels are padded with zeros.
     only: Holds | None = None  # In a numeric column, all else counts as missing.
 

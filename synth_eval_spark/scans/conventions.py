@@ -23,6 +23,7 @@ class Nature:
     codes: bool = False  # It has leading zeros.
     keep_zeros: bool = False
     code_width: int = 0
+    dotted_codes: bool = False
 
 
 def nature(field: Field, survey: Survey | None, numeric: bool) -> Nature:
@@ -49,9 +50,24 @@ def nature(field: Field, survey: Survey | None, numeric: bool) -> Nature:
     )
 
 
+def has_dotted_codes(survey: Survey, categorical: bool) -> bool:
+    """A program writes fractions all to one length, or else without needless zeros. Codes are written neither way."""
+    clues = survey.clues
+    are_labels = categorical or len(survey.words) > MOST_WORDS or Clue.LETTER_BEFORE_A_CODE in clues
+    if Clue.ZERO_BEFORE_A_CODE in clues:
+        return are_labels or Clue.ONE_DECIMAL | Clue.MORE_DECIMALS in clues
+    return are_labels and Clue.ONE_DECIMAL | Clue.ZERO_AFTER_A_CODE in clues
+
+
+def kept_its_codes(survey: Survey | None) -> bool:
+    """Whether a column can't have been through a program that took its dotted codes for numbers."""
+    signs = Clue.ZERO_BEFORE_A_CODE | Clue.LETTER_BEFORE_A_CODE
+    return survey is not None and (bool(survey.clues & signs) or has_dotted_codes(survey, categorical=True))
+
+
 def settle(table: Table, key: str, surveys: dict[str, Survey], real: Nature, first: Reading, strict: bool) -> Reading:
     """Without `strict`, for a column that the user has declared to be categories, what is ambiguous stays a word."""
-    reading = replace(first, keep_zeros=real.keep_zeros, code_width=real.code_width)
+    reading = replace(first, keep_zeros=real.keep_zeros, code_width=real.code_width, dotted_codes=real.dotted_codes)
     if key not in surveys or real.mostly == "text":
         return reading
     own = surveys[key].clues

@@ -1,6 +1,7 @@
 """Warnings about values that could not be read as the real table's kinds require."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
@@ -8,11 +9,19 @@ from synth_eval_spark.errors import listed
 from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
 from synth_eval_spark.kernels.values import Shape
 from synth_eval_spark.metrics.suppression import hides_missing, is_small
+from synth_eval_spark.scans.conventions import has_dotted_codes
 from synth_eval_spark.summaries import Column
 from synth_eval_spark.tables.table import Table
 
 _MOSTLY = 0.8
 _MANY_NUMBERS = 100
+_MOST_NAMED_SINGLY = 4
+
+
+class _Misread(NamedTuple):
+    table: Table
+    column: Column
+    rows: str  # As it may be shown.
 
 
 def warn_of_misreads(
@@ -24,6 +33,7 @@ def warn_of_misreads(
     warn: Callable[[str], None],
 ) -> None:
     declared = set(map(column_key, settings.kinds))
+    by_words: dict[tuple[str, ...], list[_Misread]] = {}
     for column in columns:
         real = surveys[0].get(column.key)
         if real and column.kind != "numeric" and column.key not in declared and _is_mostly_numbers(real):
@@ -36,10 +46,26 @@ def warn_of_misreads(
             if rows := unreadable.get((number, column.name)):
                 count = _count(rows, column, unreadable.get((0, column.name), 0), settings.min_cell)
                 words = safe_words(surveys[number].get(column.key), real, settings.min_cell)
-                warn(
-                    f"{count} values in column {column.name!r} of {table} are not {column.holds}s"
-                    f"{f' ({listed(words)})' if words else ''}, and count as missing."
-                )
+                by_words.setdefault(tuple(words), []).append(_Misread(table, column, count))
+    for marker, misreads in by_words.items():
+        for warning in _warnings(f" ({listed(marker)})" if marker else "", misreads):
+            warn(warning)
+
+
+def _warnings(quoted: str, misreads: list[_Misread]) -> list[str]:
+    """One missing marker in many places is one fault."""
+    if len(misreads) <= _MOST_NAMED_SINGLY:
+        return [
+            f"{count} values in column {column.name!r} of {table} are not {column.holds}s{quoted}, "
+            "and count as missing."
+            for table, column, count in misreads
+        ]
+    columns = listed(dict.fromkeys(each.column.name for each in misreads))
+    tables = ", ".join(dict.fromkeys(str(each.table) for each in misreads))
+    return [
+        f"Some values are not numbers or dates{quoted}, and count as missing: in {columns} of {tables}. "
+        "If they do mean missing, list them in `missing`."
+    ]
 
 
 def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
@@ -55,7 +81,8 @@ def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
 def _is_mostly_numbers(survey: Survey) -> bool:
     quantities, words = survey.distinct[[Shape.NUMBER, Shape.DATE, Shape.TIME]].sum(), survey.distinct[Shape.WORD]
     has_many = quantities > _MANY_NUMBERS or quantities > 10 * words
-    return bool(len(survey.words) > MOST_WORDS and has_many and quantities >= _MOSTLY * (quantities + words))
+    is_mostly = has_many and quantities >= _MOSTLY * (quantities + words)
+    return bool(len(survey.words) > MOST_WORDS and is_mostly and not has_dotted_codes(survey, categorical=False))
 
 
 def safe_words(survey: Survey | None, real: Survey | None, min_cell: int) -> list[str]:

@@ -18,7 +18,7 @@ from synth_eval_spark.kernels.survey import Survey
 from synth_eval_spark.kernels.values import EXACT_WHOLE, Shape
 from synth_eval_spark.metrics.identifiers import LEAST_VALUES
 from synth_eval_spark.scans.commonest import Commonest, scan_commonest
-from synth_eval_spark.scans.conventions import nature, settle, unreadable_rows
+from synth_eval_spark.scans.conventions import has_dotted_codes, kept_its_codes, nature, settle, unreadable_rows
 from synth_eval_spark.scans.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.scans.keys import scan_constancy
 from synth_eval_spark.scans.misreads import safe_words, warn_of_misreads
@@ -42,6 +42,7 @@ def scan_profile(
     )
     every = settle_timestamps(tables.with_population, keys, surveys, warn)
     facts = _first_facts(every[0], keys, surveys[0], settings)
+    _find_dotted_codes(every, surveys, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
     offered = {key for key in keys if not tables.candidates or any(every[n].has(key) for n in tables.candidates)}
     every = [_with_readings(*each, facts, offered, settings) for each in zip(every, surveys, ranges, strict=True)]
@@ -72,6 +73,23 @@ def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], s
         found = nature(real.fields[key], surveys.get(key), kinds.get(key) == "numeric")
         facts.append(Facts(key, real.fields[key].name, kinds.get(key), key in declared, surveys.get(key), found))
     return facts
+
+
+def _find_dotted_codes(
+    tables: list[Table], surveys: list[dict[str, Survey]], facts: list[Facts], warn: Callable[[str], None]
+) -> None:
+    """If one table has lost the zeros of its codes, all are read without them, so that a copy still matches."""
+    for each in facts:
+        if each.given == "numeric" or not (each.survey and has_dotted_codes(each.survey, each.given is not None)):
+            continue
+        holders = [(table, found.get(each.key)) for table, found in zip(tables, surveys, strict=True)]
+        if lost := [table for table, survey in holders if table.has(each.key) and not kept_its_codes(survey)]:
+            warn(
+                f"Column {each.name!r} holds codes such as 038.90, but {lost[0]} has them as numbers, without such "
+                "zeros. So they are read as numbers in every table. Save that column as text."
+            )
+        else:
+            each.nature = replace(each.nature, mostly="text", codes=True, dotted_codes=True)
 
 
 def _with_readings(

@@ -26,7 +26,12 @@ def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
             yield (
                 f"In column {each.column.name!r} of {title}, about {each.estimate:.0%} of rows have values that real "
                 "never has. If a category or missing marker is coded differently, those rows can't match."
-            )
+            ) + _if_unrounded(each)
+
+
+def _if_unrounded(each: ForeignColumn) -> str:
+    advice = " If it is a scale that was left unrounded, round it, or declare it numeric in `kinds`."
+    return advice if each.column.whole and each.column.kind == "categorical" else ""
 
 
 def foreign_values(found: Foreign) -> Iterator[Reason]:
@@ -70,7 +75,8 @@ def _foreign_columns(columns: list[ForeignColumn]) -> Reason:
     others = f" So could {listed(names[1:], _NAMED)}." if names[1:] else ""
     return Reason(
         f"{why}, which could hide copies.{others}",
-        f"Write {listed(names, _NAMED)} in the real table's units and codes, or list a marker in `missing`.",
+        f"Write {listed(names, _NAMED)} in the real table's units and codes, or list a marker in `missing`."
+        + _if_unrounded(first),
     )
 
 
