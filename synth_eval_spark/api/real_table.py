@@ -2,7 +2,7 @@
 
 from pyspark.sql import SparkSession
 
-from synth_eval_spark.api.steps import Warnings, open_tables
+from synth_eval_spark.api.steps import Warnings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.scans.profile import scan_profile
@@ -11,13 +11,14 @@ from synth_eval_spark.tables import split as splitting
 from synth_eval_spark.tables.failures import without_values
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.matching import NESTED
+from synth_eval_spark.tables.opening import open_tables
 
 
 def describe(spark: SparkSession, settings: Settings) -> tuple[int, list[Column]]:
     """Its rows, and its columns in order."""
     warn = Warnings()
     with without_values():
-        tables = open_tables(spark, settings)
+        tables = open_tables(spark, settings, warn)
         keys = list(filter(tables.real.has, tables.real.fields))
         _, profile = scan_profile(tables, keys, settings, warn)
     if nested := [field.name for field in tables.real.fields.values() if field.type is None]:
@@ -32,7 +33,7 @@ def split(
     with without_values():
         for target in targets:
             splitting.check_target(spark, target)
-        table = open_tables(spark, settings).real
+        table = open_tables(spark, settings, Warnings()).real
         parts = splitting.split(table, fraction, settings.seed)
         held = parts[1].count()
         if held in (0, table.rows):

@@ -11,7 +11,6 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.cair.assessments import by_metric
-from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import printable
 from synth_eval_spark.kernels.classes import EVERYONE
@@ -36,8 +35,8 @@ from synth_eval_spark.scans.subgroups import By, find_subgroups
 from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.tables.delta_store import Store
 from synth_eval_spark.tables.failures import without_values
-from synth_eval_spark.tables.inputs import open_table
 from synth_eval_spark.tables.matching import Matching, check_generalisations, columns_to_profile, match_columns
+from synth_eval_spark.tables.opening import open_tables
 from synth_eval_spark.tables.table import Tables
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.verdict.blindness import coding_warnings
@@ -132,21 +131,10 @@ def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     return Plan(inputs, prepared.kinds, checks, searches)
 
 
-def open_tables(spark: SparkSession, settings: Settings) -> Tables:
-    log.info("Opening the tables")
-    sources = [
-        (settings.real, "real", "real"),
-        *((table, "synthetic", name) for name, table in settings.synthetic.items()),
-    ]
-    sources += [(getattr(settings, role), role, role) for role in ("holdout", "population")]
-    given = [source for source in sources if source[0] is not None or source[1] == "synthetic"]
-    opened = concurrently(lambda source: open_table(spark, *source, settings.readers.get(source[2], Reader())), given)
-    return Tables(opened) if settings.population is None else Tables(opened[:-1], opened[-1])
-
-
 def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared:
     """Everything that can refuse a run happens here, before the heavy scans."""
-    tables = open_tables(spark, settings)
+    log.info("Opening the tables")
+    tables = open_tables(spark, settings, warn)
     keys = columns_to_profile(tables, settings)
     tables = conditions.filter_rows(tables, settings, warn)
     if settings.delta:

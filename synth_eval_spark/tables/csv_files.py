@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -10,9 +11,10 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.layout import TOTAL, Layout, Row, find_layout, totals_row
+from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Layout, Row, find_layout, totals_row
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.tables.parts import part_name
 from synth_eval_spark.tables.table import Content, slot_names
 
 _HEAD_LINES = 150
@@ -45,7 +47,7 @@ class _Source:
         latin = bytes(range(128, 256)).decode("latin-1")
         cells = [F.translate(slot, latin, upper_half).alias(slot) if one_byte else F.col(slot) for slot in slots]
         others = [name for name in frame.columns if name not in slots]
-        return frame.select(*cells, *others, F.col("_metadata.file_name").alias("_file"))
+        return frame.select(*cells, *others, F.col("_metadata.file_path").alias("_file"))
 
     def undecodable(self, file: str, row: int) -> InputError:
         return InputError(
@@ -54,8 +56,7 @@ class _Source:
         )
 
     def place(self, file: str) -> str:
-        whole = self.location.text
-        return whole if self.location.local and self.location.local.is_file() else f"{file} in {whole}"
+        return part_name(file, self.location)
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ class _Shape:
     not_data: list[str]  # The title, header and units rows, each with its cells joined.
 
 
-def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
+def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str, known: Set[str]) -> Content:
     source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}")
-    shape = _find_shape(source, _head(source), reader)
+    shape = _find_shape(source, _head(source), reader, known)
     # Line by line, a file splits across tasks. Only quoted line breaks, which then look ragged, need it read whole.
     whole = shape.width == 1 or reader.encoding.startswith(("utf-16", "utf-32"))
     rows = _rows(source, shape, whole)
@@ -84,7 +85,13 @@ def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str)
         *(slots[place] for place in shape.layout.names), *(rows[p] for p in partitions)
     )
     names = [*shape.layout.names.values(), *partitions]
-    return Content(kept.toDF(*slot_names(len(names))), names, sum(file.data for file in files), None, shape.separator)
+    return Content(
+        kept.toDF(*slot_names(len(names))),
+        names,
+        rows=sum(file.data for file in files),
+        separator=shape.separator,
+        na_in_numbers=any(file.na_in_numbers for file in files),
+    )
 
 
 def _head(source: _Source) -> list[str]:
@@ -97,7 +104,7 @@ def _head(source: _Source) -> list[str]:
     return [(line.line or "").removeprefix(_BOM).rstrip("\r").replace("\r", "\n") for line in lines]
 
 
-def _find_shape(source: _Source, head: list[str], reader: Reader) -> _Shape:
+def _find_shape(source: _Source, head: list[str], reader: Reader, known: Set[str]) -> _Shape:
     lines = [f"{line}\n" for text in head for line in text.split("\n")][:_HEAD_LINES]
     # Spark writes a quote inside a value as \", and everyone else as "".
     escape = reader.escape or (
@@ -105,7 +112,7 @@ def _find_shape(source: _Source, head: list[str], reader: Reader) -> _Shape:
     )
     separator = reader.separator or max(_SEPARATORS, key=lambda each: _regularity(_split(lines, each, escape)))
     rows = _split(lines, separator, escape)
-    layout = find_layout(rows, reader.header_row, source.location.text, f"`{source.option}.header_row`")
+    layout = find_layout(rows, reader.header_row, source.location.text, f"`{source.option}.header_row`", known)
     widths = Counter(len(row) for row in rows[layout.first_data :] if any(row))
     # An empty column at the end may be on the header, on the data or on both.
     width = max([max(layout.names) + 1, *(width for width, _ in widths.most_common(1))])
@@ -151,14 +158,16 @@ def _faults(shape: _Shape) -> dict[str, Column]:
 
 def _inspect(rows: DataFrame, shape: _Shape) -> list[SparkRow]:
     """For each file, counts of what it holds."""
-    is_total = F.col(slot_names(shape.width)[next(place for place, name in shape.layout.names.items() if name)]).rlike(
-        TOTAL
-    ) & F.col("_is_data")
+    slots = slot_names(shape.width)
+    first_named = next(place for place, name in shape.layout.names.items() if name)
+    is_total = F.col(slots[first_named]).rlike(TOTAL) & F.col("_is_data")
     counted = _faults(shape) | {
         "data": F.col("_is_data"),
         "headers": F.col("_joined").isin(_spellings([shape.not_data[shape.layout.header]])),
         "last_skipped": F.col("_joined") == shape.not_data[-1],
         "totals": is_total,
+        "na_in_numbers": F.col("_is_data")
+        & F.lit(R_MISSING).isin([F.col(slots[each]) for each in shape.layout.quantities]),
     }
     return (
         rows.withColumn("_row", F.monotonically_increasing_id())
@@ -191,8 +200,8 @@ def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> Non
             )
         if file.last_skipped > 1 and shape.layout.may_be_data:
             raise InputError(
-                f"Rows of {source.place(name)} equal its header of numbers, or its row of units, so they can't be "
-                "told from people. Give the columns names that are words, in one row."
+                f"Rows of {source.place(name)} equal its header, or its row of units, so they can't be told from "
+                "people. Give the columns names that are words and that no row has, in one row."
             )
         if file.totals == 1 and file.ends:
             raise totals_row(source.place(name))

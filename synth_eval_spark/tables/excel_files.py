@@ -3,28 +3,33 @@
 import re
 import warnings
 import zlib
+from collections.abc import Set
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import pandas as pd
+from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError, listed, suggest
-from synth_eval_spark.tables.layout import TOTAL, Row, find_layout, totals_row
+from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Row, find_layout, totals_row
+from synth_eval_spark.tables.pandas_frames import from_pandas
+from synth_eval_spark.tables.table import Content
 
 MOST_ROWS = 200_000
 MOST_BYTES = 30 * 2**20
 _HEAD_ROWS = 150
 
 
-def read_excel(path: Path, reader: Reader, name: str) -> pd.DataFrame:
+def read_excel(spark: SparkSession, path: Path, reader: Reader, name: str, known: Set[str]) -> Content:
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path)
     option = f"`readers.{name}.sheet`"
     rows = _read_rows(path, reader.sheet, option)
-    layout = find_layout(rows[:_HEAD_ROWS], reader.header_row, str(path), f"`readers.{name}.header_row`")
+    layout = find_layout(rows[:_HEAD_ROWS], reader.header_row, str(path), f"`readers.{name}.header_row`", known)
     data = [[row[place] if place < len(row) else "" for place in layout.names] for row in rows[layout.first_data :]]
     empty = [place for column, place in enumerate(layout.names) if not any(row[column] for row in data)]
     if empty and any(
@@ -36,7 +41,9 @@ def read_excel(path: Path, reader: Reader, name: str) -> pd.DataFrame:
     data = [row for row in data if any(row) and (layout.may_be_data or row != list(layout.names.values()))]
     if [place for place, row in enumerate(data, 1) if re.match(TOTAL, row[0])] == [len(data)]:
         raise totals_row(str(path))
-    return pd.DataFrame(data, columns=list(layout.names.values()), dtype=object)
+    numbers = [column for column, place in enumerate(layout.names) if place in layout.quantities]
+    content = from_pandas(spark, pd.DataFrame(data, columns=list(layout.names.values()), dtype=object))
+    return replace(content, na_in_numbers=any(row[column] == R_MISSING for row in data for column in numbers))
 
 
 def _read_rows(path: Path, sheet: str | None, option: str, formulas: bool = False) -> list[Row]:

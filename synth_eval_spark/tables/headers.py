@@ -5,8 +5,11 @@ Names are printed everywhere, so the rule is that they must stand out from the v
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from itertools import pairwise
+
+from synth_eval_spark.config.base import column_key
+from synth_eval_spark.errors import InputError
 
 HEAD_ROWS = 150
 _ENOUGH_ROWS = 20  # With fewer, even a true name may not stand out.
@@ -23,6 +26,21 @@ _UNNAMED = re.compile(r"(Unnamed: \d+|_c\d+)?")
 _USUAL_NAME = re.compile(
     r"\D*(name|\b(id|first|last|address|street|city|town|county|country|region|state|job|title|notes?|text))s?", re.I
 )
+
+
+class UnsureHeader(InputError):
+    """The refusal of a table whose names may be a person. Names that are known from elsewhere can overturn it."""
+
+
+def is_vouched_for(names: list[str], below: list[list[str]], known: Set[str]) -> bool:
+    """`known` are the keys of the names in the options and the other tables. A value can equal one by chance."""
+    named = {place: name for place, name in enumerate(names) if name}
+    matched = {place: name for place, name in named.items() if column_key(name) in known}
+    telling = (
+        not _NUMBER.fullmatch(name) and not any(row[place : place + 1] == [name] for row in below)
+        for place, name in matched.items()
+    )
+    return bool(matched) and (matched == named or any(telling))
 
 
 def is_a_person(names: list[str], below: list[list[str]]) -> bool:

@@ -1,6 +1,7 @@
 """Open what the user named as a table, a Delta table at one version."""
 
 import os
+from collections.abc import Set
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +20,7 @@ from synth_eval_spark.tables.digit_dates import with_digit_dates
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.tables.formats import FORMATS, format_by_suffix
-from synth_eval_spark.tables.headers import HEAD_ROWS, is_a_person, is_more_than_words
+from synth_eval_spark.tables.headers import HEAD_ROWS, UnsureHeader, is_a_person, is_more_than_words, is_vouched_for
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
@@ -32,7 +33,10 @@ from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot
 _LONGEST_NAME = 200
 
 
-def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader) -> Table:
+def open_table(
+    spark: SparkSession, source: Any, role: Any, name: str, reader: Reader, known: Set[str] = frozenset()
+) -> Table:
+    """`known` are the keys of column names that the options and the other tables use."""
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
@@ -41,7 +45,7 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
     elif isinstance(source, str | os.PathLike):
         location = Location.parse(source)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
-            content, described = _read(spark, location, reader, name), location.text
+            content, described = _read(spark, location, reader, name, known), location.text
     else:
         raise InputError(
             f"{name!r} is a {type(source).__name__}. Give a Spark or pandas DataFrame, a table name or a path."
@@ -55,11 +59,11 @@ def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: R
     # A DataFrame has no `header_row` with which to overrule a refusal, so words alone never bring one.
     if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
         head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
-        _refuse_a_person(content.names, head, title)
+        _refuse_a_person(content.names, head, title, known)
     content = with_digit_dates(content, reader.date_format)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
-    return Table(record, content.frame, _fields(content, rows, title), reader, content.separator)
+    return Table(record, content.frame, _fields(content, rows, title), reader, content.separator, content.na_in_numbers)
 
 
 def _refuse_wide(columns: int, title: str) -> None:
@@ -74,10 +78,11 @@ def _first_rows(frame: DataFrame) -> list[list[str]]:
     return [[(cell or "").strip() for cell in row] for row in frame.limit(HEAD_ROWS).selectExpr(*texts).collect()]
 
 
-def _refuse_a_person(names: list[str], rows: list[list[str]], title: str) -> None:
+def _refuse_a_person(names: list[str], rows: list[list[str]], title: str, known: Set[str]) -> None:
     """The user's own reader may have taken a file's first row for its header."""
-    if is_a_person([name.strip() for name in names], rows):
-        raise InputError(
+    names = [name.strip() for name in names]
+    if is_a_person(names, rows) and not is_vouched_for(names, rows, known):
+        raise UnsureHeader(
             f"{title} has column names that look like data, as when a file without a header is "
             "read as if it had one. Read it again with names for its columns, or rename them in lower-case words. "
             "If its header is further down, give the file's path and the reader option `header_row`."
@@ -109,7 +114,7 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
-def _read(spark: SparkSession, location: Location, reader: Reader, name: str) -> Content:
+def _read(spark: SparkSession, location: Location, reader: Reader, name: str, known: Set[str]) -> Content:
     if not location.is_path:
         return read_catalog(spark, location)
     kind = reader.format or location.evident_format() or _remote_format(spark, location)
@@ -122,7 +127,7 @@ def _read(spark: SparkSession, location: Location, reader: Reader, name: str) ->
     if location.version is not None:
         raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
     if kind == "csv":
-        return read_csv(spark, location, reader, name)
+        return read_csv(spark, location, reader, name, known)
     if kind == "json":
         return read_json_lines(spark, location)
     if kind == "parquet":
@@ -134,7 +139,7 @@ def _read(spark: SparkSession, location: Location, reader: Reader, name: str) ->
     if not (location.local and location.local.is_file()):
         raise InputError(f"A .{kind} table must be one file that this machine can open, and {location.text} is not.")
     if kind == "xlsx":
-        return from_pandas(spark, read_excel(location.local, reader, name))
+        return read_excel(spark, location.local, reader, name, known)
     return from_pandas(spark, read_statistics_file(location.local, kind, reader, name))
 
 

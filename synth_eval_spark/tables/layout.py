@@ -1,15 +1,17 @@
 """Where the table is in a grid of text that may also hold a title, an index column or empty margins."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from itertools import pairwise
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.headers import is_a_person
+from synth_eval_spark.tables.headers import UnsureHeader, is_a_person, is_vouched_for
 
 TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
+R_MISSING = "NA"
 _INDEX = re.compile(r"(unnamed: ?0(\.\d+)?|__index_level_0__)?", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?\d[-\d.,:/ ]*")
+_NUMBER = re.compile(r"[-+]?\d[-\d.,:/ ]*(e[-+]\d+)?")
 _UNIT = re.compile(r"[(\[].*[)\]]|-+|%|[$€£]|years?|days?|[kmc]?[gml]|usd|eur|gbp", re.IGNORECASE)
 
 Row = list[str]
@@ -20,11 +22,8 @@ class Layout:
     header: int  # Its place among the rows.
     first_data: int
     names: dict[int, str]  # By position, for the columns that are kept.
-
-    @property
-    def may_be_data(self) -> bool:
-        """Whether a person's row could equal the last one before the data."""
-        return self.first_data > self.header + 1 or all(map(str.isdigit, filter(None, self.names.values())))
+    may_be_data: bool  # A person's row could equal the last one before the data.
+    quantities: list[int]  # The positions of the columns in which the first rows hold only numbers, dates and NA.
 
 
 def is_index(name: str) -> bool:
@@ -32,13 +31,15 @@ def is_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(name.strip()))
 
 
-def find_layout(rows: list[Row], header_row: int | None, source: str, option: str) -> Layout:
+def find_layout(
+    rows: list[Row], header_row: int | None, source: str, option: str, known: Set[str] = frozenset()
+) -> Layout:
     """`rows` are the first of the file, trimmed. No message quotes them: a supposed header may be a real person."""
     if not any(map(any, rows)):
         raise InputError(f"{source} is empty. Check that the export finished.")
-    header = header_row - 1 if header_row else _find_header(rows)
+    header = header_row - 1 if header_row else _find_header(rows, known)
     if header is None or header >= len(rows) or not any(rows[header]):
-        raise InputError(
+        raise UnsureHeader(
             f"Can't tell which row of {source} names the columns: a name is missing, or the first "
             "full row looks like data. "
             f"Add a header row that names every column, or give its number as {option}."
@@ -47,14 +48,27 @@ def find_layout(rows: list[Row], header_row: int | None, source: str, option: st
     names = {place: name for place, name in enumerate(rows[header]) if name or (place == 0 and 0 in _used(below))}
     if header_row:
         names |= {place: f"column {place + 1}" for place in _used(below) - {0, *names} if place < len(rows[header])}
-    return Layout(header, header + 1 + _has_units_row(below), dict(sorted(names.items())))
+    has_units = _has_units_row(below)
+    may_be_data = has_units or all(map(str.isdigit, filter(None, names.values()))) or _is_common(rows[header], below)
+    first_data = header + 1 + has_units
+    return Layout(header, first_data, dict(sorted(names.items())), may_be_data, _quantities(rows[first_data:], names))
+
+
+def _quantities(rows: list[Row], names: dict[int, str]) -> list[int]:
+    cells = {place: {row[place] for row in rows if place < len(row)} - {"", R_MISSING, names[place]} for place in names}
+    return [place for place, found in cells.items() if found and all(map(_NUMBER.fullmatch, found))]
+
+
+def _is_common(row: Row, below: list[Row]) -> bool:
+    """Exports that were joined together repeat the header, but not as often as a value of the only column recurs."""
+    return len(row) == 1 and below.count(row) > max(len(below) / 10, 5)
 
 
 def _used(rows: list[Row]) -> set[int]:
     return {place for row in rows for place, cell in enumerate(row) if cell}
 
 
-def _find_header(rows: list[Row]) -> int | None:
+def _find_header(rows: list[Row], known: Set[str]) -> int | None:
     """The first row with a name over every column that most rows have, but for an index or a margin at the left."""
     filled = [row for row in rows if any(row)]
     width = sorted(map(len, filled))[(len(filled) - 1) // 2]
@@ -62,7 +76,7 @@ def _find_header(rows: list[Row]) -> int | None:
         below = rows[place + 1 :]
         needed = {each for each in _used(below) if 0 < each < width}
         if any(row) and needed <= _used([row]):
-            return None if _looks_like_data(row, below) else place
+            return place if is_vouched_for(row, below, known) or not _looks_like_data(row, below) else None
         if len(row) >= width > 2 and 3 * sum(map(bool, row)) >= 2 * width:
             return None  # This is a header with a name missing, and the next full row is a person.
     return None
@@ -70,8 +84,8 @@ def _find_header(rows: list[Row]) -> int | None:
 
 def _looks_like_data(row: Row, below: list[Row]) -> bool:
     others = [other for other in below if other != row]  # Exports that were joined together repeat the header.
-    if len(row) == 1 and len(below) - len(others) > max(len(below) / 10, 5):
-        return True  # But not this often: it is a common value of the only column.
+    if _is_common(row, below):
+        return True
     numbers = [cell for cell in row if _NUMBER.fullmatch(cell)]
     counts_up = len(numbers) > 1 and all(map(str.isdigit, numbers))
     if numbers and not (counts_up and all(int(b) - int(a) == 1 for a, b in pairwise(numbers))):

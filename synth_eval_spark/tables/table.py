@@ -32,6 +32,7 @@ class Content:
     rows: int | None = None  # If the reader has had to count them.
     version: int | None = None
     separator: str | None = None
+    na_in_numbers: bool = False  # It has NA among its numbers, as R writes a missing value.
 
     @classmethod
     def of(cls, frame: DataFrame, version: int | None = None) -> "Content":
@@ -65,6 +66,7 @@ class Table:
     fields: dict[str, Field]  # By column key, in the table's order.
     reader: Reader
     separator: str | None = None
+    na_in_numbers: bool = False
 
     @property
     def rows(self) -> int:

@@ -57,7 +57,7 @@ READERS = {
 
 
 def saved(folder, name, content):
-    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder / name
 
@@ -114,7 +114,14 @@ def test_json_keeps_its_order_and_no_form_needs_a_warning(result):
         ("a.xlsx", workbook(first=CLEAN, second=CLEAN), r"'first', 'second'.*`readers\.real\.sheet`"),
         ("a.xlsx", "secret", "damaged"),
         ("a.parquet", "secret", "Can't read"),
-        ("a.sav", "secret", r"`readers\.real\.format`"),
+        ("a.rds", "secret", r"`readers\.real\.format`"),
+        ("a.sav", "secret", "is not an SPSS file"),
+        ("a.sas7bdat", "", "is not a SAS file"),
+        ("a.csv", "smoker\n" + "smoker\nno\n" * 20, "header_row"),
+        ("a.json", pd.DataFrame({"a": [1]}, ["secret"]).to_json(orient="index"), "orient='records'"),
+        ("a.json", CLEAN.to_json(indent=1), "orient='records'"),
+        ("a.jsonl", '{"a": 1}\n{"b": 1, "secret": ' + "[" * 900 + "]" * 900 + "}", "Line 2 .*50 deep"),
+        ("a.json", "[\n" + '{"secret":\n' * 900, "Line 51 .*50 deep"),
     ],
     ids=lambda part: str(part)[:20],
 )
@@ -124,11 +131,53 @@ def test_a_faulty_file_is_refused_without_quoting_it(spark, tmp_path, name, cont
     assert "secret" not in str(raised.value)
 
 
-def test_parts_with_their_columns_in_another_order_are_refused(spark, tmp_path):
-    saved(tmp_path, "parts/0.csv", "a,b\nx,y\n")
-    saved(tmp_path, "parts/1.csv", "b,a\ny,x\n")
-    with pytest.raises(InputError, match="another order"):
+@pytest.mark.parametrize(
+    ("first", "second", "named"),
+    [("0.csv", "1.csv", "1.csv"), ("town=secret1/data.csv", "town=secret2/data.csv", "town=*/data.csv")],
+)
+def test_parts_with_their_columns_in_another_order_are_refused(spark, tmp_path, first, second, named):
+    saved(tmp_path, f"parts/{first}", "a,b\nxx,yy\n")
+    saved(tmp_path, f"parts/{second}", "b,a\ny,x\n")
+    with pytest.raises(InputError, match="another order") as raised:
         open_table(spark, tmp_path / "parts", "real", "real", Reader())
+    assert str(raised.value).startswith(named)
+
+
+def test_brackets_inside_json_text_are_not_nesting(spark, tmp_path):
+    line = json.dumps({"note": '\\"' + "[{" * 60, "tags": [[1]]})
+    assert open_table(spark, saved(tmp_path, "a.jsonl", f"{line}\n" * 60), "real", "real", Reader()).rows == 60
+
+
+def test_names_that_are_used_elsewhere_show_a_header(spark, tmp_path):
+    table = pd.DataFrame({"smoker": ["smoker", "never"] * 30, "age": range(60)})
+    path = saved(tmp_path, "a.csv", table.to_csv(index=False))
+    for other, options in ((table, {}), (path, {"quasi_identifiers": "Age"})):
+        assert score(evaluate(path, other, only="copies", **options), "exact_match_rate").rows == 60
+
+
+def test_neither_a_copy_nor_a_common_value_vouches_for_a_first_row(spark, tmp_path):
+    path = saved(tmp_path, "a.csv", "".join(f"smoker,secret{n},{n}\n" for n in range(60)))
+    with pytest.raises(InputError, match="header_row") as raised:
+        evaluate(path, path, quasi_identifiers="smoker")
+    assert "secret" not in str(raised.value)
+
+
+def test_rows_that_equal_the_only_name_are_not_dropped(spark, tmp_path):
+    path = saved(tmp_path, "a.csv", "smoker\n" + "smoker\nno\n" * 20)
+    with pytest.raises(InputError, match="can't be told from people"):
+        open_table(spark, path, "real", "real", Reader(header_row=1))
+
+
+def test_na_is_missing_only_where_a_file_has_it_among_its_numbers(spark, tmp_path):
+    table = pd.DataFrame({"country": ["NA", "ZA", "BW"] * 20, "test": ["Na", "K"] * 30, "pay": [*range(59), None]})
+    from_r = saved(tmp_path, "r.csv", table.to_csv(index=False, na_rep="NA"))
+    namibia = saved(tmp_path, "plain.csv", table.to_csv(index=False))
+    gaps = table.replace("NA", None)
+    result = evaluate(from_r, {"gaps": gaps, "kept": namibia}, only="copies")
+    assert [score(result, "exact_match_rate", name).value for name in ("gaps", "kept")] == [1, 1]
+    assert ["NA is read as missing in candidate 'kept'" in each for each in result.warnings] == [True]
+    assert "na" in {cell.label for cell in result._record.distributions if cell.column == "test"}
+    assert score(evaluate(namibia, gaps, only="copies"), "exact_match_rate").value == same(2 / 3)
 
 
 @pytest.mark.parametrize(
