@@ -37,11 +37,12 @@ from synth_eval_spark.tables.delta_store import Store
 from synth_eval_spark.tables.failures import without_values
 from synth_eval_spark.tables.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.tables.opening import open_tables
-from synth_eval_spark.tables.table import Tables
+from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
-from synth_eval_spark.verdict.blindness import coding_warnings
+from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
 from synth_eval_spark.verdict.checks import limits
 from synth_eval_spark.verdict.judge import Judge
+from synth_eval_spark.verdict.reasons import Reason
 from synth_eval_spark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,8 @@ def run(spark: SparkSession, settings: Settings) -> Result:
             warn(warning)
     scorer = Scorer(summaries, settings, holdout == "used")
     scores, min_rows = scorer.scores(names), summaries.profile.min_rows
-    judge = Judge(summaries, prepared.matching.unmatched, holdout, Scores(scorer.of_holdout, ""), settings)
+    hidden = {number: _hidden(tables, tables.all[number]) for number in tables.candidates}
+    judge = Judge(summaries, prepared.matching.unmatched, holdout, Scores(scorer.of_holdout, ""), settings, hidden)
     shown = withheld(scores, summaries, min_rows)
     candidates, checks = judge.verdicts(scores, shown, names)
     distributions = [
@@ -135,6 +137,7 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared
     """Everything that can refuse a run happens here, before the heavy scans."""
     log.info("Opening the tables")
     tables = open_tables(spark, settings, warn)
+    _warn_of_caveats(tables, warn)
     keys = columns_to_profile(tables, settings)
     tables = conditions.filter_rows(tables, settings, warn)
     if settings.delta:
@@ -154,6 +157,20 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> Prepared
     showing = settings.showing(profile.min_rows)
     by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], showing) if settings.by else None
     return Prepared(tables, matching, by)
+
+
+def _warn_of_caveats(tables: Tables, warn: Warnings) -> None:
+    """Before the scans, so that no one waits for a pass that can't come."""
+    for table in tables.with_population:
+        if table.caveats.hiding:
+            warn(f"No verdict that rests on {table} can be a pass: {table.input.source} {table.caveats.hiding}.")
+        if table.caveats.warning:
+            warn(table.caveats.warning)
+
+
+def _hidden(tables: Tables, candidate: Table) -> list[Reason]:
+    used = [table for table in tables.with_population if table is candidate or table.input.role != "synthetic"]
+    return [hidden_from_the_run(str(table), table.caveats.hiding) for table in used if table.caveats.hiding]
 
 
 def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:

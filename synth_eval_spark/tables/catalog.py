@@ -1,26 +1,51 @@
 """Catalog tables and Delta folders, each read at one version where it has versions."""
 
-from contextlib import suppress
 from dataclasses import replace
 
+from pyspark.errors import ParseException
 from pyspark.sql import SparkSession
 
-from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, error_name
+from synth_eval_spark.tables.filters import Answers, table_facts
 from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.table import Content
+from synth_eval_spark.tables.table import Caveats, Content
 
 
 def read_catalog(spark: SparkSession, location: Location) -> Content:
     fix = "Check the name and your access to it. If you meant a file or folder, there is none of that name here."
     with as_input_error(f"There is no table {location.text}", fix):
-        current = Content.of(spark.table(location.sql))
+        content = Content.of(spark.table(location.sql))
+    answers, warning = Answers(_facts(spark, location), _policies(spark, location)), None
     if location.version is not None:
-        return read_delta(spark, location, location.version)
-    # Views, other formats and tables with row filters can't be pinned. They are recorded as such.
-    with suppress(InputError, *SPARK_ERRORS):
-        return read_delta(spark, location, latest_version(spark, location))
-    return current
+        content = read_delta(spark, location, location.version)
+    else:
+        try:
+            content = _at_version(spark, location, latest_version(spark, location))
+        except SPARK_ERRORS as error:
+            answers = replace(answers, version_error=str(error))
+            if answers.should_have_had_a_version:
+                warning = (
+                    f"Table {location.text} could not be read at one version ({error_name(error)}), so it is read as "
+                    "it stands. Keep it from changing during the run."
+                )
+    return replace(content, caveats=Caveats(answers.hiding, warning))
+
+
+def _facts(spark: SparkSession, location: Location) -> dict[str, str] | None:
+    try:
+        return table_facts([row[:2] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {location.sql}").collect()])
+    except SPARK_ERRORS:
+        return None
+
+
+def _policies(spark: SparkSession, location: Location) -> list[str] | None:
+    try:
+        policies = spark.sql(f"SHOW EFFECTIVE POLICIES ON TABLE {location.sql}").select("`Policy Type`").collect()
+    except ParseException:  # A platform without the statement has no such policies.
+        return []
+    except SPARK_ERRORS:
+        return None
+    return [policy[0] for policy in policies]
 
 
 def latest_version(spark: SparkSession, location: Location) -> int:
@@ -29,9 +54,16 @@ def latest_version(spark: SparkSession, location: Location) -> int:
 
 def read_delta(spark: SparkSession, location: Location, latest: int) -> Content:
     version = latest if location.version is None else location.version
-    reader = spark.read.option("versionAsOf", version)
-    fix = "Check that it is a Delta table and still keeps that version."
+    fix = (
+        "Check that it is a Delta table and still keeps that version: by default one can be lost 7 days after it is "
+        "replaced. If it is gone, name the table without @v, under a new `run_id`."
+    )
     with as_input_error(f"Can't read version {version} of {location.text}", fix):
-        frame = reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
-        content = Content.of(frame, version)
-        return replace(content, rows=content.frame.count())
+        return _at_version(spark, location, version)
+
+
+def _at_version(spark: SparkSession, location: Location, version: int) -> Content:
+    reader = spark.read.option("versionAsOf", version)
+    frame = reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
+    content = Content.of(frame, version)
+    return replace(content, rows=content.frame.count())

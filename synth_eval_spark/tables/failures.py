@@ -12,6 +12,7 @@ from pyspark.errors import PySparkException
 
 from synth_eval_spark.errors import InputError, SynthEvalError
 from synth_eval_spark.kernels.decoding import TABLE_CHANGED
+from synth_eval_spark.tables import filters
 from synth_eval_spark.tables.table import table_changed
 
 SPARK_ERRORS = (PySparkException, Py4JError)
@@ -54,6 +55,8 @@ def as_input_error(problem: str, fix: str) -> Iterator[None]:
     try:
         yield
     except SPARK_ERRORS as error:
+        if filters.names_a_filter(error_name(error)):
+            fix = f"A row filter or column mask is in the way. {filters.FIX}"
         raise explained(error) or InputError(f"{problem} ({error_name(error)}). {fix}") from _cause(error)
 
 

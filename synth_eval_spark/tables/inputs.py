@@ -63,7 +63,8 @@ def open_table(
     content = with_digit_dates(content, reader.date_format)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
-    return Table(record, content.frame, _fields(content, rows, title), reader, content.separator, content.na_in_numbers)
+    fields = _fields(content, rows, title)
+    return Table(record, content.frame, fields, reader, content.separator, content.na_in_numbers, content.caveats)
 
 
 def _refuse_wide(columns: int, title: str) -> None:

@@ -24,6 +24,14 @@ def slot_names(count: int) -> list[str]:
 
 
 @dataclass(frozen=True)
+class Caveats:
+    """What opening a table showed that bears on trusting its scores."""
+
+    hiding: str | None = None  # What hides rows or values from this user, as in "has a row filter".
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
 class Content:
     """What a reader makes of a source."""
 
@@ -33,6 +41,7 @@ class Content:
     version: int | None = None
     separator: str | None = None
     na_in_numbers: bool = False  # It has NA among its numbers, as R writes a missing value.
+    caveats: Caveats = field(default_factory=Caveats)
 
     @classmethod
     def of(cls, frame: DataFrame, version: int | None = None) -> "Content":
@@ -67,6 +76,7 @@ class Table:
     reader: Reader
     separator: str | None = None
     na_in_numbers: bool = False
+    caveats: Caveats = field(default_factory=Caveats)
 
     @property
     def rows(self) -> int:

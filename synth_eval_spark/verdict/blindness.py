@@ -34,6 +34,15 @@ def _if_unrounded(each: ForeignColumn) -> str:
     return advice if each.column.whole and each.column.kind == "categorical" else ""
 
 
+def hidden_from_the_run(title: str, hiding: str) -> Reason:
+    """No scan can notice this: a copy of someone whom the run can't see matches no one."""
+    return Reason(
+        f"{title[0].upper()}{title[1:]} {hiding}, so this run may not see all of it, which could hide copies.",
+        f"In place of {title}, evaluate a copy that was made by someone who sees every row and value, kept where no "
+        "filter or mask applies.",
+    )
+
+
 def foreign_values(found: Foreign) -> Iterator[Reason]:
     if columns := [each for each in found.columns if each.share > _MOST]:
         keys = [each for each in columns if _could_be_a_key(each)]

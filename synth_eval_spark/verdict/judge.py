@@ -24,6 +24,7 @@ class Judge:
     holdout: HoldoutUse
     of_holdout: Scores  # The holdout's, in a candidate's place.
     settings: Settings
+    hidden: dict[int, list[Reason]]  # By candidate: the filters and masks on it, and on what it is compared with.
 
     def verdicts(
         self, scores: list[Score], shown: list[Score], tables: dict[str, int]
@@ -60,6 +61,7 @@ class Judge:
         return Tested(check(name, score, limit), limit, score)
 
     def _blindness(self, table: int, scores: Scores, strange: Foreign) -> Iterator[Reason]:
+        yield from self.hidden[table]
         yield from blindness.unsettled_keys(self.summaries.profile)
         yield from blindness.foreign_values(strange)
         yield from blindness.unchecked_columns(self.unmatched[table])

@@ -1,0 +1,71 @@
+"""Whether a catalog hides some of a table's rows or values from this user, from what it says of the table.
+
+No one answer is enough on Databricks. A table's description lacks the policies that it inherits, listing those takes a
+privilege that reading does not, and some filtered tables can be read at a version while others refuse. None of this
+needs Spark.
+"""
+
+import re
+from dataclasses import dataclass
+
+FIX = "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
+
+_IN_AN_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
+_ASKS_WHO_READS = re.compile(
+    r"\b(?:current_user|session_user)\b|\b(?:user|is_member|is_account_group_member|current_recipient)`?\s*\(", re.I
+)
+_LAST_OF_THE_COLUMNS = ""  # A description lists the columns, then a blank row, then facts about the table.
+
+
+def names_a_filter(error_text: str) -> bool:
+    return bool(_IN_AN_ERROR.search(error_text))
+
+
+def table_facts(description: list[tuple[str, str]]) -> dict[str, str]:
+    """From the rows of DESCRIBE TABLE EXTENDED, without those of the columns, which may be named anything."""
+    rows = [((name or "").strip().lower(), text or "") for name, text in description]
+    start = next((place for place, (name, _) in enumerate(rows) if name == _LAST_OF_THE_COLUMNS), len(rows))
+    return dict(rows[start:])
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the catalog said. None stands for a question that it refused."""
+
+    facts: dict[str, str] | None
+    policies: list[str] | None  # The type of each.
+    version_error: str | None = None  # Why it could not be read at a version.
+
+    @property
+    def hiding(self) -> str | None:
+        """What hides rows or values, as the rest of a sentence about the table."""
+        facts = self.facts or {}
+        if "row filter" in facts:
+            return "has a row filter"
+        if "# column masks" in facts:
+            return "has a column mask"
+        if names_a_filter(self.version_error or ""):
+            return "has a row filter or column mask"
+        if any(re.search("FILTER|MASK", kind.upper()) for kind in self.policies or ()):
+            return "is under a policy that filters rows or masks columns"
+        if _ASKS_WHO_READS.search(facts.get("view text", "")):
+            return "is a view that depends on who reads it"
+        if self.facts is None and self.version_error is not None:
+            return "may have a row filter or column mask (the catalog would neither describe it nor give a version)"
+        if self.policies is None and (self.should_have_had_a_version or self._has_versions_despite_policies):
+            return "may be under a policy that filters rows or masks columns (listing those needs READ METADATA on it)"
+        return None
+
+    @property
+    def should_have_had_a_version(self) -> bool:
+        """Views and other formats have none, so their errors are no surprise."""
+        facts = self.facts or {}
+        is_delta = facts.get("provider", "").lower() == "delta" and "VIEW" not in facts.get("type", "").upper()
+        return self.version_error is not None and (is_delta or self.facts is None)
+
+    @property
+    def _has_versions_despite_policies(self) -> bool:
+        """Any other table refuses to be read at a version by someone to whom a policy applies."""
+        facts = self.facts or {}
+        by_the_catalog = re.search("catalog(?:Managed|Owned)", facts.get("table properties", ""))
+        return self.facts is None or bool(by_the_catalog) or facts.get("provider", "").lower() == "iceberg"
