@@ -1,4 +1,8 @@
-"""The records of a finished run. The JSON file is a `Record`, field for field."""
+"""The records of a finished run. The JSON file is a `Record`, field for field.
+
+A new field needs a default, which is what older results then show. Older releases skip a field that they don't know,
+so FORMAT_VERSION rises only for a change that would make them misread a result.
+"""
 
 import math
 from collections.abc import Iterable
@@ -16,11 +20,14 @@ HoldoutUse = Literal["used", "set aside", "none"]
 
 
 def require_format(version: object, source: str) -> None:
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"{source} is in format version {version}, and this release reads up to version {FORMAT_VERSION}. "
-            "Upgrade synth-eval-spark."
-        )
+    if version in range(1, FORMAT_VERSION + 1):
+        return
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{source} has no format version that any release wrote. Name results of `synth-eval run`.")
+    raise InputError(
+        f"{source} is in format version {version}, and this release reads up to version {FORMAT_VERSION}. "
+        "Upgrade synth-eval-spark."
+    )
 
 
 @dataclass(slots=True, kw_only=True)

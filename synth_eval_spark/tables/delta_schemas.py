@@ -1,20 +1,28 @@
-"""The five Delta tables of results. A later release may add a column; it may not change or remove one."""
+"""The Delta tables of results. A later release may add a table or a column; it may not change or remove one.
 
-from dataclasses import dataclass
+A new column goes in its table's `added`. A store gains it when it is next written to, and it is null for earlier runs.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Schema:
     comment: str
-    columns: dict[str, tuple[str, str]]  # Type and comment, by name.
+    original: dict[str, tuple[str, str]]  # Type and comment, by name. A table that lacks one of these is not ours.
+    added: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        return self.original | self.added
 
     @property
     def types(self) -> str:
         return ", ".join(f"`{name}` {kind}" for name, (kind, _) in self.columns.items())
 
-    @property
-    def definition(self) -> str:
-        return ", ".join(f'`{name}` {kind} COMMENT "{comment}"' for name, (kind, comment) in self.columns.items())
+    def definition(self, names: Iterable[str]) -> str:
+        return ", ".join('`{}` {} COMMENT "{}"'.format(name, *self.columns[name]) for name in names)
 
 
 _RUN = {
@@ -29,6 +37,8 @@ _VALUE = {
     "baseline": ("double", "The value with no leak and no modelling error"),
 }
 
+# Every store with a finished run has these. A table that was added later is empty until a run writes to it.
+FIRST_TABLES = ("scores", "checks", "verdicts", "distributions", "runs")
 SCHEMAS = {
     "scores": Schema(
         "One row for each score of each candidate",
@@ -64,7 +74,11 @@ SCHEMAS = {
         | {
             "verdict": ("string", "pass, fail or inconclusive"),
             "usable": ("boolean", "Whether it is faithful enough; null if that was not measured"),
-            "preferred": ("boolean", "The most faithful of those that pass and are usable; not an approval"),
+            "preferred": (
+                "boolean",
+                "Of those that pass and are usable, the most faithful of those with the least sign of copying; "
+                "not an approval",
+            ),
             "reasons": ("array<string>", "The verdict's reasons"),
             "next_steps": ("array<string>", "What to do about the verdict"),
             "findings": ("array<string>", "What drives the risk, and who is exposed"),

@@ -12,17 +12,17 @@ import random
 import re
 import time
 from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, fields
 from functools import partial
 from typing import Any
 
-from pyspark.errors import AnalysisException, ParseException
+from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.results import Input, Record, require_format
-from synth_eval_spark.tables.delta_schemas import SCHEMAS
+from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, no_delta
 from synth_eval_spark.tables.locations import Location, require_writable
 from synth_eval_spark.threads import concurrently
@@ -55,6 +55,21 @@ class Store:
         return cls(spark, location)
 
     def read(self, name: str) -> DataFrame:
+        """With this release's columns, whichever releases wrote it. Reading changes nothing in the store."""
+        schema = SCHEMAS[name]
+        if name not in FIRST_TABLES and not self.has(name):
+            return self.spark.createDataFrame([], schema.types)
+        stored = self._ours(name)
+        nulls = {column: F.lit(None).cast(schema.added[column][0]) for column in _lacking(stored, name)}
+        return stored.select(*(nulls[each].alias(each) if each in nulls else each for each in schema.columns))
+
+    def _ours(self, name: str) -> DataFrame:
+        stored = self._stored(name)
+        if not SCHEMAS[name].original.keys() <= set(stored.columns):
+            raise InputError(f"{self.location.child(name).text} is some other table. Name another place in `delta`.")
+        return stored
+
+    def _stored(self, name: str) -> DataFrame:
         table = self.location.child(name)
         return self.spark.read.format("delta").load(table.text) if table.is_path else self.spark.table(table.sql)
 
@@ -63,7 +78,7 @@ class Store:
         if table.local and table.local.parent.exists():
             return any(table.local.glob("_delta_log/*.json"))
         try:
-            return bool(self.read(name).columns)
+            return bool(self._stored(name).columns)
         except SPARK_ERRORS:
             return False
 
@@ -72,14 +87,11 @@ class Store:
         if self.location.local:
             require_writable(self.location.local, "the Delta tables", is_folder=True)
         with self._as_output_error():
-            _require_delta(self.spark)
+            _require_delta(self.spark, self.location)
+            for name in filter(self.has, SCHEMAS):
+                self._ours(name)
             if not self.location.local:
                 concurrently(self._create, SCHEMAS)  # Only trying can tell.
-            for name in filter(self.has, SCHEMAS):
-                if not SCHEMAS[name].columns.keys() <= set(self.read(name).columns):
-                    raise InputError(
-                        f"{self.location.child(name).text} is some other table. Name another place in `delta`."
-                    )
 
     def finished(self, run_id: str) -> Row | None:
         found = self.read("runs").where(F.col("run_id") == run_id).collect() if self.has("runs") else []
@@ -93,7 +105,7 @@ class Store:
         if run:
             stored = json.loads(run.configuration)
             changed = [option for option in stored if stored[option] != configuration.get(option)]
-            if changed or [tuple(each) for each in run.inputs] != list(map(astuple, inputs)):
+            if changed or stored_inputs(run) != inputs:
                 raise self._taken(run_id, f"other settings ({', '.join(changed)})" if changed else "other inputs")
         return run
 
@@ -104,12 +116,15 @@ class Store:
             stored = self.refuse_other_run(run.run_id, run.inputs, run.configuration)
             if stored is None:
                 rows = _rows(record)
-                concurrently(lambda name: self._append(name, rows[name], run.run_id, attempt), list(SCHEMAS)[:-1])
+                others = [name for name in SCHEMAS if name != "runs"]
+                concurrently(lambda name: self._append(name, rows[name], run.run_id, attempt), others)
                 self._append("runs", rows["runs"], run.run_id, attempt)
                 stored = self.finished(run.run_id)  # Another process may have got there first.
             else:
                 log.info("Run %r is already in %s, so nothing was added", run.run_id, self.location.text)
         if stored is None or stored.attempt != attempt:
+            if stored and stored.package_version != run.package_version:
+                raise self._taken(run.run_id, f"version {stored.package_version} of synth-eval-spark")
             raise self._taken(run.run_id, "other scores, so its inputs were not these")
 
     def _taken(self, run_id: str, difference: str) -> InputError:
@@ -123,17 +138,25 @@ class Store:
         return as_input_error(f"Can't write the Delta tables to {self.location.text}", fix)
 
     def _create(self, name: str) -> None:
-        schema = SCHEMAS[name]
+        """Make the table, or give the one that an earlier release made the columns that it lacks."""
+        schema, table = SCHEMAS[name], self.location.child(name).sql
         statement = (
-            f"CREATE TABLE IF NOT EXISTS {self.location.child(name).sql} ({schema.definition}) USING DELTA "
+            f"CREATE TABLE IF NOT EXISTS {table} ({schema.definition(schema.columns)}) USING DELTA "
             f"""COMMENT "{schema.comment}" TBLPROPERTIES ('delta.appendOnly' = 'true')"""
         )
         _despite_races(lambda: self.has(name) or self.spark.sql(statement).collect())
 
+        def widen() -> None:
+            if lacking := _lacking(self._ours(name), name):
+                self.spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({schema.definition(lacking)})").collect()
+
+        if schema.added:
+            _despite_races(widen)
+
     def _append(self, name: str, rows: list[dict[str, Any]], run_id: str, attempt: str) -> None:
         self._create(name)
-        table, fields = self.location.child(name), list(SCHEMAS[name].columns)[2:]
-        tagged = [(run_id, attempt, *(row[field] for field in fields)) for row in rows]
+        table, columns = self.location.child(name), list(SCHEMAS[name].columns)[2:]
+        tagged = [(run_id, attempt, *(row[column] for column in columns)) for row in rows]
         frame = self.spark.createDataFrame(tagged, SCHEMAS[name].types).coalesce(1)
         # `runs` is tagged by the run alone, so that of two attempts at once only one lands.
         tag = f"synth-eval/{run_id}" if name == "runs" else f"synth-eval/{run_id}/{attempt}"
@@ -141,12 +164,22 @@ class Store:
         _despite_races(partial(writer.save, table.text) if table.is_path else partial(writer.saveAsTable, table.sql))
 
 
-def _require_delta(spark: SparkSession) -> None:
+def stored_inputs(run: Row) -> list[Input]:
+    return [Input(**{each.name: table[each.name] for each in fields(Input)}) for table in run.inputs]
+
+
+def _lacking(stored: DataFrame, name: str) -> list[str]:
+    present = set(stored.columns)
+    return [column for column in SCHEMAS[name].added if column not in present]
+
+
+def _require_delta(spark: SparkSession, store: Location) -> None:
+    """It asks within the store, since the user may have no access anywhere else, even to the default schema."""
     try:
-        spark.sql("DESCRIBE HISTORY synth_eval_no_such_table LIMIT 1").collect()
+        spark.sql(f"DESCRIBE HISTORY {store.child('synth_eval_no_such_table').sql} LIMIT 1").collect()
     except ParseException:  # Only Delta's extension knows this statement.
         raise no_delta() from None
-    except AnalysisException:
+    except SPARK_ERRORS:  # There is no such table. Any other trouble shows again when the store is used.
         pass
 
 

@@ -6,8 +6,8 @@ from datetime import UTC
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError, suggest
-from synth_eval_spark.results import HEADLINE, Input, PastRun, require_format
-from synth_eval_spark.tables.delta_store import Store
+from synth_eval_spark.results import HEADLINE, PastRun, require_format
+from synth_eval_spark.tables.delta_store import Store, stored_inputs
 
 
 def read_history(store: Store, dataset: str | None, last: int) -> list[PastRun]:
@@ -23,8 +23,7 @@ def read_history(store: Store, dataset: str | None, last: int) -> list[PastRun]:
     for label in labels if dataset is None else [dataset]:
         for run in [run for run in runs if run.dataset == label][-last:]:
             require_format(run.format_version, f"Run {run.run_id!r} in {store.location.text}")
-            inputs = [Input(**each.asDict()) for each in run.inputs]
-            finished = run.finished_at.astimezone(UTC)
+            finished, inputs = run.finished_at.astimezone(UTC), stored_inputs(run)
             past[run.run_id, run.attempt] = PastRun(run.run_id, label, finished, inputs, json.loads(run.configuration))
     wanted = F.col("run_id").isin([run_id for run_id, _ in past])
     headline = F.col("metric").isin(list(HEADLINE)) & F.col("detail").isNull() & F.col("subgroup").isNull()
