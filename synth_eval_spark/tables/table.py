@@ -46,7 +46,16 @@ class Content:
     @classmethod
     def of(cls, frame: DataFrame, version: int | None = None) -> "Content":
         names = frame.columns
-        return cls(frame.toDF(*slot_names(len(names))), names, version=version)
+        return cls(_without_collations(frame.toDF(*slot_names(len(names)))), names, version=version)
+
+
+def _without_collations(frame: DataFrame) -> DataFrame:
+    """Spark hashes and compares collated text by other rules than plain text, so equal tables would seem to differ."""
+    collated = {each.name for each in frame.schema if each.dataType.simpleString().startswith("string collate")}
+    if not collated:  # Only a Spark that has collations knows the word.
+        return frame
+    plain = "cast({0} as string collate UTF8_BINARY) as {0}"
+    return frame.selectExpr(*(plain.format(slot) if slot in collated else slot for slot in frame.columns))
 
 
 @dataclass(frozen=True)
