@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -21,6 +22,10 @@ log = logging.getLogger(__package__)
 
 JARS_VARIABLE = "SYNTH_EVAL_DELTA_JARS"
 INSTALL = 'Install this package with its spark extra: `pip install ".[spark]"` in its folder.'
+WINUTILS = (
+    "On Windows, Spark needs Hadoop's winutils.exe and hadoop.dll, and did not find them. Put both in "
+    "%HADOOP_HOME%\\bin and add that folder to PATH, or run under WSL."
+)
 _WAREHOUSE = Path("spark-warehouse")  # Spark makes this in the working folder, whether or not a table goes in it.
 DELTA_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
@@ -160,12 +165,21 @@ def _listed(settings: Mapping[str, str | bool], key: str) -> list[str]:
     return str(settings[key]).split(",") if key in settings else []
 
 
+def lacks_winutils(error_text: str) -> bool:
+    signs = r"hadoop\.home\.dir are unset|Could not locate .*winutils\.exe|UnsatisfiedLinkError.*NativeIO\$Windows"
+    return bool(re.search(signs, error_text))
+
+
 def _start_failure(chatter: str, error: Exception) -> InputError:
+    # Every start without winutils warns of it, including one that goes on to fail for another reason.
+    chatter = "\n".join(line for line in chatter.splitlines() if "Did not find winutils" not in line)
     causes = [line.strip() for line in chatter.splitlines() if "Exception" in line or "Error" in line]
     cause = (causes or str(error).splitlines() or [type(error).__name__])[0][:300]
     if "unresolved dependency" in chatter or "download failed" in chatter:
         fix = f"On a closed network, name a folder of local jars in `delta_jars` or {JARS_VARIABLE}."
         return InputError(f"Delta's jars could not be fetched ({cause}). {fix}")
+    if lacks_winutils(f"{chatter}\n{error}"):
+        return InputError(f"Spark did not start. {WINUTILS}")
     return InputError(f"Spark did not start ({cause}). Check that Java is 17 or later, and any `spark` settings.")
 
 

@@ -4,18 +4,23 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
-from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
 from synth_eval_spark.errors import InputError, SynthEvalError
 from synth_eval_spark.kernels.decoding import TABLE_CHANGED
+from synth_eval_spark.session import WINUTILS, lacks_winutils
 from synth_eval_spark.tables import filters
 from synth_eval_spark.tables.table import table_changed
 
-SPARK_ERRORS = (PySparkException, Py4JError)
+SPARK_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
+with suppress(ImportError):  # pyspark-client, which only speaks Spark Connect, comes without py4j.
+    from py4j.protocol import Py4JError
+
+    SPARK_ERRORS += (Py4JError,)
+
 NOT_INSTALLED = "SYNTH_EVAL_NOT_INSTALLED"
 DEBUG_VARIABLE = "SYNTH_EVAL_DEBUG"
 
@@ -43,6 +48,8 @@ def explained(error: BaseException) -> InputError | None:
             "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "
             "that has it."
         )
+    if lacks_winutils(text):
+        return InputError(WINUTILS)
     if TABLE_CHANGED in text:
         return table_changed("a later scan met a value that an earlier one had not")
     if "delta" in text.lower() and re.search("DATA_SOURCE_NOT_FOUND|DELTA_CONFIGURE_SPARK_SESSION", text):
