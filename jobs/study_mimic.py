@@ -14,6 +14,9 @@ DIAGNOSES = {
     "hypertension": ("hypertensi", ("401", "402", "403", "404", "405"), ("I10", "I11", "I12", "I13", "I15", "I16")),
     "overdose": ("overdose", ("96", "97"), tuple(f"T{number}" for number in range(36, 51))),
 }
+# In ICD-10's range for poisoning, an intent of 5 or 6 is a side effect or too low a dose. The intent is the sixth
+# character, or the fifth where the sixth is the filler X, as in T3695XA.
+_NOT_AN_OVERDOSE = r"T\d\d(?:..[56]|.[56](?:X|$))"
 _OLDEST = 90  # MIMIC-III moves the births of older patients three centuries back.
 _ADMISSION = ["subject_id", "admittime", "insurance", "marital_status", "hospital_expire_flag"]
 
@@ -42,8 +45,7 @@ def _flags_from_text(admissions: pd.DataFrame, table: pd.DataFrame) -> dict[str,
 def _flags_from_codes(folder: Path, table: pd.DataFrame) -> dict[str, pd.Series]:
     codes = _read(folder, "diagnoses_icd", ["subject_id", "icd_code", "icd_version"])
     code, ninth = codes["icd_code"].fillna("").str.strip(), codes["icd_version"] == "9"
-    # In ICD-10's range for poisoning, a fifth digit of 5 or 6 is a side effect or too low a dose.
-    code = code.mask(code.str.match(r"T\d\d..[56]"), "")
+    code = code.mask(code.str.match(_NOT_AN_OVERDOSE), "")
     return {
         name: _ever((ninth & code.str.startswith(old)) | (~ninth & code.str.startswith(new)), codes, table)
         for name, (_, old, new) in DIAGNOSES.items()

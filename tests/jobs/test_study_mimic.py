@@ -54,6 +54,15 @@ def test_mimic_iv_has_no_religion_and_takes_its_flags_from_codes(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("code", "overdose"),
+    [("T3695XA", 0), ("T4275XA", 0), ("T3696XA", 0), ("T3691XA", 1), ("T43595A", 0), ("T43651A", 1), ("T405X1A", 1)],
+)
+def test_a_side_effect_is_no_overdose_whichever_character_says_so(tmp_path, code, overdose):
+    files = FOURTH | {"diagnoses_icd.csv": f"subject_id,icd_code,icd_version\n1,{code},10\n"}
+    assert built(tmp_path, files)["overdose"] == [overdose, 0]
+
+
 def test_other_files_are_refused(tmp_path):
     with pytest.raises(InputError, match="lacks admittime"):
         built(tmp_path, {"admissions.csv": "subject_id\n1\n"})
