@@ -12,6 +12,8 @@ artifacts:
     type: whl
     path: ..
     build: python3 -m pip wheel --no-deps --wheel-dir dist .
+    # Serverless compute keeps a wheel by its version, and would otherwise run the old code after a redeploy.
+    dynamic_version: true
 
 variables:
   schema:

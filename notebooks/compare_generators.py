@@ -5,7 +5,17 @@
 
 # COMMAND ----------
 
-# MAGIC %pip install ..
+# Serverless compute does not promise a working folder, so the Git folder is found from this notebook's own path.
+notebook = dbutils.notebook.entry_point.getDbutils().notebook().getContext().notebookPath().get()
+project = "/Workspace" + notebook.removeprefix("/Workspace").rsplit("/", 2)[0]
+
+# COMMAND ----------
+
+# MAGIC %pip install "$project"
+
+# COMMAND ----------
+
+dbutils.library.restartPython()
 
 # COMMAND ----------
 

@@ -1,12 +1,22 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # May this synthetic table be released?
-# MAGIC Run the first two cells, fill in the widgets, then run the rest. The first cell installs the package from this
-# MAGIC notebook's Git folder; leave out the `[spark]` extra, which would break the session.
+# MAGIC Run the first four cells, fill in the widgets, then run the rest. The first three install the package from
+# MAGIC this notebook's Git folder; leave out the `[spark]` extra, which would break the session.
 
 # COMMAND ----------
 
-# MAGIC %pip install ..
+# Serverless compute does not promise a working folder, so the Git folder is found from this notebook's own path.
+notebook = dbutils.notebook.entry_point.getDbutils().notebook().getContext().notebookPath().get()
+project = "/Workspace" + notebook.removeprefix("/Workspace").rsplit("/", 2)[0]
+
+# COMMAND ----------
+
+# MAGIC %pip install "$project"
+
+# COMMAND ----------
+
+dbutils.library.restartPython()
 
 # COMMAND ----------
 

@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -33,13 +34,19 @@ def _in_the_demo_folder(demo_folder, monkeypatch):
 
 
 def notebook(spark, name, **widgets):
-    """Run a notebook's cells, with stand-ins for Databricks' widgets and display. Returns what it displayed."""
+    """Run a notebook's cells, with stand-ins for Databricks' dbutils and display. Returns what it displayed."""
     path, shown, declared = ROOT / "notebooks" / f"{name}.py", [], {}
     assert path.read_text().startswith("# Databricks notebook source\n")
     panel = SimpleNamespace(
         text=lambda key, default, label: declared.update({key: widgets.get(key, default)}), get=declared.__getitem__
     )
-    runpy.run_path(str(path), {"spark": spark, "dbutils": SimpleNamespace(widgets=panel), "display": shown.append})
+    dbutils = Mock(widgets=panel)
+    context = dbutils.notebook.entry_point.getDbutils().notebook().getContext()
+    context.notebookPath().get.return_value = f"/Users/me/clone/notebooks/{name}"
+    names = runpy.run_path(str(path), {"spark": spark, "dbutils": dbutils, "display": shown.append})
+    if installs := re.findall(r"%pip install (.*)", path.read_text()):
+        assert (installs, names["project"]) == (['"$project"'], "/Workspace/Users/me/clone")
+        dbutils.library.restartPython.assert_called_once()
     return [
         each if isinstance(each, pd.DataFrame) else pd.DataFrame(each.collect(), columns=each.columns) for each in shown
     ]
@@ -73,7 +80,9 @@ def test_the_minimal_configuration_is_complete(command):
 
 
 def test_the_bundle_s_task_runs_the_governance_policy_and_a_notebook_reports_it(spark):
-    jobs = yaml.safe_load((ROOT / "jobs/databricks.yml").read_text())["resources"]["jobs"]
+    bundle = yaml.safe_load((ROOT / "jobs/databricks.yml").read_text())
+    assert bundle["artifacts"]["wheel"]["dynamic_version"]
+    jobs = bundle["resources"]["jobs"]
     serverless, classic = (
         Job.from_dict(jobs[name]) for name in ("serverless", "classic")
     )  # It refuses unknown fields.
