@@ -15,6 +15,7 @@ _LEAF = 256
 _QUERY_LEAF = 8
 _NUMERIC_PRIORITY = 0.1  # Halving a number's range rules out less than telling two categories apart.
 _BLOCK_BYTES = 2**18  # All queries sweep one block while it is in the processor's cache.
+_CELLS_AT_ONCE = 2**17
 _LARGEST_CAP = 127
 _MISSING_BYTE = 255  # Further than the largest cap from any number's byte.
 
@@ -25,6 +26,12 @@ Points = tuple[Floats, Ints, Ints]  # Distinct rows' coordinates, copies and lab
 class Index:
     rows: int
     search: Callable[[tuple, Ints, tuple], tuple[int, int, int]]  # A compiled search, given all but the last three.
+
+
+def _by_blocks(coarsen: Callable[[Floats], Array], points: Floats) -> Array:
+    """Each step of coarsening makes a copy, and several copies of all the points would be most of a worker's memory."""
+    step = max(_CELLS_AT_ONCE // points.shape[1], 1)
+    return np.concatenate([coarsen(points[start : start + step]) for start in range(0, len(points), step)])
 
 
 def _padded(array: Array, dtype: type) -> Array:
@@ -39,7 +46,7 @@ class TreeScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
         self.highest = np.where(numeric, 3.0, np.inf)
         self.priority = _padded(weights * np.where(numeric, _NUMERIC_PRIORITY, 1.0), np.float32)
-        self.asked = self._rough(queries), _padded(weights, np.float32)
+        self.asked = _by_blocks(self._rough, queries), _padded(weights, np.float32)
 
     def _rough(self, points: Floats) -> Array:
         return _padded(np.clip(points, -2.0, self.highest), np.float32)
@@ -49,7 +56,7 @@ class TreeScreen:
         return tree.build(self.asked[0].copy(), self.priority, _QUERY_LEAF)[0]
 
     def index(self, points: Points) -> Index:
-        rough = self._rough(points[0])
+        rough = _by_blocks(self._rough, points[0])
         order, nodes, lows, highs = tree.build(rough, self.priority, _LEAF)
         built = nodes, lows, highs, np.ascontiguousarray(rough.T)
         rows = tuple(array.take(order, axis=0) for array in points)
@@ -59,7 +66,7 @@ class TreeScreen:
 class SweepScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
         # The bytes are spent where most queries lie. Long tails and heavy columns then count for less than they should.
-        self.low, high = np.quantile(np.clip(queries, 0, 1), [0.01, 0.99], axis=0)
+        self.low, high = np.quantile(np.clip(queries, 0, 1), [0.01, 0.99], axis=0, overwrite_input=True)
         spreads = weights * np.where(numeric, high - self.low, 1.0)
         unit = max(np.quantile(spreads, 0.75) / _LARGEST_CAP, 10 * TIE)
         self.numeric, self.scale = numeric, weights / unit
@@ -67,7 +74,7 @@ class SweepScreen:
         # Rounding down can widen each numeric's gap by one unit. One more unit covers ties.
         rounding = int(numeric.sum()) + 1
         reaches, caps = _padded(self.caps * numeric, np.uint8), _padded(self.caps, np.uint8)
-        self.asked = self._rough(queries), reaches, caps, unit, rounding
+        self.asked = _by_blocks(self._rough, queries), reaches, caps, unit, rounding
 
     def _rough(self, points: Floats) -> Array:
         steps = np.minimum(np.clip(points - self.low, 0, 1) * self.scale, self.caps)

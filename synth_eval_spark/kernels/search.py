@@ -40,6 +40,7 @@ def search_partition(
     for chunk in _chunks(map(encoder, batches)):
         for searcher in searchers:
             searcher.search(chunk)
+        del chunk  # Or it would be held while the next is gathered.
     for number, searcher in enumerate(searchers):
         hits = searcher.hits
         for start in range(0, searcher.count, _QUERIES_PER_SLICE):
@@ -51,7 +52,13 @@ def _chunks(matrices: Iterable[Ints]) -> Iterator[Ints]:
     for matrix in matrices:
         waiting.append(matrix)
         if sum(part.size for part in waiting) >= _CHUNK_CELLS:
-            chunk, waiting = np.hstack(waiting), []
-            yield chunk
+            yield _emptied(waiting)
     if waiting:
-        yield np.hstack(waiting)
+        yield _emptied(waiting)
+
+
+def _emptied(parts: list[Ints]) -> Ints:
+    """The parts as one, after which they are freed."""
+    whole = np.hstack(parts)
+    parts.clear()
+    return whole

@@ -23,7 +23,7 @@ class Searcher:
         self.levels = [
             None if axis.span else np.unique(row) for axis, row in zip(self.axes, search.queries, strict=True)
         ]
-        self.queries = np.stack(self._coordinates(search.queries), axis=1)
+        self.queries = self._coordinates(search.queries).T.copy()
         self.weights = np.array([axis.weight for axis in self.axes])
         numeric = np.array([axis.span > 0 for axis in self.axes])
         self.tree = TreeScreen(self.queries, self.weights, numeric)
@@ -45,10 +45,15 @@ class Searcher:
         coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
         first, copies = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
-        return np.stack(coordinates).T.copy().take(first, axis=0), copies, labels[first]
+        coordinates = coordinates.T.copy()  # Under the same name, so that the first is freed before the next is made.
+        return coordinates.take(first, axis=0), copies, labels[first]
 
-    def _coordinates(self, features: Iterable[Ints]) -> list[Floats]:
-        return [_coordinate(*each) for each in zip(features, self.axes, self.levels, strict=True)]
+    def _coordinates(self, features: Ints | list[Ints]) -> Floats:
+        """A row for each axis."""
+        coordinates = np.empty((len(features), len(features[0])))
+        for row, feature, axis, levels in zip(coordinates, features, self.axes, self.levels, strict=True):
+            row[:] = _coordinate(feature, axis, levels)
+        return coordinates
 
     def _prunes_well(self, index: Index, points: Points) -> bool:
         """The sweep is tried on one block, with the radii that the tree has found."""
