@@ -39,7 +39,11 @@ def candidates(tables: list[str]) -> dict[str, str]:
 
 
 def readers(options: list[str] | None, from_file: Any = None) -> dict[str, Any]:
-    merged = dict(from_file) if isinstance(from_file, dict) else {}
+    if from_file and not (
+        isinstance(from_file, dict) and all(isinstance(each or {}, dict) for each in from_file.values())
+    ):
+        raise InputError("Option `readers` should hold each table's options by name, as in {real: {encoding: cp1252}}.")
+    merged = dict(from_file or {})
     for option in options or ():
         parts = re.fullmatch(r"(?:readers\.)?([^=]+)\.(\w+)=(.*)", option, re.DOTALL)
         if not parts:
