@@ -25,6 +25,7 @@ from synth_eval_spark.results import Input, Record, require_format
 from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, no_delta
 from synth_eval_spark.tables.locations import Location, require_writable
+from synth_eval_spark.tables.reach import reach_store
 from synth_eval_spark.threads import concurrently
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ class Store:
                     f"There is no schema {location.text}. Create it, or for a folder write ./{location.text}."
                 )
             location = location if is_schema else Location.parse(f"./{location.text}")
-        return cls(spark, location)
+        return cls(spark, reach_store(spark, location))
 
     def read(self, name: str) -> DataFrame:
         """With this release's columns, whichever releases wrote it. Reading changes nothing in the store."""

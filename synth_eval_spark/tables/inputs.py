@@ -28,6 +28,7 @@ from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.parquet_files import read_parquet
 from synth_eval_spark.tables.statistics_files import read_statistics_file
+from synth_eval_spark.tables.reach import reach_input
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
 _LONGEST_NAME = 200
@@ -43,7 +44,7 @@ def open_table(
     elif is_spark_frame(source):
         content, described = Content.of(source), "a Spark DataFrame"
     elif isinstance(source, str | os.PathLike):
-        location = Location.parse(source)
+        location = reach_input(spark, Location.parse(source), reader.format)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
             content, described = _read(spark, location, reader, name, known), location.text
     else:
