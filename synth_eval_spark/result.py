@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -15,10 +14,18 @@ from synth_eval_spark.errors import InputError, ReleaseError
 from synth_eval_spark.report.terminal import as_text, summary
 from synth_eval_spark.results import Check, Record, Score, require_format
 from synth_eval_spark.session import get_session
+from synth_eval_spark.tables.local_files import local_path, output_file, write_whole
+from synth_eval_spark.tables.locations import Location, has_scheme
+from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# The largest run, of 600 columns and 24 candidates, has 22 million scores of about 330 bytes, or more with long names.
+MOST_BYTES = 20 * 10**9
+MOST_LEVELS = 32
+
+_JSON = "the JSON file"
 _NUMBERS = {**dict.fromkeys(("value", "low", "high", "baseline", "limit"), "float64"), "rows": "Int64"}
 
 
@@ -27,6 +34,7 @@ class Result:
 
     def __init__(self, record: Record, spark: "SparkSession | None" = None, verbose: bool = False) -> None:
         self._record, self._spark, self._verbose = record, spark, verbose
+        self._saved: list[Place] = []  # The files that this result was read from or written to.
 
     @property
     def run_id(self) -> str:
@@ -74,20 +82,38 @@ class Result:
             raise ReleaseError("\n".join(lines), "fail" if "fail" in self.verdicts.values() else "inconclusive")
 
     def write_json(self, path: str | os.PathLike[str]) -> None:
-        _write_whole(Path(path), _adapter().dump_json(self._record, indent=1) + b"\n")
+        write_whole(self._claim(path, _JSON), _adapter().dump_json(self._record, indent=1) + b"\n")
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """The committee's report, as one file that needs no network."""
+        file = self._claim(path, "the HTML file")
         from synth_eval_spark.report.html import page  # matplotlib is slow to import.
 
-        _write_whole(Path(path), page(self._record).encode())
+        write_whole(file, page(self._record).encode())
 
     def write_delta(self, target: str | os.PathLike[str]) -> None:
         """Append this run to the five tables in a schema or folder. Writing it again adds nothing."""
         spark = self._spark or get_session({}, (), delta=True)
         from synth_eval_spark.tables.delta_store import Store  # This needs PySpark, which a report does not.
 
-        Store.at(spark, target).write(self._record)
+        store = Store.at(spark, target)
+        self._require_apart(delta_places(store.location))
+        store.write(self._record)
+        self._saved += delta_places(store.location)
+
+    def _claim(self, given: str | os.PathLike[str], what: str) -> Path:
+        path = output_file(given, what)
+        place = Place(what, Location.of_path(path))
+        self._require_apart([place])
+        self._saved.append(place)
+        return path
+
+    def _require_apart(self, outputs: list[Place]) -> None:
+        sources = {f"table {each.name!r}": each.source for each in self._record.run.inputs}
+        paths = {what: text for what, text in sources.items() if Path(text).is_absolute() or has_scheme(text)}
+        require_apart(outputs, [Place(what, Location.of_path(text)) for what, text in paths.items()])
+        for earlier in self._saved:
+            require_apart([earlier, *outputs])
 
     def __repr__(self) -> str:
         return as_text(summary(self._record, self._verbose))
@@ -100,14 +126,42 @@ class Result:
 
 def read_json(path: str | os.PathLike[str]) -> Result:
     """Open a result that `write_json` or `--json` wrote. This needs no Spark."""
+    path = local_path(path, "a saved result")
     try:
-        content = json.loads(Path(path).read_bytes())
+        content = _load(path)
         require_format(content["format_version"], str(path))
-        return Result(_adapter().validate_python(content))
+        result = Result(_adapter().validate_python(content))
+    except RecursionError:
+        raise _past_the_limits(path) from None
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{path} is not a whole result. Name a file that `synth-eval run --json` wrote.") from None
+    result._saved.append(Place(_JSON, Location.of_path(path)))
+    return result
+
+
+def _load(path: Path) -> Any:
+    with path.open("rb") as file:
+        if path.stat().st_size > MOST_BYTES:
+            raise _past_the_limits(path)
+        if b"{" not in file.peek():  # A large table, named by mistake, need not be read to its end.
+            raise ValueError
+        content = json.load(file)
+    level = [content]
+    for _ in range(MOST_LEVELS):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [value for values in inside for value in values if isinstance(value, (dict, list))]
+    if level:
+        raise _past_the_limits(path)
+    return content
+
+
+def _past_the_limits(path: Path) -> InputError:
+    return InputError(
+        f"{path} is past the limits for a saved result: {MOST_BYTES // 10**9} GB and {MOST_LEVELS} levels of nesting. "
+        "Name a file that `synth-eval run --json` wrote."
+    )
 
 
 @cache
@@ -120,17 +174,3 @@ def _frame(records: list[Any], kind: Any) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series([getattr(each, name) for each in records], dtype=_NUMBERS.get(name, object)) for name in names}
     )
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never half of one."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Can't write {path}: {error.strerror}. Choose another place.") from None

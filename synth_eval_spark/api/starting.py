@@ -1,14 +1,16 @@
 """Refuse what can be refused without Spark, then find or start a session that suits the run."""
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.session import for_small_tables, get_session, is_spark_frame, will_start_session
+from synth_eval_spark.tables.local_files import output_file
 from synth_eval_spark.tables.locations import Location, require_writable
+from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -16,7 +18,13 @@ if TYPE_CHECKING:
 _SMALL_BYTES = 8 * 2**20
 
 
-def start(settings: Settings, open_ended: bool = False, needs_candidates: bool = True) -> "SparkSession":
+def start(
+    settings: Settings,
+    open_ended: bool = False,
+    needs_candidates: bool = True,
+    also_read: Sequence[Place] = (),
+    also_written: Sequence[Place] = (),
+) -> "SparkSession":
     """`open_ended` says that the session may go on to other work than these settings describe."""
     if settings.real is None or (needs_candidates and not settings.synthetic):
         missing = "real" if settings.real is None else "synthetic"
@@ -24,10 +32,31 @@ def start(settings: Settings, open_ended: bool = False, needs_candidates: bool =
     named = [(role, getattr(settings, role)) for role in ("real", "holdout", "population")]
     named += settings.synthetic.items()
     locations = [(name, Location.parse(source)) for name, source in named if isinstance(source, str | os.PathLike)]
-    _check_outputs(settings, [location for _, location in locations])
-    for _, source in named:
-        if is_spark_frame(source):
-            return source.sparkSession
+    frames = [(name, source) for name, source in named if is_spark_frame(source)]
+    inputs = [*(Place(f"table {name!r}", location) for name, location in locations), *also_read]
+    outputs = [*output_places(settings), *also_written]
+    require_apart(outputs, inputs)
+    spark = frames[0][1].sparkSession if frames else _session(settings, locations, open_ended)
+    if outputs:
+        _check_with_spark(spark, outputs, inputs, frames)
+    return spark
+
+
+def output_places(settings: Settings) -> list[Place]:
+    """Refuses those that can't be written."""
+    files = (("the JSON file", settings.json_file), ("the HTML file", settings.html))
+    places = [Place(what, Location.of_path(output_file(file, what))) for what, file in files if file]
+    if settings.delta:
+        store = Location.parse(settings.delta)
+        if store.local:
+            require_writable(store.local, "the Delta tables", is_folder=True)
+        places += delta_places(store)
+        if not store.is_path and "." not in store.text:  # If the catalog has no such schema, it will be a folder.
+            places += delta_places(Location.of_path(store.text))
+    return places
+
+
+def _session(settings: Settings, locations: list[tuple[str, Location]], open_ended: bool) -> "SparkSession":
     for name, location in locations:
         # On a cluster, a path that this machine lacks may still be one that Spark has.
         if location.is_absent() and will_start_session():
@@ -38,16 +67,20 @@ def start(settings: Settings, open_ended: bool = False, needs_candidates: bool =
     return get_session(for_small_tables(settings.spark) if is_small else settings.spark, settings.delta_jars, delta)
 
 
-def _check_outputs(settings: Settings, inputs: list[Location]) -> None:
-    files = {
-        what: Path(file).absolute() for what, file in (("JSON", settings.json_file), ("HTML", settings.html)) if file
-    }
-    for what, file in files.items():
-        require_writable(file, f"the {what} file")
-    if len(set(files.values()) - {location.local for location in inputs}) < len(files):
-        raise InputError("An output file would overwrite an input, or the other output. Give each its own path.")
-    if settings.delta and (folder := Location.parse(settings.delta).local):
-        require_writable(folder, "the Delta tables", is_folder=True)
+def _check_with_spark(
+    spark: "SparkSession", outputs: list[Place], inputs: list[Place], frames: list[tuple[str, Any]]
+) -> None:
+    """A catalog name has several spellings, and like a DataFrame it may stand for files."""
+    from synth_eval_spark.tables import sources  # This imports PySpark, whose absence `get_session` explains.
+    from synth_eval_spark.tables.failures import without_values
+
+    with without_values():
+        hidden = [sources.in_full(spark, place) for place in inputs if not place.location.is_path]
+        if any(place.location.is_path for place in outputs):
+            hidden += list(sources.folders_of_tables(spark, inputs))
+        if any(place.location.is_here() for place in outputs):
+            hidden += [file for name, frame in frames for file in sources.files_of_frame(f"table {name!r}", frame)]
+        require_apart([sources.in_full(spark, place) for place in outputs], hidden)
 
 
 def _is_small(location: Location) -> bool:
