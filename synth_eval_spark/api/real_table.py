@@ -31,13 +31,11 @@ def split(
 ) -> tuple[int, int]:
     """Returns the rows written for training and for the holdout."""
     with without_values():
-        for target in targets:
-            splitting.check_target(spark, target)
+        reached = [splitting.check_target(spark, target) for target in targets]
         table = open_tables(spark, settings, Warnings()).real
         parts = splitting.split(table, fraction, settings.seed)
         held = parts[1].count()
         if held in (0, table.rows):
             raise InputError(f"With only {table.rows} rows, one side of the split would be empty. Change --fraction.")
-        for part, target in zip(parts, targets, strict=True):
-            splitting.save(part, target, table.separator)
+        splitting.save_both(parts, reached, table.separator)
     return table.rows - held, held

@@ -2,10 +2,13 @@
 
 import io
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
 
 from rich.console import Console, RenderableType
 
@@ -15,11 +18,28 @@ _WIDTH_IN_A_LOG = 140
 
 
 def show(content: RenderableType) -> None:
-    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_LOG, force_jupyter=False).print(content)
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_LOG, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(content)
+    show_text(captured.get())
+
+
+def show_text(text: str) -> None:
+    _write(sys.stdout, text)
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    _write(sys.stderr, printable(message) + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """A reader that leaves early, as `head` does, must not stop the work or change the exit code."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        with Path(os.devnull).open("w") as nowhere:  # Python flushes the stream again when it exits.
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 class _Progress(logging.Handler):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from synth_eval_spark import api
-from synth_eval_spark.api.starting import start
+from synth_eval_spark.api.starting import output_places, start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, VerboseFlag, flag
@@ -16,7 +16,9 @@ from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.report import terminal
 from synth_eval_spark.result import Result
 from synth_eval_spark.session import for_small_tables, get_session
-from synth_eval_spark.tables.locations import require_writable
+from synth_eval_spark.tables.local_files import local_path
+from synth_eval_spark.tables.locations import Location, require_writable
+from synth_eval_spark.tables.overlaps import Place, require_apart
 from synth_eval_spark.threads import concurrently
 
 Text = str | None
@@ -51,7 +53,8 @@ def run(
     verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate synthetic tables. Exits 0 if all pass, 3 if one fails, 4 if one is inconclusive, 2 for bad input."""
-    options = read_yaml(Path(config)) if config else {}
+    file = local_path(config, "the configuration") if config else None
+    options = read_yaml(file) if file else {}
     dry_run = str(options.pop("dry_run", "")).lower() in ("true", "yes", "on") or dry_run
     options |= flags.given(
         {name: value for name, value in context.params.items() if name not in ("config", "reader", "dry_run")}
@@ -61,7 +64,7 @@ def run(
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = Settings.parse(options)
-    spark = start(settings)
+    spark = start(settings, also_read=[Place("the configuration", Location.of_path(file))] if file else [])
     from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
 
     if dry_run:
@@ -78,38 +81,45 @@ def demo(
     verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate three candidates of a simulated patient cohort: one faithful, one shuffled, one leaky."""
+    output = local_path(output, "the demo")
     require_writable(output, "the demo", is_folder=True)
     spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
     from synth_eval_spark.api import steps
     from synth_eval_spark.scans.cohort import demo_tables
     from synth_eval_spark.tables.failures import without_values
+    from synth_eval_spark.tables.reach import reach_this_machine
 
+    folder = reach_this_machine(spark, Location.of_path(output))
     say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")
     tables = demo_tables(spark, rows, seed=0)
-    paths = {name: str(output.absolute() / "tables" / name) for name in tables}
-    with without_values():
-        concurrently(lambda name: tables[name].write.mode("overwrite").parquet(paths[name]), tables)
+    paths = {name: folder.child(f"tables/{name}").text for name in tables}
     options: dict[str, Any] = {
-        "real": paths.pop("real"),
-        "holdout": paths.pop("holdout"),
-        "synthetic": paths,
+        "real": paths["real"],
+        "holdout": paths["holdout"],
+        "synthetic": {name: path for name, path in paths.items() if name not in ("real", "holdout")},
         "quasi_identifiers": QUASI_IDENTIFIERS,
         "sensitive": ["sepsis"],
         "by": "insurance",
         "rules": {"no married children": "age >= 16 or marital_status = 'Single'"},
         "dataset": "simulated patients (not MIMIC)",
-        "delta": output.absolute() / "delta",
+        "delta": folder.child("delta").text,
         "json": output / "run.json",
         "html": output / "report.html",
         "verbose": verbose,
     }
     settings = Settings.parse(options)
+    written = [Place(f"table {name!r}", Location.of_path(path)) for name, path in paths.items()]
+    require_apart([*written, *output_places(settings)])
+    with without_values():
+        concurrently(lambda name: tables[name].write.mode("overwrite").parquet(paths[name]), tables)
     _finish(steps.run(spark, settings), settings)
 
 
 def _finish(result: Result, settings: Settings) -> Result:
-    show(terminal.summary(result._record, settings.verbose))  # First, so that a failed write does not lose the answer.
-    api.write_outputs(result, settings)
+    try:
+        api.write_outputs(result, settings)
+    finally:  # A failed write must not lose the answer.
+        show(terminal.summary(result._record, settings.verbose))
     if outputs := [output for output in (settings.delta, settings.json_file, settings.html) if output]:
         say(f"Wrote {', '.join(outputs)}")
     return result

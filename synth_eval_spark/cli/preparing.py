@@ -1,5 +1,10 @@
 """The commands that come before a run: `init` and `split`."""
 
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -7,12 +12,14 @@ import typer
 
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
-from synth_eval_spark.cli.console import say
+from synth_eval_spark.cli.console import say, show_text
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.report.starter import starter
-from synth_eval_spark.tables.locations import Location, require_writable
+from synth_eval_spark.tables.local_files import output_file, write_whole
+from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.tables.overlaps import Place
 
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help="The real table: a name or path.")]
 
@@ -27,19 +34,19 @@ def init(
     options = {"missing": list(missing or ()), "readers": flags.readers(reader)}
     settings = Settings.parse({"real": table, **options})
     if output:
+        output = output_file(output, "the configuration")
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or name another file.")
-        require_writable(output, "the configuration")
-    spark = start(settings, needs_candidates=False)
+    written = [Place("the configuration", Location.of_path(output))] if output else []
+    spark = start(settings, needs_candidates=False, also_written=written)
     from synth_eval_spark.api import real_table  # This imports PySpark, whose absence `start` explains.
 
     content = starter(table, *real_table.describe(spark, settings), options, settings.min_cell)
     if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(content, encoding="utf-8")
+        write_whole(output, content.encode())
         say(f"Wrote {output}")
     else:
-        print(content, end="")
+        show_text(content)
 
 
 def split(
@@ -52,16 +59,29 @@ def split(
 ) -> None:
     """Split off a holdout. Do this before training a generator, and train on the rest."""
     # A bare word is a folder here: a local session forgets its catalog when the command ends.
-    first, second = (Location.parse(name if "." in name else Path(name)) for name in (train, holdout))
+    first, second = (Location.parse(name if "." in name or "/" in name else Path(name)) for name in (train, holdout))
     targets = first, second
     if not 0 < fraction < 1:
         raise InputError(f"--fraction is {fraction:g}, but should be between 0 and 1, such as 0.2.")
-    if targets[0] == targets[1]:
-        raise InputError("--train and --holdout name the same place. Give each its own.")
     settings = Settings.parse({"real": table, "seed": seed, "readers": flags.readers(reader)})
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
-    spark = start(settings, open_ended=writes_delta, needs_candidates=False)
+    written = [Place("the training rows", first), Place("the holdout", second)]
+    spark = start(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)
     from synth_eval_spark.api import real_table
 
-    trained, held = real_table.split(spark, settings, targets, fraction)
-    print(f"Wrote {trained:,} rows to {train} and {held:,} to {holdout}. Train the generator on the first alone.")
+    with _clearing_up_if_stopped():
+        trained, held = real_table.split(spark, settings, targets, fraction)
+    show_text(f"Wrote {trained:,} rows to {train} and {held:,} to {holdout}. Train the generator on the first alone.\n")
+
+
+@contextmanager
+def _clearing_up_if_stopped() -> Iterator[None]:
+    """A scheduler stops a job with SIGTERM, on which Python would end at once, and leave half-written real rows."""
+    if threading.current_thread() is not threading.main_thread():  # Only that thread may handle signals.
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -8,11 +8,11 @@ import typer
 from synth_eval_spark.cair.assessments import published, read_assessments
 from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import flag
-from synth_eval_spark.errors import InputError
 from synth_eval_spark.report import history as history_report
 from synth_eval_spark.report import terminal
 from synth_eval_spark.result import read_json
 from synth_eval_spark.session import for_small_tables, get_session
+from synth_eval_spark.tables.local_files import local_path
 
 
 def report(
@@ -20,8 +20,6 @@ def report(
     html: Annotated[Path, flag("FILE", "Where to write the report.")],
 ) -> None:
     """Write the committee's report from a saved result. Needs no Spark."""
-    if result.absolute() == html.absolute():
-        raise InputError("The report would overwrite the result that it is made from. Give it its own path.")
     read_json(result).write_html(html)
     say(f"Wrote {html}")
 
@@ -46,5 +44,5 @@ def cair(
     rubric: Annotated[bool, typer.Option("--rubric", help="Show the 16 dimensions and their levels.")] = False,
 ) -> None:
     """Rank privacy metrics by the CAIR rubric: the five published assessments, and any of your own. Needs no Spark."""
-    own = read_assessments(scores) if scores else []
+    own = read_assessments(local_path(scores, "the assessments")) if scores else []
     show(terminal.cair_rubric() if rubric else terminal.cair_ranking([*published(), *own]))

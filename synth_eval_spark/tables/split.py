@@ -1,7 +1,10 @@
 """Split a table into training rows and a holdout, and save the two."""
 
+import os
 import shutil
 import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession, Window
@@ -9,7 +12,9 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.tables.failures import as_input_error
-from synth_eval_spark.tables.locations import Location, require_writable
+from synth_eval_spark.tables.locations import SPARK_FORMATS, Location, require_writable
+from synth_eval_spark.tables.reach import reach_new_folder, reach_this_machine
+from synth_eval_spark.tables.sight import exists_to_spark
 from synth_eval_spark.tables.table import Table
 
 _BUCKETS = 2**30
@@ -28,19 +33,65 @@ def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFram
     return marked.where("not _drawn").select(*slots).toDF(*names), marked.where("_drawn").select(*slots).toDF(*names)
 
 
-def check_target(spark: SparkSession, location: Location) -> None:
-    if location.local.exists() if location.local else not location.is_path and spark.catalog.tableExists(location.sql):
-        raise InputError(f"{location.text} already exists. Remove it, or name another place.")
+def check_target(spark: SparkSession, location: Location) -> Location:
+    """Returns it as Spark must be given it."""
+    if not location.is_path:
+        with as_input_error(f"Can't look up {location.text}", "Check the name, and your access to it."):
+            if spark.catalog.tableExists(location.sql):
+                raise _taken(location)
+        return location
     if location.local:
+        if os.path.lexists(location.local):
+            raise _taken(location)
         require_writable(location.local, "the split")
-    if location.evident_format() == "xlsx":
-        raise InputError(f"A split can't be saved as a workbook. Name a .csv or .parquet file, not {location.text}.")
+    if (kind := location.evident_format()) and kind not in SPARK_FORMATS:
+        raise InputError(f"A split can't be saved as .{kind}. Name a .csv or .parquet file, not {location.text}.")
+    location = reach_this_machine(spark, location) if _is_one_file(location) else reach_new_folder(spark, location)
+    if not location.local and exists_to_spark(spark, location):
+        raise _taken(location)
+    return location
 
 
-def save(frame: DataFrame, location: Location, separator: str | None) -> None:
+def save_both(parts: Sequence[DataFrame], targets: Sequence[Location], separator: str | None) -> None:
+    """If one fails, the other is removed too, where Python can reach it: half a split is only a stray copy."""
+    beyond_reach = ""
+    with ExitStack() as undo:
+        # Those that can be undone go first.
+        for part, target in sorted(zip(parts, targets, strict=True), key=lambda pair: pair[1].local is None):
+            if target.local:
+                if os.path.lexists(target.local):  # On a disk that ignores case, it may be the one just written.
+                    raise _taken(target)
+                undo.callback(_remove, target.local)
+            fix = f"Check that it does not exist yet, and that you may write there.{beyond_reach}"
+            try:
+                with as_input_error(f"Can't write {target.text}", fix):
+                    _save(part, target, separator)
+            except OSError as error:
+                raise InputError(f"Can't write {target.text}: {error.strerror}. Choose another place.") from None
+            if not target.local:
+                beyond_reach = f" {target.text} was written, and holds real rows: remove it."
+        undo.pop_all()
+
+
+def _taken(location: Location) -> InputError:
+    return InputError(f"{location.text} already exists. Remove it, or name another place.")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def _is_one_file(location: Location) -> bool:
     """A local path with a file's suffix gets one file, as the libraries that train generators expect."""
+    return bool(location.local) and location.evident_format() not in (None, "delta")
+
+
+def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
     kind = location.evident_format() or ("parquet" if location.is_path else "delta")
-    one_file = location.local if kind != "delta" and location.evident_format() else None
+    one_file = location.local if _is_one_file(location) else None
     writer = (frame.repartition(1) if one_file else frame).write.format(kind)
     if kind == "csv":
         # Text is kept as it was read, so a file with decimal commas keeps its semicolons.
@@ -50,15 +101,14 @@ def save(frame: DataFrame, location: Location, separator: str | None) -> None:
         )
     if location.text.lower().endswith((".gz", ".bz2")):
         writer = writer.option("compression", "gzip" if location.text.lower().endswith(".gz") else "bzip2")
-    with as_input_error(
-        f"Can't write {location.text}", "Check that it does not exist yet, and that you may write there."
-    ):
-        if not location.is_path:
-            writer.saveAsTable(location.sql)
-        elif one_file is None:
-            writer.save(location.text)
-        else:
-            one_file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=one_file.parent) as scratch:
-                writer.save(f"{scratch}/parts")
-                shutil.move(max(Path(scratch, "parts").glob("part-*"), key=lambda part: part.stat().st_size), one_file)
+    if not location.is_path:
+        writer.saveAsTable(location.sql)
+    elif one_file is None:
+        writer.save(location.text)
+    else:
+        one_file.parent.mkdir(parents=True, exist_ok=True)
+        # Beside the target, and open to this user alone: the rows never pass through a shared temporary folder.
+        with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=one_file.parent) as scratch:
+            scheme = "file:" if location.text.startswith("file:") else ""
+            writer.save(f"{scheme}{scratch}/parts")
+            shutil.move(max(Path(scratch, "parts").glob("part-*"), key=lambda part: part.stat().st_size), one_file)
