@@ -27,8 +27,8 @@ from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.parquet_files import read_parquet
-from synth_eval_spark.tables.statistics_files import read_statistics_file
 from synth_eval_spark.tables.reach import reach_input
+from synth_eval_spark.tables.statistics_files import read_statistics_file
 from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
 
 _LONGEST_NAME = 200
