@@ -15,7 +15,7 @@ from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.locations import SPARK_FORMATS, Location, require_writable
 from synth_eval_spark.tables.reach import reach_new_folder, reach_this_machine
 from synth_eval_spark.tables.sight import exists_to_spark
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.tables.table import DURATION, Table
 
 _BUCKETS = 2**30
 
@@ -30,7 +30,13 @@ def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFram
     drawn = F.pmod(F.xxhash64(F.lit(seed), "_content", copy), F.lit(_BUCKETS)) < fraction * _BUCKETS
     marked = table.frame.withColumn("_content", content).withColumn("_drawn", drawn)
     names = [field.name for field in table.fields.values()]
-    return marked.where("not _drawn").select(*slots).toDF(*names), marked.where("_drawn").select(*slots).toDF(*names)
+    # Only Spark can read the way in which it writes a duration, so that becomes its seconds, which it equals.
+    saved = [
+        f"double(cast({field.sql} as decimal(25, 6)))" if field.type == DURATION else field.slot
+        for field in table.fields.values()
+    ]
+    training, holdout = (marked.where(side).selectExpr(*saved).toDF(*names) for side in ("not _drawn", "_drawn"))
+    return training, holdout
 
 
 def check_target(spark: SparkSession, location: Location) -> Location:

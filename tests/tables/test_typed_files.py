@@ -105,3 +105,11 @@ def test_a_statistics_file_past_the_limit_is_refused(spark, tmp_path, monkeypatc
     monkeypatch.setattr(statistics_files, "MOST_CELLS", CODED.size - 1)
     with pytest.raises(InputError, match=r"past the limit.*Parquet"):
         opened(spark, path)
+
+
+def test_a_split_saves_durations_as_seconds(spark, tmp_path, command):
+    TIMED[["stay", "ward"]].to_parquet(tmp_path / "all.parquet")
+    halves = "--train", tmp_path / "train.csv", "--holdout", tmp_path / "holdout.parquet"
+    assert command("split", tmp_path / "all.parquet", *halves)[0] == 0
+    saved = pd.concat([pd.read_csv(halves[1]), pd.read_parquet(halves[3])])["stay"]
+    assert sorted(saved.dropna()) == sorted(TIMED["stay"].dropna().dt.total_seconds())
