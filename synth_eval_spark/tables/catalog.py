@@ -1,12 +1,13 @@
 """Catalog tables and Delta folders, each read at one version where it has versions."""
 
+import uuid
 from dataclasses import replace
 
 from pyspark.errors import ParseException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, error_name
-from synth_eval_spark.tables.filters import Answers, table_facts
+from synth_eval_spark.tables.filters import Answers, table_facts, tables_in_plan
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.table import Caveats, Content
 
@@ -28,7 +29,33 @@ def read_catalog(spark: SparkSession, location: Location) -> Content:
                     f"Table {location.text} could not be read at one version ({error_name(error)}), so it is read as "
                     "it stands. Keep it from changing during the run."
                 )
-    return replace(content, caveats=Caveats(answers.hiding, warning))
+    hiding = answers.hiding or (hiding_beneath(content.frame) if content.version is None else None)
+    return replace(content, caveats=Caveats(hiding, warning))
+
+
+def hiding_beneath(frame: DataFrame) -> str | None:
+    """What hides rows or values in the catalog tables that a DataFrame or a view reads."""
+    spark = frame.sparkSession
+    for name in tables_in_plan(_plan(frame)):
+        location = Location(name, is_path=False)
+        answers = Answers(_facts(spark, location), _policies(spark, location))
+        try:
+            latest_version(spark, location)
+        except SPARK_ERRORS as error:
+            answers = replace(answers, version_error=str(error))
+        if answers.hiding:
+            return f"reads {name}, which {answers.hiding}"
+    return None
+
+
+def _plan(frame: DataFrame) -> str:
+    """`explain` only prints it. The view is of another frame, since dropping one also drops the user's cache of it."""
+    view = f"synth_eval_{uuid.uuid4().hex}"
+    frame.selectExpr("1 as one").createTempView(view)
+    try:
+        return str(frame.sparkSession.sql(f"EXPLAIN EXTENDED SELECT * FROM {view}").collect()[0][0])
+    finally:
+        frame.sparkSession.catalog.dropTempView(view)
 
 
 def _facts(spark: SparkSession, location: Location) -> dict[str, str] | None:

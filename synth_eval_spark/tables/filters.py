@@ -14,11 +14,19 @@ _IN_AN_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_
 _ASKS_WHO_READS = re.compile(
     r"\b(?:current_user|session_user)\b|\b(?:user|is_member|is_account_group_member|current_recipient)`?\s*\(", re.I
 )
+_NAME_PART = r"(?:`(?:[^`]|``)+`|\w+)"
+_TABLE_IN_A_PLAN = re.compile(rf"SubqueryAlias ({_NAME_PART}(?:\.{_NAME_PART}){{2}})$", re.MULTILINE)
 _LAST_OF_THE_COLUMNS = ""  # A description lists the columns, then a blank row, then facts about the table.
 
 
 def names_a_filter(error_text: str) -> bool:
     return bool(_IN_AN_ERROR.search(error_text))
+
+
+def tables_in_plan(plan: str) -> list[str]:
+    """The catalog tables and views that an analysed plan names. Spark also files a Delta folder under `delta`."""
+    names = dict.fromkeys(_TABLE_IN_A_PLAN.findall(plan))
+    return [name for name in names if not name.startswith("spark_catalog.delta.")]
 
 
 def table_facts(description: list[tuple[str, str]]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Set
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.results import Input
 from synth_eval_spark.session import is_spark_frame
-from synth_eval_spark.tables.catalog import latest_version, read_catalog, read_delta
+from synth_eval_spark.tables.catalog import hiding_beneath, latest_version, read_catalog, read_delta
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.digit_dates import with_digit_dates
 from synth_eval_spark.tables.excel_files import read_excel
@@ -29,7 +30,7 @@ from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.parquet_files import read_parquet
 from synth_eval_spark.tables.reach import reach_input
 from synth_eval_spark.tables.statistics_files import read_statistics_file
-from synth_eval_spark.tables.table import Content, Field, Table, sent_type, slot_names
+from synth_eval_spark.tables.table import Caveats, Content, Field, Table, sent_type, slot_names
 
 _LONGEST_NAME = 200
 
@@ -42,7 +43,7 @@ def open_table(
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
     elif is_spark_frame(source):
-        content, described = Content.of(source), "a Spark DataFrame"
+        content, described = replace(Content.of(source), caveats=Caveats(hiding_beneath(source))), "a Spark DataFrame"
     elif isinstance(source, str | os.PathLike):
         location = reach_input(spark, Location.parse(source), reader.format)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):

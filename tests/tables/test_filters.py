@@ -10,6 +10,7 @@ from synth_eval_spark.results import Input
 from synth_eval_spark.tables.catalog import read_catalog
 from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.filters import Answers, table_facts
+from synth_eval_spark.tables.inputs import open_table
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.table import Caveats, Table, Tables
 from tests.support.tables import people
@@ -121,3 +122,18 @@ def test_a_delta_table_that_gives_no_version_is_warned_of_and_a_lost_version_is_
 def test_a_filter_s_refusal_of_a_named_version_gives_the_fix_for_filters():
     with pytest.raises(InputError, match="row filter or column mask is in the way"), as_input_error("Can't", "Wait."):
         raise AnalysisException("[COLUMN_MASKS_FEATURE_NOT_SUPPORTED.TIME_TRAVEL] Column mask policies for t")
+
+
+@pytest.mark.connect
+def test_a_filter_is_found_beneath_a_dataframe_and_beneath_a_view(spark, guarded, tmp_path):
+    def hiding(source):
+        return open_table(spark, source, "real", "real", Reader()).caveats.hiding
+
+    spark.sql("create view guarded.over as select age, region from guarded.mine")
+    joined = spark.table("guarded.plain").select("age").union(spark.table("guarded.mine").select("age"))
+    expected = "reads spark_catalog.guarded.mine, which is a view that depends on who reads it"
+    assert [hiding(joined), hiding("guarded.over")] == [expected, expected]
+    spark.table("guarded.everyone").write.format("delta").save(str(tmp_path / "kept"))
+    for plain in (spark.table("guarded.plain"), spark.sql(f"select * from delta.`{tmp_path}/kept`")):
+        assert hiding(plain) is None
+    assert not [view for view in spark.catalog.listTables() if view.name.startswith("synth_eval")]
