@@ -61,8 +61,8 @@ def has_dotted_codes(survey: Survey, categorical: bool) -> bool:
 
 def kept_its_codes(survey: Survey | None) -> bool:
     """Whether a column can't have been through a program that took its dotted codes for numbers."""
-    signs = Clue.ZERO_BEFORE_A_CODE | Clue.LETTER_BEFORE_A_CODE
-    return survey is not None and (bool(survey.clues & signs) or has_dotted_codes(survey, categorical=True))
+    # Only zeros can show that: a spreadsheet leaves V45.81 as it is while it turns 038.90 into 38.9.
+    return survey is not None and has_dotted_codes(survey, categorical=True)
 
 
 def settle(table: Table, key: str, surveys: dict[str, Survey], real: Nature, first: Reading, strict: bool) -> Reading:

@@ -22,8 +22,9 @@ def test_dotted_codes_keep_their_zeros(spark):
 
 
 def test_a_copy_whose_codes_became_numbers_still_matches(spark):
-    floats = DIAGNOSES.astype({"code": float})
-    result = evaluate(DIAGNOSES, floats.astype({"code": str}), only="copies")
+    real = DIAGNOSES.replace("496", "V45.81")
+    resaved = real.assign(code=[code if code[0] == "V" else f"{float(code):g}" for code in real["code"]])
+    result = evaluate(real, resaved, only="copies")
     assert score(result, "exact_match_rate").value == 1
     assert "Save that column as text" in result.warnings[0]
 
