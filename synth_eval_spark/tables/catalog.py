@@ -40,7 +40,7 @@ def hiding_beneath(frame: DataFrame) -> str | None:
         location = Location(name, is_path=False)
         answers = Answers(_facts(spark, location), _policies(spark, location))
         try:
-            latest_version(spark, location)
+            Content.of(_frame_at(spark, location, latest_version(spark, location)))
         except SPARK_ERRORS as error:
             answers = replace(answers, version_error=str(error))
         if answers.hiding:
@@ -89,8 +89,11 @@ def read_delta(spark: SparkSession, location: Location, latest: int) -> Content:
         return _at_version(spark, location, version)
 
 
-def _at_version(spark: SparkSession, location: Location, version: int) -> Content:
+def _frame_at(spark: SparkSession, location: Location, version: int) -> DataFrame:
     reader = spark.read.option("versionAsOf", version)
-    frame = reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
-    content = Content.of(frame, version)
+    return reader.format("delta").load(location.text) if location.is_path else reader.table(location.sql)
+
+
+def _at_version(spark: SparkSession, location: Location, version: int) -> Content:
+    content = Content.of(_frame_at(spark, location, version), version)
     return replace(content, rows=content.frame.count())

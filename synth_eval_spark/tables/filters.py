@@ -60,7 +60,7 @@ class Answers:
             return "is a view that depends on who reads it"
         if self.facts is None and self.version_error is not None:
             return "may have a row filter or column mask (the catalog would neither describe it nor give a version)"
-        if self.policies is None and (self.should_have_had_a_version or self._has_versions_despite_policies):
+        if self.policies is None and not self._is_free_of_policies:
             return "may be under a policy that filters rows or masks columns (listing those needs READ METADATA on it)"
         return None
 
@@ -72,8 +72,12 @@ class Answers:
         return self.version_error is not None and (is_delta or self.facts is None)
 
     @property
-    def _has_versions_despite_policies(self) -> bool:
-        """Any other table refuses to be read at a version by someone to whom a policy applies."""
-        facts = self.facts or {}
+    def _is_free_of_policies(self) -> bool:
+        """It is outside Unity Catalog, or was read at a version, which a policy forbids for most kinds of table."""
+        facts = self.facts
+        if facts is None:
+            return False
+        if not facts or facts.get("catalog") in ("hive_metastore", "spark_catalog"):  # A temporary view has no facts.
+            return True
         by_the_catalog = re.search("catalog(?:Managed|Owned)", facts.get("table properties", ""))
-        return self.facts is None or bool(by_the_catalog) or facts.get("provider", "").lower() == "iceberg"
+        return self.version_error is None and not by_the_catalog and facts.get("provider", "").lower() != "iceberg"

@@ -41,6 +41,7 @@ def hiding(description, policies, error):
         (DELTA, ["COLUMN_MASK"], None, "is under a policy"),
         (view("SELECT * FROM t WHERE IS_ACCOUNT_GROUP_MEMBER ('north')"), [], "[NO_HISTORY]", "is a view"),
         (DELTA, None, "[A_NAME_OF_THE_FUTURE]", "may be under a policy"),
+        ([*COLUMNS, ("Type", "MATERIALIZED_VIEW")], None, "[EXPECT_TABLE_NOT_VIEW]", "may be under a policy"),
         (BY_THE_CATALOG, None, None, "may be under a policy"),
         (None, [], "[A_NAME_OF_THE_FUTURE]", "may have"),
     ],
@@ -56,7 +57,9 @@ def test_any_one_sign_is_enough(description, policies, error, expected):
         (DELTA, ["GRANT"], None),
         (DELTA, None, None),
         (BY_THE_CATALOG, [], None),
-        (view("SELECT is_member, power_user(age) FROM t"), None, "[NO_HISTORY]"),
+        (view("SELECT is_member, power_user(age) FROM t"), [], "[NO_HISTORY]"),
+        ([*COLUMNS, ("Catalog", "hive_metastore"), ("Provider", "parquet")], None, "[NO_HISTORY]"),
+        (COLUMNS[:2], None, "[NO_HISTORY]"),
     ],
 )
 def test_an_ordinary_table_shows_none(description, policies, error):
