@@ -2,7 +2,6 @@
 
 import csv
 from collections import Counter
-from collections.abc import Set
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -11,6 +10,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.tables.headers import KnownNames
 from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Layout, Row, find_layout, totals_row
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
@@ -68,7 +68,7 @@ class _Shape:
     not_data: list[str]  # The title, header and units rows, each with its cells joined.
 
 
-def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str, known: Set[str]) -> Content:
+def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str, known: KnownNames) -> Content:
     source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}")
     shape = _find_shape(source, _head(source), reader, known)
     # Line by line, a file splits across tasks. Only quoted line breaks, which then look ragged, need it read whole.
@@ -104,7 +104,7 @@ def _head(source: _Source) -> list[str]:
     return [(line.line or "").removeprefix(_BOM).rstrip("\r").replace("\r", "\n") for line in lines]
 
 
-def _find_shape(source: _Source, head: list[str], reader: Reader, known: Set[str]) -> _Shape:
+def _find_shape(source: _Source, head: list[str], reader: Reader, known: KnownNames) -> _Shape:
     lines = [f"{line}\n" for text in head for line in text.split("\n")][:_HEAD_LINES]
     # Spark writes a quote inside a value as \", and everyone else as "".
     escape = reader.escape or (

@@ -3,7 +3,6 @@
 import re
 import warnings
 import zlib
-from collections.abc import Set
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError, listed, suggest
+from synth_eval_spark.tables.headers import KnownNames
 from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Row, find_layout, totals_row
 from synth_eval_spark.tables.pandas_frames import from_pandas
 from synth_eval_spark.tables.table import Content
@@ -24,7 +24,7 @@ MOST_BYTES = 30 * 2**20
 _HEAD_ROWS = 150
 
 
-def read_excel(spark: SparkSession, path: Path, reader: Reader, name: str, known: Set[str]) -> Content:
+def read_excel(spark: SparkSession, path: Path, reader: Reader, name: str, known: KnownNames) -> Content:
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path)
     option = f"`readers.{name}.sheet`"

@@ -5,7 +5,7 @@ Names are printed everywhere, so the rule is that they must stand out from the v
 
 import re
 from collections import Counter
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from itertools import pairwise
 
 from synth_eval_spark.config.base import column_key
@@ -27,20 +27,26 @@ _USUAL_NAME = re.compile(
     r"\D*(name|\b(id|first|last|address|street|city|town|county|country|region|state|job|title|notes?|text))s?", re.I
 )
 
+KnownNames = Sequence[Set[str]]  # The keys of the column names in the options, and of those in each other table.
+
 
 class UnsureHeader(InputError):
     """The refusal of a table whose names may be a person. Names that are known from elsewhere can overturn it."""
 
 
-def is_vouched_for(names: list[str], below: list[list[str]], known: Set[str]) -> bool:
-    """`known` are the keys of the names in the options and the other tables. A value can equal one by chance."""
+def is_vouched_for(names: list[str], below: list[list[str]], known: KnownNames) -> bool:
+    return any(_shares_names(names, below, each) for each in known)
+
+
+def _shares_names(names: list[str], below: list[list[str]], known: Set[str]) -> bool:
+    """A value can equal a name by chance, so half of the shorter list must agree."""
     named = {place: name for place, name in enumerate(names) if name}
     matched = {place: name for place, name in named.items() if column_key(name) in known}
     telling = (
         not _NUMBER.fullmatch(name) and not any(row[place : place + 1] == [name] for row in below)
         for place, name in matched.items()
     )
-    return bool(matched) and (matched == named or any(telling))
+    return 2 * len(matched) >= min(len(named), len(known)) > 0 and (matched == named or any(telling))
 
 
 def is_a_person(names: list[str], below: list[list[str]]) -> bool:

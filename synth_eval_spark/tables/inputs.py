@@ -1,7 +1,6 @@
 """Open what the user named as a table, a Delta table at one version."""
 
 import os
-from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -21,7 +20,14 @@ from synth_eval_spark.tables.digit_dates import with_digit_dates
 from synth_eval_spark.tables.excel_files import read_excel
 from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.tables.formats import FORMATS, format_by_suffix
-from synth_eval_spark.tables.headers import HEAD_ROWS, UnsureHeader, is_a_person, is_more_than_words, is_vouched_for
+from synth_eval_spark.tables.headers import (
+    HEAD_ROWS,
+    KnownNames,
+    UnsureHeader,
+    is_a_person,
+    is_more_than_words,
+    is_vouched_for,
+)
 from synth_eval_spark.tables.json_files import read_json_lines
 from synth_eval_spark.tables.layout import is_index
 from synth_eval_spark.tables.listing import file_reader, must_recurse
@@ -35,10 +41,7 @@ from synth_eval_spark.tables.table import Caveats, Content, Field, Table, sent_t
 _LONGEST_NAME = 200
 
 
-def open_table(
-    spark: SparkSession, source: Any, role: Any, name: str, reader: Reader, known: Set[str] = frozenset()
-) -> Table:
-    """`known` are the keys of column names that the options and the other tables use."""
+def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader, known: KnownNames = ()) -> Table:
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
@@ -81,7 +84,14 @@ def _first_rows(frame: DataFrame) -> list[list[str]]:
     return [[(cell or "").strip() for cell in row] for row in frame.limit(HEAD_ROWS).selectExpr(*texts).collect()]
 
 
-def _refuse_a_person(names: list[str], rows: list[list[str]], title: str, known: Set[str]) -> None:
+def can_vouch(table: Table) -> bool:
+    """A Parquet file's names are not checked, and are a person if it was made from a file without a header."""
+    names = [field.name.strip() for field in table.fields.values()]
+    named = table.frame.select(*(field.slot for field in table.fields.values()))
+    return not (any(map(is_more_than_words, names)) and is_a_person(names, _first_rows(named)))
+
+
+def _refuse_a_person(names: list[str], rows: list[list[str]], title: str, known: KnownNames) -> None:
     """The user's own reader may have taken a file's first row for its header."""
     names = [name.strip() for name in names]
     if is_a_person(names, rows) and not is_vouched_for(names, rows, known):
@@ -117,7 +127,7 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
-def _read(spark: SparkSession, location: Location, reader: Reader, name: str, known: Set[str]) -> Content:
+def _read(spark: SparkSession, location: Location, reader: Reader, name: str, known: KnownNames) -> Content:
     if not location.is_path:
         return read_catalog(spark, location)
     kind = reader.format or location.evident_format() or _remote_format(spark, location)

@@ -1,12 +1,11 @@
 """Where the table is in a grid of text that may also hold a title, an index column or empty margins."""
 
 import re
-from collections.abc import Set
 from dataclasses import dataclass
 from itertools import pairwise
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.headers import UnsureHeader, is_a_person, is_vouched_for
+from synth_eval_spark.tables.headers import KnownNames, UnsureHeader, is_a_person, is_vouched_for
 
 TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
 R_MISSING = "NA"
@@ -31,9 +30,7 @@ def is_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(name.strip()))
 
 
-def find_layout(
-    rows: list[Row], header_row: int | None, source: str, option: str, known: Set[str] = frozenset()
-) -> Layout:
+def find_layout(rows: list[Row], header_row: int | None, source: str, option: str, known: KnownNames = ()) -> Layout:
     """`rows` are the first of the file, trimmed. No message quotes them: a supposed header may be a real person."""
     if not any(map(any, rows)):
         raise InputError(f"{source} is empty. Check that the export finished.")
@@ -68,7 +65,7 @@ def _used(rows: list[Row]) -> set[int]:
     return {place for row in rows for place, cell in enumerate(row) if cell}
 
 
-def _find_header(rows: list[Row], known: Set[str]) -> int | None:
+def _find_header(rows: list[Row], known: KnownNames) -> int | None:
     """The first row with a name over every column that most rows have, but for an index or a margin at the left."""
     filled = [row for row in rows if any(row)]
     width = sorted(map(len, filled))[(len(filled) - 1) // 2]

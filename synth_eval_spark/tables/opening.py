@@ -1,6 +1,6 @@
 """Open a run's tables together, since what one shows can settle how another is to be read."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.tables.headers import UnsureHeader
-from synth_eval_spark.tables.inputs import open_table
+from synth_eval_spark.tables.headers import KnownNames, UnsureHeader
+from synth_eval_spark.tables.inputs import can_vouch, open_table
 from synth_eval_spark.tables.layout import R_MISSING
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
@@ -33,17 +33,17 @@ def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) ->
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
     named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
 
-    def opened(source: Source, known: Set[str]) -> Table:
+    def opened(source: Source, known: KnownNames) -> Table:
         return open_table(spark, *source, settings.readers.get(source[2], Reader()), known)
 
     def first_try(source: Source) -> Table | None:
         try:
-            return opened(source, named)
+            return opened(source, [named])
         except UnsureHeader:
             return None
 
     tables = concurrently(first_try, sources)
-    known = named | {key for table in tables if table for key in table.fields}
+    known = [named, *(set(table.fields) for table in tables if table and None in tables and can_vouch(table))]
     return concurrently(lambda pair: pair[0] or opened(pair[1], known), zip(tables, sources, strict=True))
 
 

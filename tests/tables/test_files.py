@@ -133,7 +133,11 @@ def test_a_faulty_file_is_refused_without_quoting_it(spark, tmp_path, name, cont
 
 @pytest.mark.parametrize(
     ("first", "second", "named"),
-    [("0.csv", "1.csv", "1.csv"), ("town=secret1/data.csv", "town=secret2/data.csv", "town=*/data.csv")],
+    [
+        ("0.csv", "1.csv", "1.csv"),
+        ("secret1/a.csv", "secret2/a.csv", "*/a.csv"),
+        ("town=secret1/data.csv", "town=secret2/data.csv", "town=*/data.csv"),
+    ],
 )
 def test_parts_with_their_columns_in_another_order_are_refused(spark, tmp_path, first, second, named):
     saved(tmp_path, f"parts/{first}", "a,b\nxx,yy\n")
@@ -160,6 +164,15 @@ def test_neither_a_copy_nor_a_common_value_vouches_for_a_first_row(spark, tmp_pa
     with pytest.raises(InputError, match="header_row") as raised:
         evaluate(path, path, quasi_identifiers="smoker")
     assert "secret" not in str(raised.value)
+
+
+def test_neither_a_generator_that_took_a_person_for_the_header_nor_one_chance_name_vouches(spark, tmp_path):
+    path = saved(tmp_path, "a.csv", "".join(f"secret{n}@x.org,{884213907 + 7 * n},Other{'s' * n}\n" for n in range(60)))
+    pd.read_csv(path).to_parquet(tmp_path / "made.parquet")
+    for other in (tmp_path / "made.parquet", pd.DataFrame({"other": [1], "age": [2], "pay": [3]})):
+        with pytest.raises(InputError, match="header_row") as raised:
+            evaluate(path, other)
+        assert "secret" not in str(raised.value)
 
 
 def test_rows_that_equal_the_only_name_are_not_dropped(spark, tmp_path):
