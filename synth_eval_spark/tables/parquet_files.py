@@ -36,8 +36,8 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
         # Without the merge, a column that only some parts have would be read or not by chance.
         return Content.of(files().option("mergeSchema", True).parquet(location.for_reader))
 
-    if location.local and location.local.exists():
-        schemas = _local_schemas(location.local)
+    if here := location.on_this_machine():
+        schemas = [schema for top in here for schema in _local_schemas(top)]
     else:
         with suppress(*SPARK_ERRORS):
             return as_spark_infers()
@@ -52,10 +52,11 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
     return Content(content.frame.selectExpr(*columns), content.names)
 
 
-def _schema(footer: pq.FileMetaData) -> pa.Schema:
+def _schema(source: Path | io.BytesIO) -> pa.Schema:
     """Arrow calls the INT96 timestamps that Spark writes nanoseconds too, but Spark reads those by itself."""
-    old = {column.path for column in footer.schema if column.physical_type == "INT96"}
-    fields = footer.schema.to_arrow_schema()
+    with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
+        old = {column.path for column in file.schema if column.physical_type == "INT96"}
+        fields = file.schema_arrow
     return pa.schema(each.with_type(pa.timestamp("us", "UTC")) if each.name in old else each for each in fields)
 
 
@@ -65,7 +66,7 @@ def _local_schemas(top: Path) -> list[pa.Schema]:
         if any(part[0] in "._" and "=" not in part for part in path.relative_to(top).parts):
             continue  # Spark passes over these too.
         with suppress(pa.ArrowException, OSError):  # Spark says what is wrong with a file that it would read.
-            schema = _schema(pq.read_metadata(path))
+            schema = _schema(path)
             found[str(schema)] = schema
     return list(found.values())
 
@@ -83,7 +84,7 @@ def _remote_schemas(files: DataFrame, location: Location) -> list[pa.Schema]:
 
 def _schemas_of_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        schemas = [_schema(pq.read_metadata(io.BytesIO(file.as_py()))).serialize().to_pybytes() for file in batch[0]]
+        schemas = [_schema(io.BytesIO(file.as_py())).serialize().to_pybytes() for file in batch[0]]
         yield pa.RecordBatch.from_arrays([pa.array(schemas, pa.binary())], ["schema"])
 
 

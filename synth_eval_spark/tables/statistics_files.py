@@ -41,6 +41,11 @@ def read_statistics_file(path: Path, kind: str, reader: Reader, name: str) -> pd
         ) from None
     if len(table) > most_rows:
         raise _too_large(path, program)
+    # SPSS and SAS store a duration as seconds, which pyreadstat would wrap round into a time of day.
+    timed = [column for column in table if kind != "dta" and pd.api.types.infer_dtype(table[column]) == "time"]
+    if timed:
+        seconds = read(str(path), usecols=timed, disable_datetime_conversion=True, encoding=encoding)[0]
+        table = table.assign(**{column: pd.to_timedelta(seconds[column], "s") for column in timed})
     singles = {column: "float32" for column, stored in described.readstat_variable_types.items() if stored == "float"}
     table = table.astype(singles)
     labels = described.variable_value_labels if reader.labels else {}
@@ -48,8 +53,9 @@ def read_statistics_file(path: Path, kind: str, reader: Reader, name: str) -> pd
 
 
 def _labelled(codes: pd.Series, labels: dict[Any, str]) -> pd.Series:
-    """A column with labels on only some values, such as the ends of a scale, is a quantity, and keeps its numbers."""
-    return codes.map(labels) if labels and set(codes.dropna().unique()) - {""} <= set(labels) else codes
+    """A column with labels on few of its values, such as the ends of a scale, is a quantity, and keeps its numbers."""
+    used = set(codes.dropna().unique()) - {""} if labels else set()
+    return codes.map(lambda code: labels.get(code, code)) if 2 * len(used & set(labels)) > len(used) else codes
 
 
 def _too_large(path: Path, program: str) -> InputError:

@@ -13,6 +13,8 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.tables import statistics_files
 from synth_eval_spark.tables.inputs import open_table
+from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.tables.parquet_files import read_parquet
 from tests.support.tables import people, same, score, values
 
 ROWS = 120
@@ -51,7 +53,7 @@ def test_times_give_the_same_scores_however_they_are_stored(spark, tmp_path):
         "default": write_parquet(TIMED.assign(tags=[[1]] * ROWS), tmp_path / "default.parquet"),
         "coarse": write_parquet(TIMED, tmp_path / "coarse.parquet", stay=pa.duration("s"), arrived=pa.time32("ms")),
         "parts": tmp_path / "parts",
-        "pattern": tmp_path / "parts/*/0.parquet",  # Only Spark can list these.
+        "pattern": tmp_path / "parts/*/0.parquet",
         "text": tmp_path / "text.csv",
     }
     result = evaluate(TIMED, {"clean": TIMED, **forms}, only="fidelity,copies")
@@ -62,6 +64,17 @@ def test_times_give_the_same_scores_however_they_are_stored(spark, tmp_path):
     labels = [cell.label for cell in result._record.distributions if cell.column in ("stay", "arrived")]
     assert any(":00" in label for label in labels)
     assert any("days" in label for label in labels)
+
+
+def test_nanoseconds_are_read_where_only_spark_can_open_the_file(spark, tmp_path):
+    path = write_parquet(TIMED[["born"]], tmp_path / "far.parquet")
+    content = read_parquet(spark, Location(str(path), is_path=True, only_spark=True))
+    assert sorted(row[0] for row in content.frame.collect()) == TIMED["born"].dt.floor("us").tolist()
+
+
+def test_a_timestamp_that_spark_nested_is_left_out_like_any_nested_column(spark, tmp_path):
+    spark.range(3).selectExpr("id", "array(current_timestamp()) as seen").write.parquet(str(tmp_path / "nested"))
+    assert [field.type for field in opened(spark, tmp_path / "nested").fields.values()] == ["bigint", None]
 
 
 def test_parquet_that_can_not_be_read_names_the_column(spark, tmp_path):
@@ -105,6 +118,14 @@ def test_a_statistics_file_past_the_limit_is_refused(spark, tmp_path, monkeypatc
     monkeypatch.setattr(statistics_files, "MOST_CELLS", CODED.size - 1)
     with pytest.raises(InputError, match=r"past the limit.*Parquet"):
         opened(spark, path)
+
+
+def test_long_durations_keep_their_days_and_one_stray_code_costs_no_labels(tmp_path):
+    table = pd.DataFrame({"stay": [6 * 3600.0, 30 * 3600.0, 54 * 3600.0, None], "sex": [1.0, 2, 1, 9]})
+    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_format={"stay": "TIME8"}, variable_value_labels=LABELS)
+    read = statistics_files.read_statistics_file(tmp_path / "a.sav", "sav", Reader(), "real")
+    assert read["stay"].dt.total_seconds().equals(table["stay"])
+    assert read["sex"].tolist() == ["Female", "Male", "Female", 9]
 
 
 def test_a_split_saves_durations_as_seconds(spark, tmp_path, command):
