@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -145,7 +146,9 @@ def _load(path: Path) -> Any:
     with path.open("rb") as file:
         if path.stat().st_size > MOST_BYTES:
             raise _past_the_limits(path)
-        if b"{" not in file.peek():  # A large table, named by mistake, need not be read to its end.
+        # A large table, named by mistake, need not be read to its end.
+        first_word = re.search(rb"[a-z_]+", file.peek().replace(b"\0", b""))
+        if not first_word or first_word[0].decode() not in Record.__dataclass_fields__:
             raise ValueError
         content = json.load(file)
     level = [content]

@@ -166,7 +166,8 @@ class Store:
 
 
 def stored_inputs(run: Row) -> list[Input]:
-    return [Input(**{each.name: table[each.name] for each in fields(Input)}) for table in run.inputs]
+    known = {each.name for each in fields(Input)}
+    return [Input(**{name: value for name, value in table.asDict().items() if name in known}) for table in run.inputs]
 
 
 def _lacking(stored: DataFrame, name: str) -> list[str]:

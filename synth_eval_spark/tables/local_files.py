@@ -30,12 +30,23 @@ def output_file(given: str | os.PathLike[str], what: str) -> Path:
 def write_whole(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, never half of one."""
     try:
-        if path.exists() and not path.is_file():
+        if stream := _own_stream(path):  # As with /dev/stdout sent to a log, which must be added to.
+            with open(stream, "wb", closefd=False) as output:
+                output.write(content)
+        elif path.exists() and not path.is_file():
             path.write_bytes(content)  # A pipe or a device, which must stay one.
         else:
             _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _own_stream(path: Path) -> int | None:
+    for stream in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(stream)):
+                return stream
+    return None
 
 
 def _replace(path: Path, content: bytes) -> None:

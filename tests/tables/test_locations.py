@@ -3,6 +3,8 @@
 import os
 import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -167,3 +169,14 @@ def test_a_closed_pipe_changes_no_exit_code():
     process = start("-m", "synth_eval_spark", "cair")
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_standard_output_that_goes_to_a_log_is_added_to():
+    Path("log.txt").write_text("Earlier lines\n")
+    with Path("log.txt").open("a") as log:
+        subprocess.run(
+            [sys.executable, "-m", "synth_eval_spark", "report", "run.json", "--html", "/dev/stdout"],
+            stdout=log,
+            check=True,
+        )
+    assert Path("log.txt").read_text().startswith("Earlier lines\n<!doctype html>")
