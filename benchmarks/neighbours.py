@@ -30,7 +30,7 @@ def dcr(spark, real, synthetic, **options):
     settings = Settings.parse({"real": real, "synthetic": synthetic, "queries": "all", **options})
     prepared = steps.prepare(spark, settings, steps.Warnings())
     profile, lookup = prepared.matching.profile, Lookup(1, 0)
-    plan = plan_searches(prepared.tables, profile, [1.0] * len(profile.columns), None, settings, False)
+    plan = plan_searches(prepared.tables, profile, [1.0] * len(profile.columns), None, settings, False, {})
     plan = replace(plan, lookups={lookup: plan.lookups[lookup]})
     seconds, found = timed(lambda: scan_neighbours(prepared.tables, plan, settings, {}))
     return seconds, found.queries[1].count, {"dcr_mean": found.queries[1].share(found.nearest[lookup].closest)}
