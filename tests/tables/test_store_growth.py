@@ -13,6 +13,7 @@ from synth_eval_spark.tables import delta_store
 from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS, Schema
 from synth_eval_spark.tables.delta_store import Store
 from synth_eval_spark.tables.history import read_history
+from synth_eval_spark.tables.locations import Location
 from tests.support.results import FIXTURE
 
 STORE = FIXTURE.parent / "delta"
@@ -103,7 +104,7 @@ def test_a_store_can_be_used_without_access_to_the_default_catalog(spark, tmp_pa
     other.conf.set("spark.sql.defaultCatalog", "shut")
     with pytest.raises(Exception, match="url"):
         other.sql("describe history anything")
-    store = Store.at(other, shutil.copytree(STORE, tmp_path / "delta"))
+    store = Store(other, Location.of_path(shutil.copytree(STORE, tmp_path / "delta")))
     store.check()
     assert store.has("runs")
 
