@@ -139,4 +139,4 @@ def test_a_filter_is_found_beneath_a_dataframe_and_beneath_a_view(spark, guarded
     spark.table("guarded.everyone").write.format("delta").save(str(tmp_path / "kept"))
     for plain in (spark.table("guarded.plain"), spark.sql(f"select * from delta.`{tmp_path}/kept`")):
         assert hiding(plain) is None
-    assert not [view for view in spark.catalog.listTables() if view.name.startswith("synth_eval")]
+    assert not [view for view in spark.sql("show views").collect() if view.viewName.startswith("synth_eval")]

@@ -92,9 +92,7 @@ def test_some_other_table_is_refused_and_nothing_is_made_beside_it(spark, tmp_pa
         Store.at(spark, "occupied").write(named("later"))
     with pytest.raises(InputError, match=r"occupied\.runs is some other table"):
         read_history(Store.at(spark, "occupied"), None, 1)
-    assert [table.tableName for table in spark.sql("show tables in occupied").collect() if not table.isTemporary] == [
-        "runs"
-    ]
+    assert [name for name in SCHEMAS if spark.catalog.tableExists(f"occupied.{name}")] == ["runs"]
     assert spark.table("occupied.runs").columns == ["run_id", "attempt", "distance"]
 
 
