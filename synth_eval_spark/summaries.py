@@ -4,42 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.config.base import column_key
-from synth_eval_spark.config.settings import Kind
-from synth_eval_spark.kernels.arrays import Floats, Ints
-from synth_eval_spark.kernels.cells import Cells, NumberCells
-from synth_eval_spark.kernels.classes import EVERYONE
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.kernels.counts import Contingency
-from synth_eval_spark.kernels.histogram import Clusters
 from synth_eval_spark.kernels.moments import LevelSums, Moments
-from synth_eval_spark.kernels.values import EXACT_WHOLE, Holds
+from synth_eval_spark.values.canonical import EXACT_WHOLE
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.columns import Profile, Subgroups
+from synth_eval_spark.values.generalise import EVERYONE
 
 # What the attacker who guesses a secret knows of a person.
 KNOWLEDGE = ("quasi_identifiers", "all_other_columns")
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column of the real table."""
-
-    name: str
-    kind: Kind
-    holds: Holds
-    cells: Cells
-    real_rows: Ints  # In each cell.
-    labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
-    whole: bool = False
-    clusters: Clusters | None = None
-    words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
-    distinct: int | None = None  # None where there are too many numbers to have been counted.
-    long: bool = False  # It holds whole numbers that are as long as identifiers.
-    unnamed: bool = False  # Its labels only number its values, since each could be one person's.
-    kind_given: bool = False  # By the user, in `kinds`.
-    unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
-
-    @property
-    def key(self) -> str:
-        return column_key(self.name)
 
 
 @dataclass(frozen=True)
@@ -62,15 +36,6 @@ class Classes:
     @property
     def synthetic_rows(self) -> int:
         return int(self.synthetic @ self.count)
-
-
-@dataclass(frozen=True)
-class Subgroups:
-    """The groups of the `by` column. The last pools the small ones, and values that real never has."""
-
-    labels: tuple[str, ...]
-    real_rows: Ints
-    hidden: frozenset[int]  # Groups whose size is too small to show, or would give away one that is.
 
 
 @dataclass(frozen=True)
@@ -171,29 +136,6 @@ class Neighbours:
     queries: dict[int, Queries]
     nearest: dict[Lookup, Nearest]
     guesses: dict[Lookup, Guesses]
-
-
-@dataclass(frozen=True)
-class Profile:
-    """The real table's columns, and what reading the other tables showed."""
-
-    columns: list[Column]  # Those that are evaluated, in the real table's order.
-    identifiers: list[Column]
-    unreadable: dict[tuple[int, str], int]  # Rows that count as missing, by table and column name.
-    min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
-
-    def named(self, names: tuple[str, ...]) -> list[Column]:
-        by_key = {column.key: column for column in self.columns}
-        return [by_key[key] for key in dict.fromkeys(map(column_key, names))]
-
-
-@dataclass(frozen=True)
-class Unmatched:
-    """The names of a candidate's columns that were not compared."""
-
-    unchecked: list[str]  # Real columns that it holds, but that another table lacks.
-    own: list[str]  # Columns that real lacks, and that are not constant.
-    lacking: list[str]  # Real columns, other than identifiers, of which those may be renamings.
 
 
 @dataclass(frozen=True)

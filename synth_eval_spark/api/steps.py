@@ -13,7 +13,6 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.cair.assessments import by_metric
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import printable
-from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.metrics.fidelity import entropy
 from synth_eval_spark.metrics.foreign import foreign
 from synth_eval_spark.metrics.holdout import holdout_fault
@@ -39,6 +38,7 @@ from synth_eval_spark.tables.matching import Matching, check_generalisations, co
 from synth_eval_spark.tables.opening import open_tables
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
+from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
 from synth_eval_spark.verdict.checks import limits
 from synth_eval_spark.verdict.judge import Judge

@@ -7,12 +7,6 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from synth_eval_spark.errors import InputError, suggest
-from synth_eval_spark.kernels.spelling import fold_unicode
-
-
-def column_key(name: str) -> str:
-    """What two names must share to be the same column."""
-    return fold_unicode(name)
 
 
 def require_known(names: Iterable[str], choices: Iterable[str], what: str) -> None:

@@ -5,16 +5,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from synth_eval_spark.config.base import Names, Options, column_key, require_known
+from synth_eval_spark.config.base import Names, Options, require_known
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families import FAMILIES, FAMILY_OF
-from synth_eval_spark.kernels.generalise import Bands, Generalisation, Period, Recoding
+from synth_eval_spark.values.canonical import Kind
+from synth_eval_spark.values.generalise import Bands, Generalisation, Period, Recoding
+from synth_eval_spark.values.parsing import column_key
 
 MOST_COLUMNS = 600
 MOST_CANDIDATES = 24
 
-Kind = Literal["identifier", "categorical", "numeric"]
 Location = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 

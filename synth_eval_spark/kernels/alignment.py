@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints, positions
-from synth_eval_spark.kernels.histogram import Histogram
-from synth_eval_spark.kernels.values import Values
+from synth_eval_spark.arrays import Floats, Ints, positions
+from synth_eval_spark.values.canonical import Values
+from synth_eval_spark.values.histogram import Histogram
 
 _MOST_KNOTS = 200
 _ROWS_FOR_A_KNOT = 20  # With a knot for each row, the map itself would put real people's values into the candidate.

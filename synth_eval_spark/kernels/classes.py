@@ -6,20 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Array, Ints, collapse, row_ids
-from synth_eval_spark.kernels.cells import Cells, NumberCells
-from synth_eval_spark.kernels.decoding import Batch
-from synth_eval_spark.kernels.generalise import Grouper, View
-from synth_eval_spark.kernels.histogram import Clusters
-from synth_eval_spark.kernels.values import MISSING
+from synth_eval_spark.arrays import Ints, collapse, record_batch, row_ids
+from synth_eval_spark.values.canonical import MISSING
+from synth_eval_spark.values.cells import Cells, NumberCells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import EVERYONE, Grouper, View
+from synth_eval_spark.values.histogram import Clusters
 
-EVERYONE = -1  # The subgroup of a national figure.
 CLASS_SCHEMA = "grouping long, subgroup long, id1 long, id2 long, rows long"
-VALUE_SCHEMA = "column long, key long, number double, label string, rows long"
 SECRET_SCHEMA = (
     "id1 long, id2 long, person long, secret long, cell long, exact long, number double, reach double, rows double"
 )
-_LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True)
@@ -29,12 +26,6 @@ class Grouping:
     views: tuple[int, ...]
     by_subgroup: bool = False
     skip_missing: bool = False  # Missing is not an identifier that two tables could share.
-
-
-def _batch(schema: str, *columns: Array | pa.Array | int) -> pa.RecordBatch:
-    rows = max(len(column) for column in columns if not isinstance(column, int))
-    arrays = [np.full(rows, column, np.int64) if isinstance(column, int) else column for column in columns]
-    return pa.RecordBatch.from_arrays(arrays, [part.split()[0] for part in schema.split(",")])
 
 
 def classes(
@@ -48,22 +39,10 @@ def classes(
             weights = batch.weights * (chosen[0] != MISSING) if grouping.skip_missing else batch.weights
             id1, id2 = row_ids(chosen)
             first, rows = collapse([id1, id2], weights)
-            yield _batch(CLASS_SCHEMA, number, EVERYONE, id1[first], id2[first], rows)
+            yield record_batch(CLASS_SCHEMA, number, EVERYONE, id1[first], id2[first], rows)
             if subgroups is not None and grouping.by_subgroup:
                 first, rows = collapse([id1, id2, subgroups], weights)
-                yield _batch(CLASS_SCHEMA, number, subgroups[first], id1[first], id2[first], rows)
-
-
-def labelled_values(views: list[View], batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """Each view's values that are not missing, with their rows."""
-    for batch in batches:
-        for column, view in enumerate(views):
-            values = view.of(batch.columns).distinct()
-            rows = np.bincount(values.per_row(np.arange(len(values.number))), batch.weights, len(values.number))
-            kept = np.flatnonzero((values.key != MISSING) & (rows > 0))
-            values = values.take(kept)
-            labels = pa.array([(label or "")[:_LONGEST_LABEL] for label in values.labels()], pa.string())
-            yield _batch(VALUE_SCHEMA, column, values.key, values.number, labels, rows[kept].astype(np.int64))
+                yield record_batch(CLASS_SCHEMA, number, subgroups[first], id1[first], id2[first], rows)
 
 
 @dataclass(frozen=True)
@@ -95,7 +74,9 @@ def secrets(known: list[View], hidden: list[Secret], batches: Iterable[Batch]) -
                 exact, numbers = np.where(present, 0, MISSING), np.nan_to_num(values.numbers()[first])
                 reach = np.where(present, secret.clusters.reach(numbers) if secret.clusters else 0.0, reach)
             person_of: Ints = person[first]
-            yield _batch(SECRET_SCHEMA, id1[first], id2[first], person_of, number, cell, exact, numbers, reach, rows)
+            yield record_batch(
+                SECRET_SCHEMA, id1[first], id2[first], person_of, number, cell, exact, numbers, reach, rows
+            )
 
 
 POPULATION_SCHEMA = "id1 long, id2 long, people double, unreadable long"
@@ -107,4 +88,6 @@ def population(known: list[View], count: int | None, batches: Iterable[Batch]) -
         each = np.ones(len(batch.weights)) if count is None else batch.columns[count].numbers()
         readable = each >= 0
         ids = row_ids([view.of(batch.columns).keys() for view in known])
-        yield _batch(POPULATION_SCHEMA, *ids, np.where(readable, each, 0.0) * batch.weights, ~readable * batch.weights)
+        yield record_batch(
+            POPULATION_SCHEMA, *ids, np.where(readable, each, 0.0) * batch.weights, ~readable * batch.weights
+        )

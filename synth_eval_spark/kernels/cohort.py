@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Array, Floats, Ints, uniform
+from synth_eval_spark.arrays import Array, Floats, Ints, uniform
 
 QUASI_IDENTIFIERS = ("ethnicity", "gender", "death", "religion", "marital_status")
 DIAGNOSES = ("sepsis", "birth", "chest_pain", "hypertension", "overdose")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Array, Ints
-from synth_eval_spark.kernels.cells import CategoryCells, Cells, NumberCells
-from synth_eval_spark.kernels.decoding import Batch
-from synth_eval_spark.kernels.generalise import Grouper
+from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.kernels.moments import Centred
+from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import Grouper
 
 SLICE = 2**15  # Pair tables leave in slices, so that merging many partitions needs little memory.
 

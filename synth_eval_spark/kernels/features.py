@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Ints, collapse, digest, row_ids, run_starts, uniform
-from synth_eval_spark.kernels.cells import NumberCells
-from synth_eval_spark.kernels.decoding import Batch
-from synth_eval_spark.kernels.generalise import Grouper, View
-from synth_eval_spark.kernels.values import Values
+from synth_eval_spark.arrays import Ints, collapse, digest, row_ids, run_starts, uniform
+from synth_eval_spark.values.canonical import Values
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import Grouper, View
 
 LOTTERY_SCHEMA = "id long, ticket double, rows long"
 

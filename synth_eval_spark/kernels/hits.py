@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Array, Floats, Ints, run_starts
+from synth_eval_spark.arrays import Array, Floats, Ints, run_starts
 
 TIE = 1e-9  # Distances that differ by no more than this are equal.
 

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.kernels.arrays import Ints
-from synth_eval_spark.kernels.decoding import Batch
-from synth_eval_spark.kernels.text import matches, word_keys
-from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Shape, Values
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Shape, Values
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.text import matches, word_keys
 
 STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int"
 ANY_DIGIT = 2**10 - 1  # The endings 0 to 9. The next bit is for a token without a digit.

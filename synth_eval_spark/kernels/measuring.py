@@ -6,7 +6,7 @@ numerics are scaled by the real range.
 
 from typing import Any
 
-from synth_eval_spark.kernels.arrays import Array
+from synth_eval_spark.arrays import Array
 from synth_eval_spark.kernels.compiling import compiled
 from synth_eval_spark.kernels.hits import TIE
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Array, Floats
+from synth_eval_spark.arrays import Array, Floats
 
 _ROWS_IN_CACHE = 4096  # Turning columns into rows is several times as fast within a block.
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.kernels.decoding import Batch, Decoder
+from synth_eval_spark.values.decoding import Batch, Decoder
 
 PARTIAL_SCHEMA = "key string, state binary"
 ROWS = "rows"

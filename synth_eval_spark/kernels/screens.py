@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from synth_eval_spark.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.kernels import sweep, tree
-from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.kernels.hits import TIE
 from synth_eval_spark.kernels.measuring import MISSING_NUMBER
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Ints
-from synth_eval_spark.kernels.decoding import Batch
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.kernels.features import Encoder
 from synth_eval_spark.kernels.hits import Hits
+from synth_eval_spark.values.decoding import Batch
 
 _CHUNK_CELLS = 6_000_000
 _QUERIES_PER_SLICE = 4096

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Array, Floats, Ints, collapse, positions
+from synth_eval_spark.arrays import Array, Floats, Ints, collapse, positions
 from synth_eval_spark.kernels.hits import TIE, Hits
 from synth_eval_spark.kernels.measuring import MISSING_NUMBER
 from synth_eval_spark.kernels.screens import Index, Points, SweepScreen, TreeScreen

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.kernels.hits import TIE
 from synth_eval_spark.metrics.excess import excess, unmeasured_risk
 from synth_eval_spark.results import Score

@@ -1,7 +1,8 @@
 """What a match on the quasi-identifiers teaches about the sensitive columns."""
 
 from synth_eval_spark.results import Score
-from synth_eval_spark.summaries import Column, Disclosure
+from synth_eval_spark.summaries import Disclosure
+from synth_eval_spark.values.columns import Column
 
 # From Yan et al. (2022), whose code follows El Emam, Mosquera and Bass (2020).
 _VERIFIED = 0.23  # The share of suspected matches that an attacker can verify.

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.results import Score
-from synth_eval_spark.summaries import Classes, Column
+from synth_eval_spark.summaries import Classes
+from synth_eval_spark.values.columns import Column
 
 
 def _shares(cells: Classes) -> tuple[Floats, Floats]:

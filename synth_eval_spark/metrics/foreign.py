@@ -9,9 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.metrics.excess import excess, wilson
-from synth_eval_spark.summaries import Column, Profile, Summaries
+from synth_eval_spark.summaries import Summaries
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.generalise import EVERYONE
 
 _CLOSED = 0.05  # In a column where fresh people bring more than this, one foreign value says little about its row.
 

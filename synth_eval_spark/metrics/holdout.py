@@ -3,9 +3,9 @@
 import numpy as np
 
 from synth_eval_spark.errors import listed
-from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.metrics.copies import unique_copy_risk
 from synth_eval_spark.summaries import Classes, Summaries
+from synth_eval_spark.values.generalise import EVERYONE
 
 LEAST_ROWS_TO_TEST = 20
 _MOST_OVERLAP = 0.05

@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 from synth_eval_spark.results import Score
-from synth_eval_spark.summaries import Column, Profile, Sighting, Tally
+from synth_eval_spark.summaries import Sighting, Tally
+from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE, Column, Profile
 
 _METRIC = "identifier_risk"
-NEARLY_UNIQUE = 0.8
-LEAST_VALUES = 100
-MOST_PLACEHOLDERS = 10
 _DECOYS_FOR_EACH = 4  # With fewer, the identifiers are packed as closely as row numbers.
 # How often chance may pass each control's bound. Decoys are plentiful, so they can afford to be stricter.
 _DECOY_ALARMS, _HOLDOUT_ALARMS = 2e-4, 5e-3

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Flags, Floats
+from synth_eval_spark.arrays import Flags, Floats
 from synth_eval_spark.kernels.counts import Contingency
 from synth_eval_spark.kernels.moments import LevelSums, Moments
 from synth_eval_spark.metrics.fidelity import overall
 from synth_eval_spark.results import Score
-from synth_eval_spark.summaries import Column, Counts
+from synth_eval_spark.summaries import Counts
+from synth_eval_spark.values.columns import Column
 
 _ROUNDING = 1e-12  # A spread this small beside its sum of squares is only rounding.
 

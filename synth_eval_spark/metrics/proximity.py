@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from synth_eval_spark.kernels.histogram import quantile
 from synth_eval_spark.kernels.hits import TIE
 from synth_eval_spark.metrics.excess import excess, unmeasured_risk
 from synth_eval_spark.results import Score
 from synth_eval_spark.summaries import Nearest, Queries
+from synth_eval_spark.values.histogram import quantile
 
 _NEAR = 3  # A near copy is under a third as far as the next real person.
 _TOO_FEW = "The real table has too few rows."

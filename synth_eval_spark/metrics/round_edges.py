@@ -12,11 +12,11 @@ from math import ceil
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints
-from synth_eval_spark.kernels.cells import NumberCells
-from synth_eval_spark.kernels.clock import DAY_SECONDS, time_label
-from synth_eval_spark.kernels.spelling import DAY, date_label
-from synth_eval_spark.summaries import Column
+from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.clock import DAY_SECONDS, time_label
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import DAY, date_label
 
 _MINUTE = 60_000_000
 _MINUTES = (1, 10, 60, 360)

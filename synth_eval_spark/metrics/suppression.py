@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints
-from synth_eval_spark.kernels.cells import NumberCells
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.metrics.round_edges import round_edges
 from synth_eval_spark.results import Cell
-from synth_eval_spark.summaries import Column
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.columns import Column
 
 OTHER = "(other values)"
 MISSING = "(missing)"

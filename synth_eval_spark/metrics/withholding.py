@@ -6,7 +6,8 @@ from math import floor, log10
 from synth_eval_spark.metrics.excess import wilson
 from synth_eval_spark.metrics.suppression import hides_missing, is_small
 from synth_eval_spark.results import Score
-from synth_eval_spark.summaries import Subgroups, Summaries
+from synth_eval_spark.summaries import Summaries
+from synth_eval_spark.values.columns import Subgroups
 
 ROUNDED = "Rounded, so that the size of this group can't be worked out."
 _ZERO = 1e-12  # Anything smaller is left over from floating-point arithmetic.

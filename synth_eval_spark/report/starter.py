@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.kernels.cells import NumberCells
-from synth_eval_spark.summaries import Column
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.columns import Column
 
 _MARKER = re.compile(r"\?+|-+|\.|n/?a|#n/a|null|none|nil|missing|unk(nown)?|\\n|-9+|99+")
 _QUANTITY = re.compile(

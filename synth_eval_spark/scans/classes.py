@@ -10,14 +10,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.kernels.cells import CategoryCells
-from synth_eval_spark.kernels.classes import CLASS_SCHEMA, EVERYONE, Grouping, classes
-from synth_eval_spark.kernels.generalise import Generalisation
+from synth_eval_spark.kernels.classes import CLASS_SCHEMA, Grouping, classes
 from synth_eval_spark.metrics.holdout import LEAST_ROWS_TO_TEST
 from synth_eval_spark.scans.subgroups import By, generalisation_of
 from synth_eval_spark.scans.transport import Selection, numbered, transform
-from synth_eval_spark.summaries import Classes, Column, Counts
+from synth_eval_spark.summaries import Classes, Counts
 from synth_eval_spark.tables.table import Table, Tables
+from synth_eval_spark.values.cells import CategoryCells
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.generalise import EVERYONE, Generalisation
 
 _EVERY_SUBSET_UP_TO = 6
 

@@ -9,13 +9,13 @@ import pandas as pd
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from synth_eval_spark.kernels.arrays import Ints
-from synth_eval_spark.kernels.cells import COMMONEST
-from synth_eval_spark.kernels.classes import VALUE_SCHEMA, labelled_values
-from synth_eval_spark.kernels.decoding import Batch
-from synth_eval_spark.kernels.generalise import Generalisation, View
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.scans.transport import Selection, transform
 from synth_eval_spark.tables.table import Table
+from synth_eval_spark.values.cells import COMMONEST
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import Generalisation, View
+from synth_eval_spark.values.labels import VALUE_SCHEMA, labelled_values
 
 
 @dataclass(frozen=True)

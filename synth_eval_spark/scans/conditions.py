@@ -9,18 +9,18 @@ import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
-from synth_eval_spark.kernels.text import read_text
-from synth_eval_spark.kernels.typed import SQL_TYPES, Typed, with_typed
-from synth_eval_spark.kernels.values import Holds
 from synth_eval_spark.scans.profile import scan_profile
 from synth_eval_spark.scans.transport import numbered, run_kernel
-from synth_eval_spark.summaries import Column
 from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
+from synth_eval_spark.values.canonical import Holds
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.sql_types import SQL_TYPES, Typed, with_typed
+from synth_eval_spark.values.text import read_text
 
 _LITERAL_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`((?:[^`]|``)*)`|(\w+)(?!\w|\s*\()""")
 

@@ -6,10 +6,10 @@ from functools import reduce
 from operator import or_
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
-from synth_eval_spark.kernels.text import Clue
-from synth_eval_spark.kernels.values import Holds, Reading, Shape
 from synth_eval_spark.tables.table import DURATION, Field, Table
+from synth_eval_spark.values.canonical import Holds, Reading, Shape
+from synth_eval_spark.values.text import Clue
+from synth_eval_spark.values.text_profile import MOST_WORDS, Survey
 
 _DIGITS = [Shape.NUMBER, Shape.PADDED, Shape.BOOLEAN, Shape.TIME]
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.kernels.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.kernels.counts import SLICE, Contingency, Counter, contingency
 from synth_eval_spark.metrics.foreign import closed_columns, foreign_cells
 from synth_eval_spark.scans.subgroups import By
 from synth_eval_spark.scans.transport import Selection, summarise
-from synth_eval_spark.summaries import Column, Counts, Profile
+from synth_eval_spark.summaries import Counts
 from synth_eval_spark.tables.table import Table, Tables
+from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
+from synth_eval_spark.values.columns import Column, Profile
 
 # One pass holds all pair tables unless they would take more memory than this, on a worker or on the driver.
 _CELLS_PER_TABLE = 16_000_000

@@ -7,18 +7,19 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
 from synth_eval_spark.kernels.classes import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
-from synth_eval_spark.kernels.generalise import View
-from synth_eval_spark.kernels.values import MISSING, Reading
 from synth_eval_spark.scans.classes import side_by_side
 from synth_eval_spark.scans.subgroups import generalisation_of
 from synth_eval_spark.scans.transport import Selection, transform
-from synth_eval_spark.summaries import Column, Disclosure, Profile
+from synth_eval_spark.summaries import Disclosure
 from synth_eval_spark.tables.table import Table, Tables
+from synth_eval_spark.values.canonical import MISSING, Reading
+from synth_eval_spark.values.cells import CategoryCells, NumberCells
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.generalise import View
+from synth_eval_spark.values.parsing import column_key
 
 _SHARE_OF_SECRETS = 0.05
 

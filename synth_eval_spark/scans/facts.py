@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from synth_eval_spark.config.settings import Kind
-from synth_eval_spark.kernels.histogram import FEW_VALUES, NumberProfile
-from synth_eval_spark.kernels.survey import Survey
-from synth_eval_spark.kernels.values import Holds, Shape
-from synth_eval_spark.metrics.identifiers import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
 from synth_eval_spark.scans.commonest import Commonest
 from synth_eval_spark.scans.conventions import Nature
 from synth_eval_spark.scans.keys import are_amounts_or_dates, are_serial_numbers, is_named_like_a_key
+from synth_eval_spark.values.canonical import Holds, Kind, Shape
+from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
+from synth_eval_spark.values.histogram import FEW_VALUES, NumberProfile
+from synth_eval_spark.values.text_profile import Survey
 
 IDENTIFIER_SHARE = 0.99
 _MOST_ROWS_FOR_A_PERSON = 100  # On average.

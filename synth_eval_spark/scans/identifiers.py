@@ -6,12 +6,13 @@ from functools import partial
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.kernels.identifiers import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
 from synth_eval_spark.scans.transport import numbered, transform
-from synth_eval_spark.summaries import Column, Profile, Sighting, Tally
+from synth_eval_spark.summaries import Sighting, Tally
 from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.parsing import column_key
 
 _DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} & ~(real | holdout))"
 _KINDS = ("real", "holdout", "decoys", "shared")

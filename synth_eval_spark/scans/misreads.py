@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import listed
-from synth_eval_spark.kernels.survey import MOST_WORDS, Survey
-from synth_eval_spark.kernels.values import Shape
 from synth_eval_spark.metrics.suppression import hides_missing, is_small
 from synth_eval_spark.scans.conventions import has_dotted_codes
-from synth_eval_spark.summaries import Column
 from synth_eval_spark.tables.table import Table
+from synth_eval_spark.values.canonical import Shape
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text_profile import MOST_WORDS, Survey
 
 _MOSTLY = 0.8
 _MANY_NUMBERS = 100

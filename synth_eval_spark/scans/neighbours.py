@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.kernels.arrays import Ints, digest
 from synth_eval_spark.kernels.features import Rows
 from synth_eval_spark.kernels.hits import Hits
 from synth_eval_spark.kernels.search import Search, search_partition

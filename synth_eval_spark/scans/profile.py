@@ -7,16 +7,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.config.base import column_key
+from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.kernels.arrays import Floats
-from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
-from synth_eval_spark.kernels.decoding import Batch, SmallWholes, read_column
-from synth_eval_spark.kernels.histogram import histograms, number_profile
-from synth_eval_spark.kernels.survey import Survey
-from synth_eval_spark.kernels.values import EXACT_WHOLE, Shape
-from synth_eval_spark.metrics.identifiers import LEAST_VALUES
 from synth_eval_spark.scans.commonest import Commonest, scan_commonest
 from synth_eval_spark.scans.conventions import has_dotted_codes, kept_its_codes, nature, settle, unreadable_rows
 from synth_eval_spark.scans.facts import IDENTIFIER_SHARE, Facts
@@ -25,9 +18,15 @@ from synth_eval_spark.scans.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.scans.ranges import scan_ranges
 from synth_eval_spark.scans.spellings import first_reading, scan_spellings, settle_timestamps
 from synth_eval_spark.scans.transport import summarise
-from synth_eval_spark.summaries import Column, Profile
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import all_at_once
+from synth_eval_spark.values.canonical import EXACT_WHOLE, Shape
+from synth_eval_spark.values.cells import CategoryCells, NumberCells
+from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
+from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
+from synth_eval_spark.values.histogram import histograms, number_profile
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text_profile import Survey
 
 _NEARLY_CONSTANT = 0.9
 

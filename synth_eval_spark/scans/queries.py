@@ -8,7 +8,7 @@ from math import ceil, sqrt
 import numpy as np
 from pyspark.sql import functions as F
 
-from synth_eval_spark.kernels.arrays import Ints, uniform
+from synth_eval_spark.arrays import Ints, uniform
 from synth_eval_spark.kernels.features import LOTTERY_SCHEMA, Encoder, Rows, lottery, pick
 from synth_eval_spark.scans.transport import summarise, transform
 from synth_eval_spark.tables.table import Table

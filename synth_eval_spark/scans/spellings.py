@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.kernels.spelling import DAY
-from synth_eval_spark.kernels.survey import Survey, survey_columns
-from synth_eval_spark.kernels.text import Clue
-from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.scans.transport import merged, run_kernel
 from synth_eval_spark.tables.table import Table
+from synth_eval_spark.values.canonical import Reading
+from synth_eval_spark.values.parsing import DAY
+from synth_eval_spark.values.text import Clue
+from synth_eval_spark.values.text_profile import Survey, survey_columns
 
 
 def first_reading(table: Table, missing: tuple[str, ...]) -> Reading:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.kernels.arrays import Ints
-from synth_eval_spark.kernels.cells import CategoryCells, Cells
-from synth_eval_spark.kernels.generalise import Generalisation, Grouper
 from synth_eval_spark.metrics.suppression import Bars, bars, category_bars, hidden
 from synth_eval_spark.scans.commonest import scan_commonest
 from synth_eval_spark.scans.transport import Selection
-from synth_eval_spark.summaries import Column, Subgroups
 from synth_eval_spark.tables.table import Table
+from synth_eval_spark.values.cells import CategoryCells, Cells
+from synth_eval_spark.values.columns import Column, Subgroups
+from synth_eval_spark.values.generalise import Generalisation, Grouper
 
 MOST_SUBGROUPS = 500
 POOLED = "(small groups, pooled)"

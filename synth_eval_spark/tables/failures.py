@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from pyspark.errors import PySparkException
 
 from synth_eval_spark.errors import InputError, SynthEvalError
-from synth_eval_spark.kernels.decoding import TABLE_CHANGED
 from synth_eval_spark.session import WINUTILS, lacks_winutils
 from synth_eval_spark.tables import filters
 from synth_eval_spark.tables.table import table_changed
+from synth_eval_spark.values.decoding import TABLE_CHANGED
 
 SPARK_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
 with suppress(ImportError):  # pyspark-client, which only speaks Spark Connect, comes without py4j.

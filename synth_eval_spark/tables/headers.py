@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from itertools import pairwise
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.values.parsing import column_key
 
 HEAD_ROWS = 150
 _ENOUGH_ROWS = 20  # With fewer, even a true name may not stand out.

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Format, Reader
 from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.errors import InputError
@@ -37,6 +36,7 @@ from synth_eval_spark.tables.parquet_files import read_parquet
 from synth_eval_spark.tables.reach import reach_input
 from synth_eval_spark.tables.statistics_files import read_statistics_file
 from synth_eval_spark.tables.table import Caveats, Content, Field, Table, sent_type, slot_names
+from synth_eval_spark.values.parsing import column_key
 
 _LONGEST_NAME = 200
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed, suggest
-from synth_eval_spark.summaries import Profile, Unmatched
 from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.values.columns import Profile, Unmatched
+from synth_eval_spark.values.parsing import column_key
 
 NESTED = "an array, map, struct or binary"
 

@@ -7,7 +7,6 @@ from typing import Any
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.tables.headers import KnownNames, UnsureHeader
@@ -15,6 +14,7 @@ from synth_eval_spark.tables.inputs import can_vouch, open_table
 from synth_eval_spark.tables.layout import R_MISSING
 from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
+from synth_eval_spark.values.parsing import column_key
 
 Source = tuple[Any, str, str]  # What was given, its role and its name.
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from synth_eval_spark.config.base import column_key
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.kernels.decoding import SmallWholes, Spellings
-from synth_eval_spark.kernels.values import Reading
 from synth_eval_spark.results import Input
+from synth_eval_spark.values.canonical import Reading
+from synth_eval_spark.values.decoding import SmallWholes, Spellings
+from synth_eval_spark.values.parsing import column_key
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
 DURATION = "interval day to second"

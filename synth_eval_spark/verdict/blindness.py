@@ -6,9 +6,8 @@ import numpy as np
 
 from synth_eval_spark.errors import listed
 from synth_eval_spark.metrics.foreign import Foreign, ForeignColumn
-from synth_eval_spark.metrics.identifiers import LEAST_VALUES
 from synth_eval_spark.results import Scores
-from synth_eval_spark.summaries import Profile, Unmatched
+from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
 from synth_eval_spark.verdict.reasons import SPLIT, Reason
 
 _MOST = 0.5

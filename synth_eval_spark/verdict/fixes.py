@@ -5,11 +5,11 @@ from math import sqrt
 
 import numpy as np
 
-from synth_eval_spark.kernels.cells import PAIR_VALUES
-from synth_eval_spark.kernels.classes import EVERYONE
 from synth_eval_spark.metrics.excess import wilson
 from synth_eval_spark.results import Score, Scores
 from synth_eval_spark.summaries import Summaries
+from synth_eval_spark.values.cells import PAIR_VALUES
+from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.verdict.reasons import percent
 
 _NAMED = 3

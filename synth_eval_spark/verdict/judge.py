@@ -7,7 +7,8 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.metrics.foreign import Foreign, foreign
 from synth_eval_spark.metrics.proximity import percentiles
 from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores
-from synth_eval_spark.summaries import Lookup, Summaries, Unmatched
+from synth_eval_spark.summaries import Lookup, Summaries
+from synth_eval_spark.values.columns import Unmatched
 from synth_eval_spark.verdict import blindness
 from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, limits
 from synth_eval_spark.verdict.decision import Tested, decide, preferred

@@ -3,9 +3,9 @@ import pyarrow as pa
 import pytest
 
 from synth_eval_spark.kernels.alignment import Relabelling, Rescaling, knots
-from synth_eval_spark.kernels.decoding import read_column
-from synth_eval_spark.kernels.histogram import Histogram
-from synth_eval_spark.kernels.values import MISSING, Reading
+from synth_eval_spark.values.canonical import MISSING, Reading
+from synth_eval_spark.values.decoding import read_column
+from synth_eval_spark.values.histogram import Histogram
 
 REAL = np.random.default_rng(0).lognormal(3, 0.5, 4000)
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.clock import time_label
-from synth_eval_spark.kernels.text import read_text
-from synth_eval_spark.kernels.values import Reading, Shape
+from synth_eval_spark.values.canonical import Reading, Shape
+from synth_eval_spark.values.clock import time_label
+from synth_eval_spark.values.text import read_text
 
 
 def read(*texts):

@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.decoding import Batch, read_column
 from synth_eval_spark.kernels.features import Encoder, Feature, lottery
-from synth_eval_spark.kernels.generalise import View
-from synth_eval_spark.kernels.values import Reading
+from synth_eval_spark.values.canonical import Reading
+from synth_eval_spark.values.decoding import Batch, read_column
+from synth_eval_spark.values.generalise import View
 
 
 def tickets(hopeless):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.histogram import Histogram, clusters, quantile
 from synth_eval_spark.kernels.moments import Centred
 from synth_eval_spark.metrics.pairs import correlation_ratio, pearson
+from synth_eval_spark.values.histogram import Histogram, clusters, quantile
 
 
 def in_parts(numbers, parts):

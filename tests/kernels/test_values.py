@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.arrays import collapse, row_ids
-from synth_eval_spark.kernels.decoding import read_column
-from synth_eval_spark.kernels.generalise import Bands, Period, Recoding
-from synth_eval_spark.kernels.values import MISSING, Reading
+from synth_eval_spark.arrays import collapse, row_ids
+from synth_eval_spark.values.canonical import MISSING, Reading
+from synth_eval_spark.values.decoding import read_column
+from synth_eval_spark.values.generalise import Bands, Period, Recoding
 
 
 def key(value, kind=None, **reading):

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from synth_eval_spark.kernels.cells import CategoryCells
 from synth_eval_spark.metrics.identifiers import identifier_risk
-from synth_eval_spark.summaries import Column, Sighting, Tally
+from synth_eval_spark.summaries import Sighting, Tally
+from synth_eval_spark.values.cells import CategoryCells
+from synth_eval_spark.values.columns import Column
 
 COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]))
 # Decoys, values with a digit, and values as short as row numbers.

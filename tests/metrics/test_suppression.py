@@ -5,10 +5,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.cells import CategoryCells, NumberCells
-from synth_eval_spark.kernels.histogram import Histogram, number_profile
 from synth_eval_spark.metrics.suppression import bars, distribution
-from synth_eval_spark.summaries import Column
+from synth_eval_spark.values.cells import CategoryCells, NumberCells
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.histogram import Histogram, number_profile
 from tests.support.tables import people
 
 COUNTS = st.lists(st.integers(1, 30), min_size=1, max_size=8)

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.kernels.arrays import Ints
-from synth_eval_spark.kernels.decoding import Spellings, joined
-from synth_eval_spark.kernels.text import Clue, code_clues, matches, read_text
-from synth_eval_spark.kernels.values import Reading, Shape
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.values.canonical import Reading, Shape
+from synth_eval_spark.values.decoding import Spellings, joined
+from synth_eval_spark.values.text import Clue, code_clues, matches, read_text
 
 MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
 _MOST_SPELLINGS = 4096

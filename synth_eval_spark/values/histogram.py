@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Floats, Ints, run_starts
-from synth_eval_spark.kernels.decoding import Batch
+from synth_eval_spark.arrays import Floats, Ints, run_starts
+from synth_eval_spark.values.decoding import Batch
 
 FEW_VALUES = 10  # Whole numbers with no more distinct values than this are categories.
 _EXACT_ROWS = 100_000

@@ -128,3 +128,8 @@ def date_label(instant: float) -> str:
     limit = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // timedelta(seconds=1) * 1_000_000
     moment = _EPOCH + timedelta(microseconds=min(max(int(instant), -719_162 * DAY), limit))
     return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def column_key(name: str) -> str:
+    """What two names must share to be the same column."""
+    return fold_unicode(name)

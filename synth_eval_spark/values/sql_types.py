@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.decoding import read_column
-from synth_eval_spark.kernels.values import MISSING, Holds, Reading
+from synth_eval_spark.values.canonical import MISSING, Holds, Reading
+from synth_eval_spark.values.decoding import read_column
 
 SQL_TYPES: dict[Holds, str] = {"text": "string", "number": "double", "date": "timestamp_ntz", "boolean": "boolean"}
 

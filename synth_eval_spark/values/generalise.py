@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Floats, Ints
-from synth_eval_spark.kernels.cells import Cells
-from synth_eval_spark.kernels.text import read_text, word_keys
-from synth_eval_spark.kernels.values import MISSING, Reading, Shape, Values
+from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.values.canonical import MISSING, Reading, Shape, Values
+from synth_eval_spark.values.cells import Cells
+from synth_eval_spark.values.text import read_text, word_keys
 
 
 @dataclass(frozen=True)
@@ -112,3 +112,6 @@ class Grouper:
 
     def of(self, columns: list[Values]) -> Ints:
         return self.group_of_cell[self.cells.of(self.view.of(columns))]
+
+
+EVERYONE = -1  # The subgroup of a national figure.

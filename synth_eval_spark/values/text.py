@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.kernels import clock, spelling
-from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
-from synth_eval_spark.kernels.values import EXACT_WHOLE, MISSING, Reading, Shape, Values, number_keys
+from synth_eval_spark.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.values import clock
+from synth_eval_spark.values import parsing as spelling
+from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Reading, Shape, Values, number_keys
 
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"

@@ -11,9 +11,9 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Array, Flags, Floats, Ints
-from synth_eval_spark.kernels.clock import time_label
-from synth_eval_spark.kernels.spelling import date_label
+from synth_eval_spark.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.values.clock import time_label
+from synth_eval_spark.values.parsing import date_label
 
 # A whole number is its own key. These two are far from any number that a table is likely to hold.
 MISSING = -0x5A3C_96E1_7B24_D80F
@@ -111,3 +111,6 @@ def number_keys(number: Floats) -> Ints:
     keys = np.where(whole == rounded, whole, rounded.view(np.int64) ^ _FRACTION)
     keys[np.isnan(number)] = MISSING
     return keys
+
+
+Kind = Literal["identifier", "categorical", "numeric"]

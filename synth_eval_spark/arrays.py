@@ -72,3 +72,9 @@ def collapse(columns: Sequence[Array], weights: Array) -> tuple[Ints, Array]:
     is_start[repeats] = np.any([column.take(later) != column.take(earlier) for column in columns], axis=0)
     starts = np.flatnonzero(is_start)
     return order[starts], np.add.reduceat(weights[order], starts)
+
+
+def record_batch(schema: str, *columns: Array | pa.Array | int) -> pa.RecordBatch:
+    rows = max(len(column) for column in columns if not isinstance(column, int))
+    arrays = [np.full(rows, column, np.int64) if isinstance(column, int) else column for column in columns]
+    return pa.RecordBatch.from_arrays(arrays, [part.split()[0] for part in schema.split(",")])

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.kernels.arrays import Array, Floats, Ints, positions
-from synth_eval_spark.kernels.values import MISSING, Values
+from synth_eval_spark.arrays import Array, Floats, Ints, positions
+from synth_eval_spark.values.canonical import MISSING, Values
 
 COMMONEST = 1000  # Values counted one by one; a longer tail is summed in Spark.
 PAIR_VALUES = 100

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.arrays import Array, Ints, positions
-from synth_eval_spark.kernels.spelling import DAY
-from synth_eval_spark.kernels.text import marker_keys, read_text
-from synth_eval_spark.kernels.values import MISSING, Reading, Shape, Values
+from synth_eval_spark.arrays import Array, Ints, positions
+from synth_eval_spark.values.canonical import MISSING, Reading, Shape, Values
+from synth_eval_spark.values.parsing import DAY
+from synth_eval_spark.values.text import marker_keys, read_text
 
 TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 # Spark's batches are small enough for Python's overhead to show, so they are joined up to these sizes.

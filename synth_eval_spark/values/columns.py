@@ -1,0 +1,70 @@
+"""The real table's columns, as profiling found them."""
+
+from dataclasses import dataclass, field
+
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.values.canonical import Holds, Kind
+from synth_eval_spark.values.cells import Cells
+from synth_eval_spark.values.histogram import Clusters
+from synth_eval_spark.values.parsing import column_key
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the real table."""
+
+    name: str
+    kind: Kind
+    holds: Holds
+    cells: Cells
+    real_rows: Ints  # In each cell.
+    labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
+    whole: bool = False
+    clusters: Clusters | None = None
+    words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
+    distinct: int | None = None  # None where there are too many numbers to have been counted.
+    long: bool = False  # It holds whole numbers that are as long as identifiers.
+    unnamed: bool = False  # Its labels only number its values, since each could be one person's.
+    kind_given: bool = False  # By the user, in `kinds`.
+    unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
+
+    @property
+    def key(self) -> str:
+        return column_key(self.name)
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The groups of the `by` column. The last pools the small ones, and values that real never has."""
+
+    labels: tuple[str, ...]
+    real_rows: Ints
+    hidden: frozenset[int]  # Groups whose size is too small to show, or would give away one that is.
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The real table's columns, and what reading the other tables showed."""
+
+    columns: list[Column]  # Those that are evaluated, in the real table's order.
+    identifiers: list[Column]
+    unreadable: dict[tuple[int, str], int]  # Rows that count as missing, by table and column name.
+    min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
+
+    def named(self, names: tuple[str, ...]) -> list[Column]:
+        by_key = {column.key: column for column in self.columns}
+        return [by_key[key] for key in dict.fromkeys(map(column_key, names))]
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """The names of a candidate's columns that were not compared."""
+
+    unchecked: list[str]  # Real columns that it holds, but that another table lacks.
+    own: list[str]  # Columns that real lacks, and that are not constant.
+    lacking: list[str]  # Real columns, other than identifiers, of which those may be renamings.
+
+
+NEARLY_UNIQUE = 0.8
+LEAST_VALUES = 100
+MOST_PLACEHOLDERS = 10
