@@ -7,7 +7,7 @@ from data import QUASI_IDENTIFIERS, table
 from harness import answers, peer, plain_session, require_same, timed
 
 from synth_eval_spark import evaluate
-from synth_eval_spark.session import local_settings
+from synth_eval_spark.engine.session import local_settings
 
 # Rows, categoricals, numerics, Spark's heap, and which pairs the slow contenders run: every nth.
 SHAPES = {

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
+from synth_eval_spark.engine.session import get_session
 from synth_eval_spark.errors import InputError, ReleaseError
+from synth_eval_spark.model.record import Check, Record, require_format
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.report.terminal import as_text, summary
-from synth_eval_spark.results import Check, Record, Score, require_format
-from synth_eval_spark.session import get_session
 from synth_eval_spark.tables.local_files import local_path, output_file, write_whole
 from synth_eval_spark.tables.locations import Location, has_scheme
 from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from synth_eval_spark import session
 from synth_eval_spark.cli.main import main
+from synth_eval_spark.engine import session
 from tests.support.processes import QUICK_JVM
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)

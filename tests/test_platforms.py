@@ -5,8 +5,8 @@ import tomllib
 import pytest
 from packaging.requirements import Requirement
 
-from synth_eval_spark.session import _start_failure
-from synth_eval_spark.tables.failures import explained
+from synth_eval_spark.engine.failures import explained
+from synth_eval_spark.engine.session import _start_failure
 from tests.support.processes import ROOT, finish, start
 
 UNSET = "java.io.FileNotFoundException: HADOOP_HOME and hadoop.home.dir are unset."
@@ -32,7 +32,7 @@ def test_the_package_needs_no_py4j_of_its_own():
     # The full PySpark, unlike pyspark-client, needs py4j itself, so it is loaded before py4j is taken away.
     script = (
         "import sys, pyspark.sql; sys.modules['py4j'] = sys.modules['py4j.protocol'] = None\n"
-        "import synth_eval_spark.api.steps, synth_eval_spark.tables.failures as failures\n"
+        "import synth_eval_spark.api.steps, synth_eval_spark.engine.failures as failures\n"
         "print(*(error.__name__ for error in failures.SPARK_ERRORS))"
     )
     code, output, errors = finish(start("-c", script, cwd=ROOT))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.tables.local_files import output_file
 from synth_eval_spark.tables.locations import Location, require_writable
 from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart
@@ -71,8 +71,8 @@ def _check_with_spark(
     spark: "SparkSession", outputs: list[Place], inputs: list[Place], frames: list[tuple[str, Any]]
 ) -> None:
     """A catalog name has several spellings, and like a DataFrame it may stand for files."""
+    from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.tables import sources  # This imports PySpark, whose absence `get_session` explains.
-    from synth_eval_spark.tables.failures import without_values
 
     with without_values():
         hidden = [sources.in_full(spark, place) for place in inputs if not place.location.is_path]

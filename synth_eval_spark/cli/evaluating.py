@@ -12,10 +12,10 @@ from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, VerboseFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
+from synth_eval_spark.engine.session import for_small_tables, get_session
 from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.report import terminal
 from synth_eval_spark.result import Result
-from synth_eval_spark.session import for_small_tables, get_session
 from synth_eval_spark.tables.local_files import local_path
 from synth_eval_spark.tables.locations import Location, require_writable
 from synth_eval_spark.tables.overlaps import Place, require_apart
@@ -85,8 +85,8 @@ def demo(
     require_writable(output, "the demo", is_folder=True)
     spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
     from synth_eval_spark.api import steps
+    from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.scans.cohort import demo_tables
-    from synth_eval_spark.tables.failures import without_values
     from synth_eval_spark.tables.reach import reach_this_machine
 
     folder = reach_this_machine(spark, Location.of_path(output))

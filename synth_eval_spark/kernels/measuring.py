@@ -7,7 +7,7 @@ numerics are scaled by the real range.
 from typing import Any
 
 from synth_eval_spark.arrays import Array
-from synth_eval_spark.kernels.compiling import compiled
+from synth_eval_spark.engine.compiling import compiled
 from synth_eval_spark.kernels.hits import TIE
 
 MISSING_NUMBER = -1e300  # It is 0 from another, and 1 from everything else.

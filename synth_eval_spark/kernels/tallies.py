@@ -6,7 +6,7 @@ Indices are unsigned, which spares a check for negative ones at every step.
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
-from synth_eval_spark.kernels.compiling import compiled
+from synth_eval_spark.engine.compiling import compiled
 
 
 @compiled()

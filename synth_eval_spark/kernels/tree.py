@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from synth_eval_spark.arrays import Array
-from synth_eval_spark.kernels.compiling import compiled
+from synth_eval_spark.engine.compiling import compiled
 from synth_eval_spark.kernels.measuring import FINITE_OR_NOT, measure
 
 _ONE = np.float32(1)

@@ -7,8 +7,8 @@ import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.kernels.hits import TIE
-from synth_eval_spark.metrics.excess import excess, unmeasured_risk
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.chance import excess, unmeasured_risk
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Guesses, Nearest, Queries
 
 NO_HOLDOUT = "This needs a holdout that can be used."

@@ -3,7 +3,7 @@
 import warnings
 from itertools import combinations
 
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.scores import Score
 
 
 def welch(first: list[float], second: list[float]) -> float | None:

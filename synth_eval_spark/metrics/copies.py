@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from synth_eval_spark.metrics.excess import excess
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.chance import excess
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Classes
 
 

@@ -1,6 +1,6 @@
 """What a match on the quasi-identifiers teaches about the sensitive columns."""
 
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Disclosure
 from synth_eval_spark.values.columns import Column
 

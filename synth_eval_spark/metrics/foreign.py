@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from synth_eval_spark.metrics.excess import excess, wilson
+from synth_eval_spark.model.chance import excess, wilson
 from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import EVERYONE

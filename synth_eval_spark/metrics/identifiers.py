@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Sighting, Tally
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE, Column, Profile
 

@@ -11,7 +11,7 @@ from synth_eval_spark.arrays import Flags, Floats
 from synth_eval_spark.kernels.counts import Contingency
 from synth_eval_spark.kernels.moments import LevelSums, Moments
 from synth_eval_spark.metrics.fidelity import overall
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Counts
 from synth_eval_spark.values.columns import Column
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from synth_eval_spark.kernels.hits import TIE
-from synth_eval_spark.metrics.excess import excess, unmeasured_risk
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.chance import excess, unmeasured_risk
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Nearest, Queries
 from synth_eval_spark.values.histogram import quantile
 

@@ -8,8 +8,8 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families import FAMILIES
 from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, identifiers, identity, pairs, proximity
 from synth_eval_spark.metrics.comparison import comparison_scores
-from synth_eval_spark.metrics.excess import unmeasured_risk
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.chance import unmeasured_risk
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import KNOWLEDGE, Lookup, Neighbours, Summaries
 from synth_eval_spark.values.generalise import EVERYONE
 

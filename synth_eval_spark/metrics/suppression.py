@@ -7,7 +7,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.metrics.round_edges import round_edges
-from synth_eval_spark.results import Cell
+from synth_eval_spark.model.record import Cell
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from math import floor, log10
 
-from synth_eval_spark.metrics.excess import wilson
 from synth_eval_spark.metrics.suppression import hides_missing, is_small
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.columns import Subgroups
 

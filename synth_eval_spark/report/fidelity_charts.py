@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
+from synth_eval_spark.model.record import Cell, Record
+from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.report import svg
 from synth_eval_spark.report.wording import figure
-from synth_eval_spark.results import Cell, Record, Scores
 
 _ROWS_PER_CHART = 50
 _NAMED_IN_A_HEAT_MAP = 24

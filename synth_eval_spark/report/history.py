@@ -5,9 +5,9 @@ from itertools import groupby
 
 from rich.console import Group, RenderableType
 
+from synth_eval_spark.model.record import HEADLINE, PastRun
 from synth_eval_spark.report.terminal import bullets, grid, text
 from synth_eval_spark.report.wording import figure, version
-from synth_eval_spark.results import HEADLINE, PastRun
 
 _HEADINGS = ("IDR", "Copies", "Members", "Hellinger", "DPC")
 

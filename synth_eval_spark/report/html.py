@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from synth_eval_spark.cair.assessments import CREDIT, published, ranked, rubric
 from synth_eval_spark.errors import printable
 from synth_eval_spark.families import FAMILIES
+from synth_eval_spark.model.record import Record
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report import fidelity_charts, first_page, privacy_charts, svg, wording
-from synth_eval_spark.results import Record, Score, Scores
 from synth_eval_spark.values.parsing import column_key
 
 _SUBGROUP_METRICS = ("copy_risk", "membership_risk", "idr", "hellinger_mean")

@@ -8,9 +8,10 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from synth_eval_spark.cair.assessments import Assessment, rubric
+from synth_eval_spark.model.record import Record
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report import svg
 from synth_eval_spark.report.wording import RISKS, figure, with_interval
-from synth_eval_spark.results import Record, Score, Scores
 
 _BEYOND_CHANCE = ("copy_risk", "membership_risk", "source_risk", "near_copy_risk")
 

@@ -11,8 +11,9 @@ from rich.text import Text
 
 from synth_eval_spark.cair.assessments import CREDIT, Assessment, ranked, rubric, two_places
 from synth_eval_spark.errors import printable
+from synth_eval_spark.model.record import Candidate, Plan, Record
+from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.report import wording
-from synth_eval_spark.results import Candidate, Plan, Record, Scores
 
 _COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 _LINES = 5  # For each candidate.

@@ -4,7 +4,8 @@ import re
 from math import floor, log10
 
 from synth_eval_spark.families import FAMILY_OF
-from synth_eval_spark.results import Candidate, Check, Input, Score, Scores
+from synth_eval_spark.model.record import Candidate, Check, Input
+from synth_eval_spark.model.scores import Score, Scores
 
 NOT_MEASURED = "not measured"
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."

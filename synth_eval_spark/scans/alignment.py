@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.kernels.alignment import Alignment, Relabelling, Rescaling, knots
 from synth_eval_spark.metrics.holdout import same_population_p
-from synth_eval_spark.scans.transport import summarise
 from synth_eval_spark.summaries import Classes, Summaries
-from synth_eval_spark.tables.table import Tables
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.histogram import histograms
 

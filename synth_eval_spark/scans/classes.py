@@ -6,16 +6,15 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.grouping import group_and_join
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.kernels.classes import CLASS_SCHEMA, Grouping, classes
 from synth_eval_spark.metrics.holdout import LEAST_ROWS_TO_TEST
 from synth_eval_spark.scans.subgroups import By, generalisation_of
-from synth_eval_spark.scans.transport import Selection, numbered, transform
 from synth_eval_spark.summaries import Classes, Counts
-from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE, Generalisation
@@ -23,16 +22,6 @@ from synth_eval_spark.values.generalise import EVERYONE, Generalisation
 _EVERY_SUBSET_UP_TO = 6
 
 Wanted = tuple[str, Generalisation | None]
-
-
-def side_by_side(frames: list[DataFrame], keys: Sequence[str]) -> DataFrame:
-    """The full outer join of all the tables' groups, with table k's rows as `nk`.
-
-    It is written as one groupBy over their union, which shuffles real once however many candidates there are. It is
-    null-safe because missing has a key of its own.
-    """
-    sums = [F.expr(f"sum(if(source = {number}, `rows`, 0)) as n{number}") for number in range(len(frames))]
-    return numbered(frames, "source").groupBy(*keys).agg(*sums)
 
 
 def _scan(
@@ -46,7 +35,7 @@ def _scan(
     others = ", ".join(f"n{number}" for number in range(1, len(tables)))
     holdout = f"n{len(tables) - 1}" if tables[-1].input.role == "holdout" else "0"
     histogram = (
-        side_by_side(frames, ["grouping", "subgroup", "id1", "id2"])
+        group_and_join(frames, ["grouping", "subgroup", "id1", "id2"])
         .selectExpr(
             "subgroup", "`grouping`", "n0", f"{holdout} as holdout", f"posexplode(array({others})) as (other, f)"
         )

@@ -4,8 +4,8 @@ from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
 
+from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.kernels.cohort import SCHEMA, cohort_batches
-from synth_eval_spark.scans.transport import run_kernel
 
 _ROWS_PER_PARTITION = 1_000_000
 

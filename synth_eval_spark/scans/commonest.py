@@ -10,8 +10,8 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.scans.transport import Selection, transform
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.values.cells import COMMONEST
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import Generalisation, View

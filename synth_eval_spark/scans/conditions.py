@@ -10,11 +10,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import numbered, run_kernel
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.scans.profile import scan_profile
-from synth_eval_spark.scans.transport import numbered, run_kernel
-from synth_eval_spark.tables.failures import as_input_error
-from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.canonical import Holds
 from synth_eval_spark.values.columns import Column

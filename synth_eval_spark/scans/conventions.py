@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
+from synth_eval_spark.engine.table import DURATION, Field, Table
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.table import DURATION, Field, Table
 from synth_eval_spark.values.canonical import Holds, Reading, Shape
 from synth_eval_spark.values.text import Clue
 from synth_eval_spark.values.text_profile import MOST_WORDS, Survey

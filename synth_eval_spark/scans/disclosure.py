@@ -8,13 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.grouping import group_and_join
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.kernels.classes import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
-from synth_eval_spark.scans.classes import side_by_side
 from synth_eval_spark.scans.subgroups import generalisation_of
-from synth_eval_spark.scans.transport import Selection, transform
 from synth_eval_spark.summaries import Disclosure
-from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.values.canonical import MISSING, Reading
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import Column, Profile
@@ -37,7 +37,7 @@ def scan_disclosure(
         people, total = _population(tables.population, list(selection.keys), known, settings.population_count)
     kernel = partial(secrets, known, [_secret(column, selection) for column in sensitive])
     frames = [transform(table, selection.keys, kernel, SECRET_SCHEMA, grouped=True) for table in tables.all]
-    rows = side_by_side(frames, ["id1", "id2", "person", "secret", "cell", "exact", "number", "reach"])
+    rows = group_and_join(frames, ["id1", "id2", "person", "secret", "cell", "exact", "number", "reach"])
     rows = _with_lessons(rows, tables.others, any(isinstance(column.cells, NumberCells) for column in sensitive))
     rows = rows.withColumn("people", F.col("size")) if people is None else rows.join(people, ["id1", "id2"], "left")
     sums = _sums(rows, tables.others, len(sensitive)).orderBy("secret").collect()

@@ -7,10 +7,10 @@ from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.engine.transport import numbered, transform
 from synth_eval_spark.kernels.identifiers import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
-from synth_eval_spark.scans.transport import numbered, transform
 from synth_eval_spark.summaries import Sighting, Tally
-from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.parsing import column_key
 

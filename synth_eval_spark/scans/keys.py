@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pyspark.sql import functions as F
 
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.engine.table import Table
 
 _WHO = (
     "person|patient|pat|member|customer|cust|client|subject|participant|respondent|household|hh|user|employee|student"

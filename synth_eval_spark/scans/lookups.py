@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.kernels.alignment import Alignment
 from synth_eval_spark.kernels.features import Encoder, Feature
 from synth_eval_spark.kernels.search import Axis
 from synth_eval_spark.scans.alignment import Alignments
 from synth_eval_spark.scans.subgroups import By, generalisation_of
-from synth_eval_spark.scans.transport import Selection
 from synth_eval_spark.summaries import KNOWLEDGE, Lookup
-from synth_eval_spark.tables.table import Tables
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import Grouper, Recoding, View

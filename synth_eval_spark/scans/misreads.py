@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import listed
 from synth_eval_spark.metrics.suppression import hides_missing, is_small
 from synth_eval_spark.scans.conventions import has_dotted_codes
-from synth_eval_spark.tables.table import Table
 from synth_eval_spark.values.canonical import Shape
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key

@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.scans.commonest import Commonest, scan_commonest
 from synth_eval_spark.scans.conventions import has_dotted_codes, kept_its_codes, nature, settle, unreadable_rows
@@ -17,8 +19,6 @@ from synth_eval_spark.scans.keys import scan_constancy
 from synth_eval_spark.scans.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.scans.ranges import scan_ranges
 from synth_eval_spark.scans.spellings import first_reading, scan_spellings, settle_timestamps
-from synth_eval_spark.scans.transport import summarise
-from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import all_at_once
 from synth_eval_spark.values.canonical import EXACT_WHOLE, Shape
 from synth_eval_spark.values.cells import CategoryCells, NumberCells

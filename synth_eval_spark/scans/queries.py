@@ -9,9 +9,9 @@ import numpy as np
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints, uniform
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import summarise, transform
 from synth_eval_spark.kernels.features import LOTTERY_SCHEMA, Encoder, Rows, lottery, pick
-from synth_eval_spark.scans.transport import summarise, transform
-from synth_eval_spark.tables.table import Table
 
 _SALTS = {"real": 0, "synthetic": 1, "holdout": 2}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.values.decoding import SmallWholes
 
 LEAST_ROWS = 200_000  # On fewer, the extra job costs more than it saves.

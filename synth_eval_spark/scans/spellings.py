@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.scans.transport import merged, run_kernel
-from synth_eval_spark.tables.table import Table
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import merged, run_kernel
 from synth_eval_spark.values.canonical import Reading
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import Clue

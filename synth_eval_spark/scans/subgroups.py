@@ -6,10 +6,10 @@ import numpy as np
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.metrics.suppression import Bars, bars, category_bars, hidden
 from synth_eval_spark.scans.commonest import scan_commonest
-from synth_eval_spark.scans.transport import Selection
-from synth_eval_spark.tables.table import Table
 from synth_eval_spark.values.cells import CategoryCells, Cells
 from synth_eval_spark.values.columns import Column, Subgroups
 from synth_eval_spark.values.generalise import Generalisation, Grouper

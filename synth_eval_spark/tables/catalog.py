@@ -6,10 +6,10 @@ from dataclasses import replace
 from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, SparkSession
 
-from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, error_name
+from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, error_name
+from synth_eval_spark.engine.table import Caveats, Content
 from synth_eval_spark.tables.filters import Answers, table_facts, tables_in_plan
 from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.table import Caveats, Content
 
 
 def read_catalog(spark: SparkSession, location: Location) -> Content:

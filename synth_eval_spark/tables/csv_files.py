@@ -9,13 +9,13 @@ from pyspark.sql import Row as SparkRow
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.engine.table import Content, slot_names
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.tables.headers import KnownNames
 from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Layout, Row, find_layout, totals_row
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.parts import part_name
-from synth_eval_spark.tables.table import Content, slot_names
 
 _HEAD_LINES = 150
 _SEPARATORS = ",;\t|"

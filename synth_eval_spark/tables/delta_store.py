@@ -20,10 +20,10 @@ from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, no_delta
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.results import Input, Record, require_format
+from synth_eval_spark.model.record import Input, Record, require_format
 from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS
-from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error, no_delta
 from synth_eval_spark.tables.locations import Location, require_writable
 from synth_eval_spark.tables.reach import reach_store
 from synth_eval_spark.threads import concurrently

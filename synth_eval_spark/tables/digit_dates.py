@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from synth_eval_spark.tables.table import Content
+from synth_eval_spark.engine.table import Content
 from synth_eval_spark.values.parsing import digits_in, instants
 from synth_eval_spark.values.text_profile import MOST_WORDS
 

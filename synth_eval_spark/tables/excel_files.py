@@ -13,11 +13,11 @@ import pandas as pd
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.tables.headers import KnownNames
 from synth_eval_spark.tables.layout import R_MISSING, TOTAL, Row, find_layout, totals_row
 from synth_eval_spark.tables.pandas_frames import from_pandas
-from synth_eval_spark.tables.table import Content
 
 MOST_ROWS = 200_000
 MOST_BYTES = 30 * 2**20

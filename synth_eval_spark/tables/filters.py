@@ -8,19 +8,14 @@ needs Spark.
 import re
 from dataclasses import dataclass
 
-FIX = "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
+from synth_eval_spark.engine.failures import names_a_filter
 
-_IN_AN_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
 _ASKS_WHO_READS = re.compile(
     r"\b(?:current_user|session_user)\b|\b(?:user|is_member|is_account_group_member|current_recipient)`?\s*\(", re.I
 )
 _NAME_PART = r"(?:`(?:[^`]|``)+`|\w+)"
 _TABLE_IN_A_PLAN = re.compile(rf"SubqueryAlias ({_NAME_PART}(?:\.{_NAME_PART}){{2}})$", re.MULTILINE)
 _LAST_OF_THE_COLUMNS = ""  # A description lists the columns, then a blank row, then facts about the table.
-
-
-def names_a_filter(error_text: str) -> bool:
-    return bool(_IN_AN_ERROR.search(error_text))
 
 
 def tables_in_plan(plan: str) -> list[str]:

@@ -6,7 +6,7 @@ from datetime import UTC
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError, suggest
-from synth_eval_spark.results import HEADLINE, PastRun, require_format
+from synth_eval_spark.model.record import HEADLINE, PastRun, require_format
 from synth_eval_spark.tables.delta_store import Store, stored_inputs
 
 

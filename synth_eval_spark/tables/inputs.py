@@ -10,14 +10,15 @@ from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.config.reader import Format, Reader
 from synth_eval_spark.config.settings import MOST_COLUMNS
+from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.engine.session import is_spark_frame
+from synth_eval_spark.engine.table import Caveats, Content, Field, Table, sent_type, slot_names
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.results import Input
-from synth_eval_spark.session import is_spark_frame
+from synth_eval_spark.model.record import Input
 from synth_eval_spark.tables.catalog import hiding_beneath, latest_version, read_catalog, read_delta
 from synth_eval_spark.tables.csv_files import read_csv
 from synth_eval_spark.tables.digit_dates import with_digit_dates
 from synth_eval_spark.tables.excel_files import read_excel
-from synth_eval_spark.tables.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.tables.formats import FORMATS, format_by_suffix
 from synth_eval_spark.tables.headers import (
     HEAD_ROWS,
@@ -35,7 +36,6 @@ from synth_eval_spark.tables.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.tables.parquet_files import read_parquet
 from synth_eval_spark.tables.reach import reach_input
 from synth_eval_spark.tables.statistics_files import read_statistics_file
-from synth_eval_spark.tables.table import Caveats, Content, Field, Table, sent_type, slot_names
 from synth_eval_spark.values.parsing import column_key
 
 _LONGEST_NAME = 200

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.json_depth import with_depth
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.parts import part_name
-from synth_eval_spark.tables.table import Content
 
 MOST_LINE_BYTES = 200 * 2**20
 MOST_DEPTH = 50

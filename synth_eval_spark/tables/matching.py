@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 from synth_eval_spark.errors import InputError, listed, suggest
-from synth_eval_spark.tables.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 from synth_eval_spark.values.columns import Profile, Unmatched
 from synth_eval_spark.values.parsing import column_key
 

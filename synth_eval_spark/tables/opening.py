@@ -9,10 +9,10 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.tables.headers import KnownNames, UnsureHeader
 from synth_eval_spark.tables.inputs import can_vouch, open_table
 from synth_eval_spark.tables.layout import R_MISSING
-from synth_eval_spark.tables.table import Table, Tables
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.parsing import column_key
 

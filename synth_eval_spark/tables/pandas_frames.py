@@ -7,7 +7,7 @@ import pandas as pd
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from synth_eval_spark.tables.table import Content, slot_names
+from synth_eval_spark.engine.table import Content, slot_names
 
 
 def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,11 +15,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type
 
+from synth_eval_spark.engine.failures import SPARK_ERRORS
+from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.failures import SPARK_ERRORS
 from synth_eval_spark.tables.listing import file_reader, must_recurse
 from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.table import Content
 
 MOST_REMOTE_BYTES = 256 * 2**20  # Spark can show a file's footer only by loading all of the file.
 _TO_MICROSECONDS = {"s": "{0} * 1000000", "ms": "{0} * 1000", "us": "{0}", "ns": "({0} - pmod({0}, 1000)) div 1000"}

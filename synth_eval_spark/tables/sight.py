@@ -11,7 +11,7 @@ from typing import Literal
 
 from pyspark.sql import DataFrame, Row, SparkSession
 
-from synth_eval_spark.tables.failures import SPARK_ERRORS
+from synth_eval_spark.engine.failures import SPARK_ERRORS
 from synth_eval_spark.tables.listing import file_reader
 from synth_eval_spark.tables.locations import Location, escaped, has_scheme, nearest_existing
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from synth_eval_spark.tables.failures import SPARK_ERRORS
+from synth_eval_spark.engine.failures import SPARK_ERRORS
 from synth_eval_spark.tables.locations import Location
 from synth_eval_spark.tables.overlaps import Place
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import DURATION, Table
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.locations import SPARK_FORMATS, Location, require_writable
 from synth_eval_spark.tables.reach import reach_new_folder, reach_this_machine
 from synth_eval_spark.tables.sight import exists_to_spark
-from synth_eval_spark.tables.table import DURATION, Table
 
 _BUCKETS = 2**30
 

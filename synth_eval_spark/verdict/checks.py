@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families import FAMILY_OF, HIGHER_IS_SAFER
-from synth_eval_spark.results import Check, Score, Scores
+from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.scores import Score, Scores
 
 _REGULATORS = "the European Medicines Agency's and Health Canada's"
 DEFAULT = "this tool's default"

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores, Verdict
+from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import signs
 from synth_eval_spark.verdict.checks import Limit, backed_up, limits
 from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people

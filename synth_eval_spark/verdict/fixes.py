@@ -5,8 +5,8 @@ from math import sqrt
 
 import numpy as np
 
-from synth_eval_spark.metrics.excess import wilson
-from synth_eval_spark.results import Score, Scores
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.cells import PAIR_VALUES
 from synth_eval_spark.values.generalise import EVERYONE

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.metrics.foreign import Foreign, foreign
 from synth_eval_spark.metrics.proximity import percentiles
-from synth_eval_spark.results import Candidate, Check, HoldoutUse, Score, Scores
+from synth_eval_spark.model.record import Candidate, Check, HoldoutUse
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.summaries import Lookup, Summaries
 from synth_eval_spark.values.columns import Unmatched
 from synth_eval_spark.verdict import blindness

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from synth_eval_spark.results import Check
+from synth_eval_spark.model.record import Check
 from synth_eval_spark.verdict.reasons import Reason, percent
 
 # The most that a passing check may leave open. A tenth is what a holdout of a thousand people can rule out.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from synth_eval_spark.families import HIGHER_IS_SAFER
-from synth_eval_spark.results import Check, Score
+from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.scores import Score
 
 
 @dataclass(frozen=True)

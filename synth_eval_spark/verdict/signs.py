@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from synth_eval_spark.results import Score, Scores
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.checks import Limit, default_limits
 from synth_eval_spark.verdict.reasons import RETRAIN, Reason, percent
 

@@ -3,10 +3,11 @@ import pytest
 from scipy import stats
 
 from synth_eval_spark.kernels.counts import contingency
-from synth_eval_spark.metrics import attacks, copies, excess, fidelity, holdout, identity
+from synth_eval_spark.metrics import attacks, copies, fidelity, holdout, identity
 from synth_eval_spark.metrics.comparison import welch
 from synth_eval_spark.metrics.pairs import cramers_v
-from synth_eval_spark.results import Score
+from synth_eval_spark.model import chance as excess
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.summaries import Classes, Guesses
 
 

@@ -2,7 +2,7 @@ import pyspark
 import pytest
 
 from synth_eval_spark import evaluate
-from synth_eval_spark.tables.table import Content
+from synth_eval_spark.engine.table import Content
 from tests.support.tables import score
 
 pytestmark = [pytest.mark.connect, pytest.mark.skipif(pyspark.__version__ < "4", reason="Spark 3.5 has no collations")]

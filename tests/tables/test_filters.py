@@ -6,13 +6,13 @@ from pyspark.errors import AnalysisException
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api.steps import _hidden
 from synth_eval_spark.config.reader import Reader
-from synth_eval_spark.results import Input
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import Caveats, Table, Tables
+from synth_eval_spark.model.record import Input
 from synth_eval_spark.tables.catalog import read_catalog
-from synth_eval_spark.tables.failures import as_input_error
 from synth_eval_spark.tables.filters import Answers, table_facts
 from synth_eval_spark.tables.inputs import open_table
 from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.table import Caveats, Table, Tables
 from tests.support.tables import people
 
 COLUMNS = [("age", "int"), ("Row Filter", "string"), ("", ""), ("# Detailed Table Information", "")]

@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 from deltalake import DeltaTable
 
-from synth_eval_spark import InputError, read_json, results
+from synth_eval_spark import InputError, read_json
+from synth_eval_spark.model import record as results
 from synth_eval_spark.tables import delta_store
 from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS, Schema
 from synth_eval_spark.tables.delta_store import Store

@@ -1,7 +1,8 @@
 import pytest
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.results import Candidate, Score, Scores
+from synth_eval_spark.model.record import Candidate
+from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import decision
 from synth_eval_spark.verdict.checks import allowing_for, applies, check, deciding_score, limits
 from synth_eval_spark.verdict.precision import Sizes

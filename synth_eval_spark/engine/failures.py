@@ -9,10 +9,9 @@ from importlib.util import find_spec
 
 from pyspark.errors import PySparkException
 
+from synth_eval_spark.engine.session import WINUTILS, lacks_winutils
+from synth_eval_spark.engine.table import table_changed
 from synth_eval_spark.errors import InputError, SynthEvalError
-from synth_eval_spark.session import WINUTILS, lacks_winutils
-from synth_eval_spark.tables import filters
-from synth_eval_spark.tables.table import table_changed
 from synth_eval_spark.values.decoding import TABLE_CHANGED
 
 SPARK_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
@@ -62,8 +61,8 @@ def as_input_error(problem: str, fix: str) -> Iterator[None]:
     try:
         yield
     except SPARK_ERRORS as error:
-        if filters.names_a_filter(error_name(error)):
-            fix = f"A row filter or column mask is in the way. {filters.FIX}"
+        if names_a_filter(error_name(error)):
+            fix = f"A row filter or column mask is in the way. {_WITHOUT_FILTERS}"
         raise explained(error) or InputError(f"{problem} ({error_name(error)}). {fix}") from _cause(error)
 
 
@@ -100,3 +99,13 @@ def _drop(record: logging.LogRecord) -> bool:
 
 def _cause(error: BaseException) -> BaseException | None:
     return error if os.environ.get(DEBUG_VARIABLE) else None
+
+
+_WITHOUT_FILTERS = (
+    "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
+)
+_FILTER_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
+
+
+def names_a_filter(error_text: str) -> bool:
+    return bool(_FILTER_ERROR.search(error_text))

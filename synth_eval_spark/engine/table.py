@@ -8,7 +8,7 @@ from pyspark.sql import types as T
 
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.results import Input
+from synth_eval_spark.model.record import Input
 from synth_eval_spark.values.canonical import Reading
 from synth_eval_spark.values.decoding import SmallWholes, Spellings
 from synth_eval_spark.values.parsing import column_key

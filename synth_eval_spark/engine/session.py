@@ -35,7 +35,7 @@ _ONE_MACHINE: dict[str, str | bool] = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # With few cores, a concurrent collector costs a task's.
-    "spark.python.daemon.module": "synth_eval_spark.worker_daemon",
+    "spark.python.daemon.module": "synth_eval_spark.engine.worker_daemon",
     # From Spark 4.1. Over TCP each Python task waits 40 ms for a delayed packet. A socket's path must be short.
     "spark.python.unix.domain.socket.enabled": os.name == "posix" and os.access("/tmp", os.W_OK),
     "spark.python.unix.domain.socket.dir": "/tmp",

@@ -4,13 +4,12 @@ A new field needs a default, which is what older results then show. Older releas
 so FORMAT_VERSION rises only for a change that would make them misread a result.
 """
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.model.scores import Score
 
 FORMAT_VERSION = 1
 HEADLINE = ("idr", "copy_risk", "membership_risk", "hellinger_mean", "dpc_mean")
@@ -28,31 +27,6 @@ def require_format(version: object, source: str) -> None:
         f"{source} is in format version {version}, and this release reads up to version {FORMAT_VERSION}. "
         "Upgrade synth-eval-spark."
     )
-
-
-@dataclass(slots=True, kw_only=True)
-class Score:
-    candidate: str = ""
-    metric: str
-    column: str | None = None
-    other_column: str | None = None
-    detail: str | None = None
-    subgroup: str | None = None
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    baseline: float | None = None
-    rows: int | None = None
-    note: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.value is not None and not math.isfinite(self.value):
-            self.value, self.note = None, self.note or "The values are too large or too few to compute this."
-
-    @property
-    def place(self) -> tuple[str | None, ...]:
-        """What tells this score from the candidate's others."""
-        return self.metric, self.column, self.other_column, self.detail, self.subgroup
 
 
 @dataclass(slots=True, kw_only=True)
@@ -158,29 +132,3 @@ class Plan:
     columns: dict[str, str]
     limits: list[tuple[str, float, str]]  # Metric, limit and whose it is.
     searches: list[str]
-
-
-class Scores:
-    """One candidate's scores, by metric."""
-
-    def __init__(self, scores: list[Score], candidate: str, shown: Iterable[Score] = ()) -> None:
-        """`shown` are the same scores as they will be stored, with those of hidden groups rounded."""
-        self._shown = {each.place: each for each in shown if each.candidate == candidate and each.subgroup is not None}
-        self._by_metric: dict[str, list[Score]] = {}
-        for score in scores:
-            if score.candidate == candidate:
-                self._by_metric.setdefault(score.metric, []).append(score)
-
-    def shown(self, score: Score) -> Score:
-        return self._shown.get(score.place, score)
-
-    def every(self, metric: str) -> list[Score]:
-        return self._by_metric.get(metric, [])
-
-    def national(self, metric: str) -> list[Score]:
-        """Without subgroups, and without the IDRs of other choices of quasi-identifiers."""
-        return [s for s in self.every(metric) if s.subgroup is None and not (metric == "idr" and s.detail is not None)]
-
-    def one(self, metric: str) -> Score:
-        """The score of a metric that has one row for the table; without a value if it was not measured."""
-        return next(iter(self.national(metric)), Score(metric=metric))

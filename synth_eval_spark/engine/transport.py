@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from synth_eval_spark.kernels.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
-from synth_eval_spark.tables.failures import NOT_INSTALLED
-from synth_eval_spark.tables.table import Field, Table
+from synth_eval_spark.engine.failures import NOT_INSTALLED
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
+from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.values.decoding import Decoder, Slot
 from synth_eval_spark.values.generalise import Generalisation, View
 from synth_eval_spark.version import VERSION

@@ -3,7 +3,7 @@
 from math import hypot, sqrt
 from statistics import NormalDist
 
-from synth_eval_spark.results import Score
+from synth_eval_spark.model.scores import Score
 
 _Z = NormalDist().inv_cdf(0.995)
 
