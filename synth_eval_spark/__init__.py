@@ -11,11 +11,11 @@ from synth_eval_spark.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from synth_eval_spark.api import evaluate
-    from synth_eval_spark.result import Result, read_json
+    from synth_eval_spark.api.result import Result, read_json
 
 __all__ = ["InputError", "ReleaseError", "Result", "SynthEvalError", "__version__", "evaluate", "read_json"]
 
-_HOMES = {"evaluate": "api", "Result": "result", "read_json": "result"}
+_HOMES = {"evaluate": "api", "Result": "api.result", "read_json": "api.result"}
 
 
 def __getattr__(name: str) -> Any:

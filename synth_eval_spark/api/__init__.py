@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,11 +6,11 @@ from synth_eval_spark.api.steps import Warnings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.errors import InputError, listed
-from synth_eval_spark.scans.profile import scan_profile
-from synth_eval_spark.tables import split as splitting
-from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.matching import NESTED
-from synth_eval_spark.tables.opening import open_tables
+from synth_eval_spark.inputs import split as splitting
+from synth_eval_spark.inputs.all_tables import open_tables
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.profiling.matching import NESTED
+from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.values.columns import Column
 
 

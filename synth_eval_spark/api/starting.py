@@ -8,9 +8,10 @@ from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.tables.local_files import output_file
-from synth_eval_spark.tables.locations import Location, require_writable
-from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart
+from synth_eval_spark.inputs.paths.local_files import output_file
+from synth_eval_spark.inputs.paths.locations import Location, require_writable
+from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.store.delta_schemas import delta_places
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -72,7 +73,7 @@ def _check_with_spark(
 ) -> None:
     """A catalog name has several spellings, and like a DataFrame it may stand for files."""
     from synth_eval_spark.engine.failures import without_values
-    from synth_eval_spark.tables import sources  # This imports PySpark, whose absence `get_session` explains.
+    from synth_eval_spark.inputs.paths import sources  # This imports PySpark, whose absence `get_session` explains.
 
     with without_values():
         hidden = [sources.in_full(spark, place) for place in inputs if not place.location.is_path]

@@ -10,34 +10,35 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from synth_eval_spark.api.result import Result
 from synth_eval_spark.cair.assessments import by_metric
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.errors import printable
+from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.metrics.fidelity import entropy
 from synth_eval_spark.metrics.foreign import foreign
 from synth_eval_spark.metrics.holdout import holdout_fault
 from synth_eval_spark.metrics.identifiers import sought
 from synth_eval_spark.metrics.scoring import Scorer
-from synth_eval_spark.metrics.suppression import distribution
-from synth_eval_spark.metrics.withholding import withheld
 from synth_eval_spark.model.record import HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.scores import Scores
-from synth_eval_spark.result import Result
-from synth_eval_spark.scans import classes, conditions
+from synth_eval_spark.profiling import conditions
+from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
+from synth_eval_spark.profiling.scan import scan_profile
+from synth_eval_spark.profiling.subgroups import By, find_subgroups
+from synth_eval_spark.scans import classes
 from synth_eval_spark.scans.alignment import scan_alignments
 from synth_eval_spark.scans.counts import scan_counts
 from synth_eval_spark.scans.disclosure import scan_disclosure
 from synth_eval_spark.scans.identifiers import scan_identifiers
 from synth_eval_spark.scans.lookups import plan_searches
 from synth_eval_spark.scans.neighbours import describe_searches, scan_neighbours
-from synth_eval_spark.scans.profile import scan_profile
-from synth_eval_spark.scans.subgroups import By, find_subgroups
+from synth_eval_spark.secrecy.suppression import distribution
+from synth_eval_spark.secrecy.withholding import withheld
+from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.summaries import Summaries
-from synth_eval_spark.tables.delta_store import Store
-from synth_eval_spark.tables.matching import Matching, check_generalisations, columns_to_profile, match_columns
-from synth_eval_spark.tables.opening import open_tables
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run

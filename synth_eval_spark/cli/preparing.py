@@ -16,10 +16,10 @@ from synth_eval_spark.cli.console import say, show_text
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.paths.local_files import output_file, write_whole
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.overlaps import Place
 from synth_eval_spark.report.starter import starter
-from synth_eval_spark.tables.local_files import output_file, write_whole
-from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.overlaps import Place
 
 TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help="The real table: a name or path.")]
 

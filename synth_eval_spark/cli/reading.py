@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
+from synth_eval_spark.api.result import read_json
 from synth_eval_spark.cair.assessments import published, read_assessments
 from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import flag
 from synth_eval_spark.engine.session import for_small_tables, get_session
+from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.report import history as history_report
 from synth_eval_spark.report import terminal
-from synth_eval_spark.result import read_json
-from synth_eval_spark.tables.local_files import local_path
 
 
 def report(
@@ -32,8 +32,8 @@ def history(
     """Show each dataset's verdicts and headline scores over time, and what changed since the last run."""
     spark = get_session(for_small_tables({}), (), delta=True)
     from synth_eval_spark.engine.failures import without_values
-    from synth_eval_spark.tables.delta_store import Store  # These import PySpark, whose absence `get_session` explains.
-    from synth_eval_spark.tables.history import read_history
+    from synth_eval_spark.store.delta_store import Store  # These import PySpark, whose absence `get_session` explains.
+    from synth_eval_spark.store.past_runs import read_history
 
     with without_values():
         show(history_report.history(read_history(Store.at(spark, delta), dataset, last)))

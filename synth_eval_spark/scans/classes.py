@@ -13,7 +13,7 @@ from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.kernels.classes import CLASS_SCHEMA, Grouping, classes
 from synth_eval_spark.metrics.holdout import LEAST_ROWS_TO_TEST
-from synth_eval_spark.scans.subgroups import By, generalisation_of
+from synth_eval_spark.profiling.subgroups import By, generalisation_of
 from synth_eval_spark.summaries import Classes, Counts
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column

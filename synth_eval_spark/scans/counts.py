@@ -11,7 +11,7 @@ from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, summarise
 from synth_eval_spark.kernels.counts import SLICE, Contingency, Counter, contingency
 from synth_eval_spark.metrics.foreign import closed_columns, foreign_cells
-from synth_eval_spark.scans.subgroups import By
+from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.summaries import Counts
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.columns import Column, Profile

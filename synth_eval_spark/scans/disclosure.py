@@ -13,7 +13,7 @@ from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.kernels.classes import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
-from synth_eval_spark.scans.subgroups import generalisation_of
+from synth_eval_spark.profiling.subgroups import generalisation_of
 from synth_eval_spark.summaries import Disclosure
 from synth_eval_spark.values.canonical import MISSING, Reading
 from synth_eval_spark.values.cells import CategoryCells, NumberCells

@@ -11,8 +11,8 @@ from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.kernels.alignment import Alignment
 from synth_eval_spark.kernels.features import Encoder, Feature
 from synth_eval_spark.kernels.search import Axis
+from synth_eval_spark.profiling.subgroups import By, generalisation_of
 from synth_eval_spark.scans.alignment import Alignments
-from synth_eval_spark.scans.subgroups import By, generalisation_of
 from synth_eval_spark.summaries import KNOWLEDGE, Lookup
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile

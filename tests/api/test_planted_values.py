@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from deltalake import DeltaTable
 
-from synth_eval_spark.tables.delta_schemas import SCHEMAS
+from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
 ROWS = 400

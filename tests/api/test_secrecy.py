@@ -6,7 +6,7 @@ import pytest
 from deltalake import DeltaTable
 
 from synth_eval_spark import SynthEvalError, evaluate
-from synth_eval_spark.tables.delta_schemas import SCHEMAS
+from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
 PLANTED = re.compile(r"kuru|987,?654,?3|9\.8765|13\.37(?!\d)", re.IGNORECASE)

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.metrics.suppression import bars, distribution
+from synth_eval_spark.secrecy.suppression import bars, distribution
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.histogram import Histogram, number_profile

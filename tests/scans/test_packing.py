@@ -8,8 +8,8 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.transport import hand_over, summarise
-from synth_eval_spark.scans import ranges
-from synth_eval_spark.tables.inputs import open_table
+from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.profiling import ranges
 from synth_eval_spark.values.decoding import SmallWholes
 from synth_eval_spark.values.histogram import histograms
 from tests.support.tables import same, values

@@ -5,7 +5,7 @@ from deltalake import DeltaTable
 
 from synth_eval_spark import InputError, evaluate, read_json
 from synth_eval_spark.api import steps
-from synth_eval_spark.tables.delta_schemas import SCHEMAS
+from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.processes import ROOT
 from tests.support.tables import people, same, score, values
 

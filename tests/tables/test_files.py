@@ -11,7 +11,7 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import Reader
-from synth_eval_spark.tables.inputs import open_table
+from synth_eval_spark.inputs.one_table import open_table
 from tests.support.tables import people, same, score, values
 
 CLEAN = people(40, 0).assign(

@@ -8,11 +8,11 @@ from synth_eval_spark.api.steps import _hidden
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.table import Caveats, Table, Tables
+from synth_eval_spark.inputs.catalog import read_catalog
+from synth_eval_spark.inputs.filters import Answers, table_facts
+from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.model.record import Input
-from synth_eval_spark.tables.catalog import read_catalog
-from synth_eval_spark.tables.filters import Answers, table_facts
-from synth_eval_spark.tables.inputs import open_table
-from synth_eval_spark.tables.locations import Location
 from tests.support.tables import people
 
 COLUMNS = [("age", "int"), ("Row Filter", "string"), ("", ""), ("# Detailed Table Information", "")]

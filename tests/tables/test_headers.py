@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from synth_eval_spark import InputError
 from synth_eval_spark.config.reader import Reader
-from synth_eval_spark.tables.headers import is_a_person
-from synth_eval_spark.tables.inputs import open_table
-from synth_eval_spark.tables.layout import find_layout
-from synth_eval_spark.tables.pandas_frames import first_rows
+from synth_eval_spark.inputs.files.headers import is_a_person
+from synth_eval_spark.inputs.files.layout import find_layout
+from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.inputs.pandas_frames import first_rows
 from tests.support.tables import people
 
 

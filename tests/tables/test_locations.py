@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from synth_eval_spark import InputError, evaluate, read_json
-from synth_eval_spark.tables import locations
-from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.overlaps import Place, delta_places, require_apart
+from synth_eval_spark.inputs.paths import locations
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.store.delta_schemas import delta_places
 from tests.support.processes import finish, start
 from tests.support.results import FIXTURE
 

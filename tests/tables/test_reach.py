@@ -12,11 +12,11 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate, read_json
 from synth_eval_spark.config.reader import Reader
-from synth_eval_spark.tables.delta_store import Store
-from synth_eval_spark.tables.inputs import open_table
-from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.reach import reach_input
-from synth_eval_spark.tables.split import save_both
+from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.reach import reach_input
+from synth_eval_spark.inputs.split import save_both
+from synth_eval_spark.store.delta_store import Store
 from tests.support.processes import finish, start, wait_for
 from tests.support.results import FIXTURE
 from tests.support.tables import people

@@ -9,12 +9,12 @@ import pytest
 from deltalake import DeltaTable
 
 from synth_eval_spark import InputError, read_json
+from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.model import record as results
-from synth_eval_spark.tables import delta_store
-from synth_eval_spark.tables.delta_schemas import FIRST_TABLES, SCHEMAS, Schema
-from synth_eval_spark.tables.delta_store import Store
-from synth_eval_spark.tables.history import read_history
-from synth_eval_spark.tables.locations import Location
+from synth_eval_spark.store import delta_store
+from synth_eval_spark.store.delta_schemas import FIRST_TABLES, SCHEMAS, Schema
+from synth_eval_spark.store.delta_store import Store
+from synth_eval_spark.store.past_runs import read_history
 from tests.support.results import FIXTURE
 
 STORE = FIXTURE.parent / "delta"

@@ -11,10 +11,10 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import Reader
-from synth_eval_spark.tables import statistics_files
-from synth_eval_spark.tables.inputs import open_table
-from synth_eval_spark.tables.locations import Location
-from synth_eval_spark.tables.parquet_files import read_parquet
+from synth_eval_spark.inputs.files import statistics_files
+from synth_eval_spark.inputs.files.parquet_files import read_parquet
+from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.inputs.paths.locations import Location
 from tests.support.tables import people, same, score, values
 
 ROWS = 120

@@ -1,0 +1,1 @@
+"""Opens what the user names as tables, and splits one."""

@@ -1,0 +1,66 @@
+"""Open a run's tables together, since what one shows can settle how another is to be read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
+from synth_eval_spark.inputs.files.layout import R_MISSING
+from synth_eval_spark.inputs.one_table import can_vouch, open_table
+from synth_eval_spark.threads import concurrently
+from synth_eval_spark.values.parsing import column_key
+
+Source = tuple[Any, str, str]  # What was given, its role and its name.
+
+
+def open_tables(spark: SparkSession, settings: Settings, warn: Callable[[str], None]) -> Tables:
+    sources: list[Source] = [(settings.real, "real", "real")]
+    sources += [(table, "synthetic", name) for name, table in settings.synthetic.items()]
+    sources += [
+        (given, role, role) for role in ("holdout", "population") if (given := getattr(settings, role)) is not None
+    ]
+    opened = _with_na_as_missing(_open_all(spark, sources, settings), warn)
+    return Tables(opened) if settings.population is None else Tables(opened[:-1], opened[-1])
+
+
+def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) -> list[Table]:
+    """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
+    named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
+
+    def opened(source: Source, known: KnownNames) -> Table:
+        return open_table(spark, *source, settings.readers.get(source[2], Reader()), known)
+
+    def first_try(source: Source) -> Table | None:
+        try:
+            return opened(source, [named])
+        except UnsureHeader:
+            return None
+
+    tables = concurrently(first_try, sources)
+    known = [named, *(set(table.fields) for table in tables if table and None in tables and can_vouch(table))]
+    return concurrently(lambda pair: pair[0] or opened(pair[1], known), zip(tables, sources, strict=True))
+
+
+def _with_na_as_missing(tables: list[Table], warn: Callable[[str], None]) -> list[Table]:
+    """NA among a file's numbers shows that it means missing in its text too. Elsewhere it may be Namibia.
+
+    It must then be missing in every table, or a copy's NA would not match the real one.
+    """
+    from_r = [table for table in tables if table.na_in_numbers]
+    if not from_r:
+        return tables
+    changed = []
+    for table in tables:
+        texts = [field for field in table.fields.values() if field.type == "string"]
+        any_na = " or ".join(["false", *(f"{field.sql} = '{R_MISSING}'" for field in texts)])
+        if not table.na_in_numbers and not table.frame.where(any_na).isEmpty():
+            warn(f"NA is read as missing in {table}, because {from_r[0]} has it among its numbers, as R writes them.")
+        blanked = {field.slot: F.expr(f"nullif({field.sql}, '{R_MISSING}')") for field in texts}
+        changed.append(replace(table, frame=table.frame.withColumns(blanked)) if blanked else table)
+    return changed

@@ -1,0 +1,138 @@
+"""Parquet, including the types that pandas and Arrow write and Spark does not know.
+
+Spark reads those as the whole numbers in which they are stored, once it is given a schema that says so.
+"""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_type
+
+from synth_eval_spark.engine.failures import SPARK_ERRORS
+from synth_eval_spark.engine.table import Content
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
+from synth_eval_spark.inputs.paths.locations import Location
+
+MOST_REMOTE_BYTES = 256 * 2**20  # Spark can show a file's footer only by loading all of the file.
+_TO_MICROSECONDS = {"s": "{0} * 1000000", "ms": "{0} * 1000", "us": "{0}", "ns": "({0} - pmod({0}, 1000)) div 1000"}
+_UNSIGNED = {8: T.IntegerType(), 16: T.IntegerType(), 32: T.LongType(), 64: T.DecimalType(20, 0)}
+
+
+def read_parquet(spark: SparkSession, location: Location) -> Content:
+    recurse = must_recurse(spark, location)
+
+    def files() -> DataFrameReader:
+        return file_reader(spark, recurse)
+
+    def as_spark_infers() -> Content:
+        # Without the merge, a column that only some parts have would be read or not by chance.
+        return Content.of(files().option("mergeSchema", True).parquet(location.for_reader))
+
+    if here := location.on_this_machine():
+        schemas = [schema for top in here for schema in _local_schemas(top)]
+    else:
+        with suppress(*SPARK_ERRORS):
+            return as_spark_infers()
+        schemas = _remote_schemas(files().format("binaryFile").load(location.for_reader), location)
+    if not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
+        return as_spark_infers()
+    types = _merged(schemas, location)
+    stored = T.StructType([T.StructField(name, _stored_type(name, kind, location)) for name, kind in types.items()])
+    content = Content.of(files().schema(stored).parquet(location.for_reader))
+    slots = zip(content.frame.columns, content.names, strict=True)
+    columns = [f"{_converted(slot, types.get(name, pa.null()))} as {slot}" for slot, name in slots]
+    return Content(content.frame.selectExpr(*columns), content.names)
+
+
+def _schema(source: Path | io.BytesIO) -> pa.Schema:
+    """Arrow calls the INT96 timestamps that Spark writes nanoseconds too, but Spark reads those by itself."""
+    with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
+        old = {column.path for column in file.schema if column.physical_type == "INT96"}
+        fields = file.schema_arrow
+    return pa.schema(each.with_type(pa.timestamp("us", "UTC")) if each.name in old else each for each in fields)
+
+
+def _local_schemas(top: Path) -> list[pa.Schema]:
+    found = {}
+    for path in (top, *sorted(top.rglob("*"))):
+        if any(part[0] in "._" and "=" not in part for part in path.relative_to(top).parts):
+            continue  # Spark passes over these too.
+        with suppress(pa.ArrowException, OSError):  # Spark says what is wrong with a file that it would read.
+            schema = _schema(path)
+            found[str(schema)] = schema
+    return list(found.values())
+
+
+def _remote_schemas(files: DataFrame, location: Location) -> list[pa.Schema]:
+    if not files.where(F.col("length") > MOST_REMOTE_BYTES).select("path").isEmpty():
+        raise InputError(
+            f"Spark can't read {location.text}. If it has nanosecond timestamps or times of day, each file must be "
+            f"under {MOST_REMOTE_BYTES // 2**20} MB, or be named by a path that this machine can open. Or save it "
+            "again, in pandas with `coerce_timestamps='us'`."
+        )
+    schemas = files.select("content").mapInArrow(_schemas_of_files, "schema binary").distinct().collect()
+    return [pa.ipc.read_schema(pa.py_buffer(bytes(row[0]))) for row in schemas]
+
+
+def _schemas_of_files(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        schemas = [_schema(io.BytesIO(file.as_py())).serialize().to_pybytes() for file in batch[0]]
+        yield pa.RecordBatch.from_arrays([pa.array(schemas, pa.binary())], ["schema"])
+
+
+def _is_unknown_to_spark(kind: pa.DataType) -> bool:
+    if pa.types.is_timestamp(kind):
+        return bool(kind.unit == "ns")
+    inner = (kind.field(place).type for place in range(kind.num_fields))
+    is_time = pa.types.is_time(kind) or pa.types.is_duration(kind)
+    return bool(is_time or pa.types.is_float16(kind) or any(map(_is_unknown_to_spark, inner)))
+
+
+def _merged(schemas: list[pa.Schema], location: Location) -> dict[str, pa.DataType]:
+    types: dict[str, pa.DataType] = {}
+    for field in (field for schema in schemas for field in schema):
+        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        kind = pa.string() if pa.types.is_large_string(kind) else kind
+        if types.setdefault(field.name, kind) != kind:
+            raise InputError(
+                f"The parts of {location.text} store column {field.name!r} in different types, {types[field.name]} "
+                f"and {kind}. Save them all with one."
+            )
+    return types
+
+
+def _stored_type(name: str, kind: pa.DataType, location: Location) -> T.DataType:
+    if pa.types.is_null(kind) or pa.types.is_time32(kind):
+        return T.IntegerType()
+    if pa.types.is_unsigned_integer(kind):
+        return _UNSIGNED[kind.bit_width]
+    if pa.types.is_temporal(kind) and _is_unknown_to_spark(kind):
+        return T.LongType()
+    if not _is_unknown_to_spark(kind):
+        with suppress(TypeError):
+            return from_arrow_type(getattr(kind, "storage_type", kind), prefer_timestamp_ntz=True)
+    fix = "as float32" if pa.types.is_float16(kind) else "as numbers, text or dates, or without it"
+    raise InputError(f"Column {name!r} of {location.text} is of type {kind}, which Spark can't read. Save it {fix}.")
+
+
+def _converted(slot: str, kind: pa.DataType) -> str:
+    """The SQL that turns a stored whole number into what it stands for."""
+    if not _is_unknown_to_spark(kind):
+        return slot
+    microseconds = f"({_TO_MICROSECONDS[kind.unit].format(f'bigint({slot})')})"
+    span = f"{microseconds} * interval '0.000001' second"
+    if pa.types.is_duration(kind):
+        return span
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return f"timestamp_micros({microseconds})"
+    moment = f"timestamp_ntz '1970-01-01 00:00:00' + {span}"
+    # Spark 3.5 has no type for a time of day, so it becomes text, as it is in a CSV file.
+    return f"substring(cast({moment} as string), 12)" if pa.types.is_time(kind) else moment

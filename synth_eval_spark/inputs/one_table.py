@@ -1,0 +1,166 @@
+"""Open what the user named as a table, a Delta table at one version."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import DataFrame, SparkSession
+
+from synth_eval_spark.config.reader import Format, Reader
+from synth_eval_spark.config.settings import MOST_COLUMNS
+from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.engine.session import is_spark_frame
+from synth_eval_spark.engine.table import Caveats, Content, Field, Table, sent_type, slot_names
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.catalog import hiding_beneath, latest_version, read_catalog, read_delta
+from synth_eval_spark.inputs.digit_dates import with_digit_dates
+from synth_eval_spark.inputs.files.csv_files import read_csv
+from synth_eval_spark.inputs.files.excel_files import read_excel
+from synth_eval_spark.inputs.files.headers import (
+    HEAD_ROWS,
+    KnownNames,
+    UnsureHeader,
+    is_a_person,
+    is_more_than_words,
+    is_vouched_for,
+)
+from synth_eval_spark.inputs.files.json_files import read_json_lines
+from synth_eval_spark.inputs.files.layout import is_index
+from synth_eval_spark.inputs.files.parquet_files import read_parquet
+from synth_eval_spark.inputs.files.statistics_files import read_statistics_file
+from synth_eval_spark.inputs.pandas_frames import first_rows, from_pandas
+from synth_eval_spark.inputs.paths.formats import FORMATS, format_by_suffix
+from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.reach import reach_input
+from synth_eval_spark.model.record import Input
+from synth_eval_spark.values.parsing import column_key
+
+_LONGEST_NAME = 200
+
+
+def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader, known: KnownNames = ()) -> Table:
+    if isinstance(source, pd.DataFrame):
+        _refuse_wide(source.shape[1], f"The {role} table")
+        content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
+    elif is_spark_frame(source):
+        content, described = replace(Content.of(source), caveats=Caveats(hiding_beneath(source))), "a Spark DataFrame"
+    elif isinstance(source, str | os.PathLike):
+        location = reach_input(spark, Location.parse(source), reader.format)
+        with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
+            content, described = _read(spark, location, reader, name, known), location.text
+    else:
+        raise InputError(
+            f"{name!r} is a {type(source).__name__}. Give a Spark or pandas DataFrame, a table name or a path."
+        )
+    title = f"Table {name!r} ({described})"
+    _refuse_wide(len(content.names), title)
+    with as_input_error(f"{title} can't be read", "Check that its files are whole, and that you may read them."):
+        rows = content.frame.count() if content.rows is None else content.rows
+    if not rows or not content.names:
+        raise InputError(f"{title} is empty. Name a table that has rows.")
+    # A DataFrame has no `header_row` with which to overrule a refusal, so words alone never bring one.
+    if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
+        head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
+        _refuse_a_person(content.names, head, title, known)
+    content = with_digit_dates(content, reader.date_format)
+    pinned = content.version is not None
+    record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
+    fields = _fields(content, rows, title)
+    return Table(record, content.frame, fields, reader, content.separator, content.na_in_numbers, content.caveats)
+
+
+def _refuse_wide(columns: int, title: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{title} has {columns:,} columns, and the limit is {MOST_COLUMNS}. Select those to be released."
+        )
+
+
+def _first_rows(frame: DataFrame) -> list[list[str]]:
+    texts = (f"substring(cast({slot} as string), 1, {_LONGEST_NAME})" for slot in frame.columns)
+    return [[(cell or "").strip() for cell in row] for row in frame.limit(HEAD_ROWS).selectExpr(*texts).collect()]
+
+
+def can_vouch(table: Table) -> bool:
+    """A Parquet file's names are not checked, and are a person if it was made from a file without a header."""
+    names = [field.name.strip() for field in table.fields.values()]
+    named = table.frame.select(*(field.slot for field in table.fields.values()))
+    return not (any(map(is_more_than_words, names)) and is_a_person(names, _first_rows(named)))
+
+
+def _refuse_a_person(names: list[str], rows: list[list[str]], title: str, known: KnownNames) -> None:
+    """The user's own reader may have taken a file's first row for its header."""
+    names = [name.strip() for name in names]
+    if is_a_person(names, rows) and not is_vouched_for(names, rows, known):
+        raise UnsureHeader(
+            f"{title} has column names that look like data, as when a file without a header is "
+            "read as if it had one. Read it again with names for its columns, or rename them in lower-case words. "
+            "If its header is further down, give the file's path and the reader option `header_row`."
+        )
+
+
+def _fields(content: Content, rows: int, title: str) -> dict[str, Field]:
+    fields: dict[str, Field] = {}
+    slots = slot_names(len(content.names))
+    for place, (name, typed) in enumerate(zip(content.names, content.frame.schema.fields, strict=True)):
+        if is_index(name):
+            if _holds_row_numbers(content.frame, slots[place], rows):
+                continue
+            name = name.strip() or "(index)"  # It may be real people's identifiers, so it is checked like any column.
+        key = column_key(name)
+        if key in fields:
+            raise InputError(
+                f"{title} has the column name {name!r} twice, at positions {slots.index(fields[key].slot) + 1} and "
+                f"{place + 1} (case and surrounding space don't count). Rename one, or in a file with two header "
+                "rows, set the reader option `header_row`."
+            )
+        fields[key] = Field(name, slots[place], sent_type(typed.dataType))
+    return fields
+
+
+def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
+    """A sample keeps the row numbers of the larger table that it was taken from, so there is a generous margin."""
+    small = f"try_cast(cast({slot} as string) as bigint) between 0 and {10 * rows + 1000}"
+    return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
+
+
+def _read(spark: SparkSession, location: Location, reader: Reader, name: str, known: KnownNames) -> Content:
+    if not location.is_path:
+        return read_catalog(spark, location)
+    kind = reader.format or location.evident_format() or _remote_format(spark, location)
+    if kind is None:
+        raise InputError(
+            f"Can't tell the format of {location.text}. It should be {FORMATS}; if it is, set `readers.{name}.format`."
+        )
+    if kind == "delta":
+        return read_delta(spark, location, latest_version(spark, location))
+    if location.version is not None:
+        raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
+    if kind == "csv":
+        return read_csv(spark, location, reader, name, known)
+    if kind == "json":
+        return read_json_lines(spark, location)
+    if kind == "parquet":
+        return read_parquet(spark, location)
+    if kind == "orc":
+        # Without the merge, a column that only some parts have would be read or not by chance.
+        files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
+        return Content.of(files.orc(location.for_reader))
+    if not (location.local and location.local.is_file()):
+        raise InputError(f"A .{kind} table must be one file that this machine can open, and {location.text} is not.")
+    if kind == "xlsx":
+        return read_excel(spark, location.local, reader, name, known)
+    return from_pandas(spark, read_statistics_file(location.local, kind, reader, name))
+
+
+def _remote_format(spark: SparkSession, location: Location) -> Format | None:
+    if location.local and location.local.exists():
+        return None
+    with suppress(*SPARK_ERRORS):
+        latest_version(spark, location)
+        return "delta"
+    files = file_reader(spark, recurse=True).format("binaryFile").load(location.for_reader)
+    return next(filter(None, (format_by_suffix(file.path) for file in files.select("path").limit(20).collect())), None)

@@ -1,0 +1,1 @@
+"""What a name or path means, to Python and to Spark."""

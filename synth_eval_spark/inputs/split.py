@@ -1,0 +1,120 @@
+"""Split a table into training rows and a holdout, and save the two."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import DURATION, Table
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.paths.locations import SPARK_FORMATS, Location, require_writable
+from synth_eval_spark.inputs.paths.reach import reach_new_folder, reach_this_machine
+from synth_eval_spark.inputs.paths.sight import exists_to_spark
+
+_BUCKETS = 2**30
+
+
+def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFrame]:
+    """Only the seed and the rows' contents decide, so the order and partitioning of the table don't matter."""
+    slots = [field.slot for field in table.fields.values()]
+    # JSON keeps nulls in their places, which Spark's own row hashes don't. The zone is fixed so that it can't matter.
+    content = F.sha2(F.to_json(F.struct(*slots), {"timeZone": "UTC"}), 256)
+    # Equal rows are different people, so each is numbered and drawn on its own.
+    copy = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
+    drawn = F.pmod(F.xxhash64(F.lit(seed), "_content", copy), F.lit(_BUCKETS)) < fraction * _BUCKETS
+    marked = table.frame.withColumn("_content", content).withColumn("_drawn", drawn)
+    names = [field.name for field in table.fields.values()]
+    # Only Spark can read the way in which it writes a duration, so that becomes its seconds, which it equals.
+    saved = [
+        f"double(cast({field.sql} as decimal(25, 6)))" if field.type == DURATION else field.slot
+        for field in table.fields.values()
+    ]
+    training, holdout = (marked.where(side).selectExpr(*saved).toDF(*names) for side in ("not _drawn", "_drawn"))
+    return training, holdout
+
+
+def check_target(spark: SparkSession, location: Location) -> Location:
+    """Returns it as Spark must be given it."""
+    if not location.is_path:
+        with as_input_error(f"Can't look up {location.text}", "Check the name, and your access to it."):
+            if spark.catalog.tableExists(location.sql):
+                raise _taken(location)
+        return location
+    if location.local:
+        if os.path.lexists(location.local):
+            raise _taken(location)
+        require_writable(location.local, "the split")
+    if (kind := location.evident_format()) and kind not in SPARK_FORMATS:
+        raise InputError(f"A split can't be saved as .{kind}. Name a .csv or .parquet file, not {location.text}.")
+    location = reach_this_machine(spark, location) if _is_one_file(location) else reach_new_folder(spark, location)
+    if not location.local and exists_to_spark(spark, location):
+        raise _taken(location)
+    return location
+
+
+def save_both(parts: Sequence[DataFrame], targets: Sequence[Location], separator: str | None) -> None:
+    """If one fails, the other is removed too, where Python can reach it: half a split is only a stray copy."""
+    beyond_reach = ""
+    with ExitStack() as undo:
+        # Those that can be undone go first.
+        for part, target in sorted(zip(parts, targets, strict=True), key=lambda pair: pair[1].local is None):
+            if target.local:
+                if os.path.lexists(target.local):  # On a disk that ignores case, it may be the one just written.
+                    raise _taken(target)
+                undo.callback(_remove, target.local)
+            fix = f"Check that it does not exist yet, and that you may write there.{beyond_reach}"
+            try:
+                with as_input_error(f"Can't write {target.text}", fix):
+                    _save(part, target, separator)
+            except OSError as error:
+                raise InputError(f"Can't write {target.text}: {error.strerror}. Choose another place.") from None
+            if not target.local:
+                beyond_reach = f" {target.text} was written, and holds real rows: remove it."
+        undo.pop_all()
+
+
+def _taken(location: Location) -> InputError:
+    return InputError(f"{location.text} already exists. Remove it, or name another place.")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def _is_one_file(location: Location) -> bool:
+    """A local path with a file's suffix gets one file, as the libraries that train generators expect."""
+    return bool(location.local) and location.evident_format() not in (None, "delta")
+
+
+def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
+    kind = location.evident_format() or ("parquet" if location.is_path else "delta")
+    one_file = location.local if _is_one_file(location) else None
+    writer = (frame.repartition(1) if one_file else frame).write.format(kind)
+    if kind == "csv":
+        # Text is kept as it was read, so a file with decimal commas keeps its semicolons.
+        separator = "\t" if ".tsv" in location.text.lower() else ";" if separator == ";" else ","
+        writer = writer.options(
+            header=True, escape='"', sep=separator, timestampFormat="yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
+        )
+    if location.text.lower().endswith((".gz", ".bz2")):
+        writer = writer.option("compression", "gzip" if location.text.lower().endswith(".gz") else "bzip2")
+    if not location.is_path:
+        writer.saveAsTable(location.sql)
+    elif one_file is None:
+        writer.save(location.text)
+    else:
+        one_file.parent.mkdir(parents=True, exist_ok=True)
+        # Beside the target, and open to this user alone: the rows never pass through a shared temporary folder.
+        with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=one_file.parent) as scratch:
+            scheme = "file:" if location.text.startswith("file:") else ""
+            writer.save(f"{scheme}{scratch}/parts")
+            shutil.move(max(Path(scratch, "parts").glob("part-*"), key=lambda part: part.stat().st_size), one_file)

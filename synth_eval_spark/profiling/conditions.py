@@ -1,0 +1,138 @@
+"""Users' SQL conditions, `where` and `rules`, on the same values that the metrics see."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import numbered, run_kernel
+from synth_eval_spark.errors import InputError, listed
+from synth_eval_spark.profiling.scan import scan_profile
+from synth_eval_spark.threads import concurrently
+from synth_eval_spark.values.canonical import Holds
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.sql_types import SQL_TYPES, Typed, with_typed
+from synth_eval_spark.values.text import read_text
+
+_LITERAL_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`((?:[^`]|``)*)`|(\w+)(?!\w|\s*\()""")
+
+
+def mentioned(condition: str) -> set[str]:
+    """The keys of whatever in a condition could be a column."""
+    return {column_key(quoted.replace("``", "`") or bare) for quoted, bare in _LITERAL_OR_NAME.findall(condition)} - {
+        ""
+    }
+
+
+def _holds(real: Table, column: Column) -> Holds:
+    """SQL has no time of day. A condition sees times as the real table has them: as text, or else as seconds."""
+    if column.holds != "time":
+        return column.holds
+    return "text" if real.fields[column.key].type == "string" else "number"
+
+
+def _typed(table: Table, real: Table, column: Column) -> Typed:
+    field, holds, spelled = real.fields[column.key], _holds(real, column), {}
+    if field.spellings and holds == "text":
+        keys, texts = read_text(field.spellings.texts, field.reading)[0].key, field.spellings.texts.to_pylist()
+        commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
+        spelled = {int(keys[entry]): (texts[entry] or "").strip() for entry in commonest_last}
+    return Typed(table.fields[column.key].reading, holds, spelled)
+
+
+def _combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
+    """Each distinct combination of the columns: as stored (`_rawN`), its `_rows`, and typed under the users' names."""
+    raw = [f"_raw{place}" for place in range(len(columns))]
+    stored = table.frame.selectExpr(
+        "0", *(f"{table.fields[each.key].sql} as {name}" for each, name in zip(columns, raw, strict=True))
+    )
+    counts = stored.groupBy(*raw).agg(F.count("*").alias("_rows"))
+    schema = [f"{name} {table.fields[column.key].type}" for column, name in zip(columns, raw, strict=True)]
+    schema += ["_rows long", *(f"_typed{place} {SQL_TYPES[_holds(real, each)]}" for place, each in enumerate(columns))]
+    typed = run_kernel(counts, partial(with_typed, [_typed(table, real, each) for each in columns]), ", ".join(schema))
+    return typed.toDF(*raw, "_rows", *(column.name.strip() for column in columns))
+
+
+def _checked(frame: DataFrame, condition: str, what: str, names: list[str]) -> DataFrame:
+    fix = f"It should be a SQL condition on {listed(names)}; put other names than plain words in backticks."
+    with as_input_error(f"{what} can't be used", fix):
+        kept = frame.where(F.expr(condition))
+        kept.schema  # noqa: B018 (Spark Connect analyses nothing until it is asked.)
+    return kept
+
+
+def check_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> None:
+    for name, condition in rules.items():
+        used = [column for column in columns if column.key in mentioned(condition)]
+        frame = _combinations(tables.real, tables.real, used)
+        _checked(frame, condition, f"Rule {name!r}", [column.name for column in columns])
+
+
+def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> list[dict[str, int]]:
+    """Rows for which each rule is false. Where a missing value leaves it unknown, it is not broken."""
+    keys = set().union(*map(mentioned, rules.values()))
+    used = [column for column in columns if column.key in keys]
+    broken = [F.sum(F.when(~F.expr(condition), F.col("_rows")).otherwise(0)) for condition in rules.values()]
+    sums = [_combinations(table, tables.real, used).agg(F.sum("_rows"), *broken) for table in tables.all]
+    with as_input_error("A rule failed on the data", "Use try_cast and try_divide where a value may not suit."):
+        rows = sorted(numbered(sums, "source").collect(), key=lambda row: row.source)
+    for table, row in zip(tables.all, rows, strict=True):
+        table.expect_rows(row[0])
+    return [dict(zip(rules, row[1:-1], strict=True)) for row in rows]
+
+
+def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None]) -> Tables:
+    condition = settings.where
+    if not condition:
+        return tables
+    keys = [key for key in tables.real.fields if key in mentioned(condition) and tables.real.has(key)]
+    read, profile = scan_profile(tables, keys, settings, warn=lambda _: None)
+    columns = profile.columns + profile.identifiers
+
+    def filtered(pair: tuple[Table, Table]) -> Table:
+        table, profiled = pair
+        if absent := [column.name for column in columns if not table.has(column.key)]:
+            warn(f"`where` was not applied to {table}, which lacks {listed(absent)}. All its rows are evaluated.")
+            return table
+        frame = _filtered(profiled, read.real, columns, condition)
+        with as_input_error(f"`where` failed on {table}", "Use try_cast and try_divide where a value may not suit."):
+            rows = frame.count()
+        if not rows:
+            raise InputError(f"`where` leaves no rows of {table}. Check the condition; text in it is case-sensitive.")
+        return replace(table, frame=frame, input=replace(table.input, rows=rows))
+
+    return tables.replaced(concurrently(filtered, zip(tables.with_population, read.with_population, strict=True)))
+
+
+def _filtered(table: Table, real: Table, columns: list[Column], condition: str) -> DataFrame:
+    names = [field.name for field in real.fields.values()]
+    slots = table.frame.columns
+    if all(_is_already_typed(table, real, column) for column in columns):
+        # A plain filter, which Spark can push down to partitions and files.
+        used = [table.fields[column.key].slot for column in columns]
+        named = table.frame.select(*slots, *used).toDF(*slots, *(column.name.strip() for column in columns))
+        return _checked(named, condition, "`where`", names).select(*slots)
+    kept = _checked(_combinations(table, real, columns), condition, "`where`", names)
+    same = [F.expr(f"{table.fields[column.key].sql} <=> _raw{place}") for place, column in enumerate(columns)]
+    return table.frame.join(kept.select(*(f"_raw{place}" for place in range(len(columns)))), same, "left_semi")
+
+
+def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
+    field = table.fields[column.key]
+    if column.holds == "text":
+        texts = field.spellings.texts if field.spellings else None
+        return texts is not None and _typed(table, real, column)(texts).equals(texts)
+    stored = {"number": ("bigint",), "date": ("date", "timestamp_ntz")}.get(column.holds, ())
+    return (
+        field.type in stored
+        and not field.reading.missing
+        and table.frame.schema[field.slot].dataType.typeName() != "timestamp"
+    )

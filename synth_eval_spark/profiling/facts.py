@@ -1,0 +1,143 @@
+"""What is known of each real column, and the kind that follows from it."""
+
+from dataclasses import dataclass
+
+from synth_eval_spark.profiling.commonest import Commonest
+from synth_eval_spark.profiling.conventions import Nature
+from synth_eval_spark.profiling.keys import are_amounts_or_dates, are_serial_numbers, is_named_like_a_key
+from synth_eval_spark.values.canonical import Holds, Kind, Shape
+from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
+from synth_eval_spark.values.histogram import FEW_VALUES, NumberProfile
+from synth_eval_spark.values.text_profile import Survey
+
+IDENTIFIER_SHARE = 0.99
+_MOST_ROWS_FOR_A_PERSON = 100  # On average.
+_PLACEHOLDER_SHARE = 0.5  # Of the rows.
+
+
+@dataclass
+class Facts:
+    """Filled in as the scans go."""
+
+    key: str
+    name: str
+    given: Kind | None
+    declared: bool
+    survey: Survey | None
+    nature: Nature
+    numbers: NumberProfile | None = None
+    distinct: int | None = None
+    commonest: Commonest | None = None
+    fixes_the_person: bool = False  # Rows that share a value share their quasi-identifiers too.
+
+    @property
+    def may_be_numeric(self) -> bool:
+        is_quantity = self.nature.mostly in ("number", "date", "time") and not self.nature.codes
+        return self.survey is None or (is_quantity and self.given in (None, "numeric"))
+
+    @property
+    def present(self) -> int:
+        """Rows that are not missing."""
+        if self.survey is not None:
+            return int(self.survey.rows.sum() - self.survey.rows[Shape.MISSING])
+        return self.numbers.rows if self.numbers else 0
+
+    @property
+    def filled(self) -> int:
+        """Rows that are present, less any words among long numbers, which are placeholders."""
+        return self.numbers.rows if self.numbers and self.is_long else self.present
+
+    @property
+    def is_whole(self) -> bool:
+        return self.numbers is not None and self.numbers.whole and self.nature.mostly == "number"
+
+    @property
+    def is_long(self) -> bool:
+        """Whole numbers mostly of eight digits or more, or all of six or all of seven, as few amounts are."""
+        if not (self.numbers and self.is_whole):
+            return False
+        edges = self.numbers.edges
+        digits = [len(f"{abs(edge):.0f}") for edge in edges[len(edges) // 10 + 1 : -1]]  # Without any placeholder.
+        return bool(digits) and (digits[len(digits) // 2] >= 8 or min(digits) == max(digits) >= 6)
+
+    @property
+    def is_label(self) -> bool:
+        """Text and whole numbers can name a person; fractions, dates and times can't."""
+        return self.is_whole or self.numbers is None
+
+    @property
+    def may_identify(self) -> bool:
+        return self.given is None and not self.declared and self.is_label
+
+    @property
+    def placeholder_share(self) -> float:
+        """Short numbers get no allowance, since many a measure is often 0."""
+        return _PLACEHOLDER_SHARE if self.numbers is None or self.is_long else 0
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether nearly every value differs, once a few placeholders such as "unknown" are set aside."""
+        distinct, rows = self.distinct or 0, self.filled
+        for placeholder in [0, *(self.commonest.rows[:MOST_PLACEHOLDERS].tolist() if self.commonest else ())]:
+            distinct, rows = distinct - bool(placeholder), rows - placeholder
+            if distinct >= IDENTIFIER_SHARE * rows:
+                return rows >= max(LEAST_VALUES, (1 - self.placeholder_share) * self.filled)
+        return False
+
+    @property
+    def has_few_rows_for_a_value(self) -> bool:
+        """As a person's number has. There are too many numbers to count only where there are thousands."""
+        return self.distinct is None or self.distinct >= max(LEAST_VALUES, self.filled / _MOST_ROWS_FOR_A_PERSON)
+
+    @property
+    def seldom_repeats(self) -> bool:
+        return (self.distinct or 0) >= NEARLY_UNIQUE * self.filled
+
+    @property
+    def is_serial(self) -> bool:
+        if not (self.survey and self.commonest and self.numbers is None and self.has_few_rows_for_a_value):
+            return False
+        # Dates and amounts have many digits too, and a few stray words can make text of them.
+        spellings = self.survey.distinct
+        are_codes = self.nature.codes or 2 * spellings[Shape.WORD] > spellings.sum()
+        return bool(are_codes and are_serial_numbers(self.commonest.labels))
+
+    @property
+    def is_serial_number(self) -> bool:
+        if not (self.numbers and self.is_long and self.has_few_rows_for_a_value):
+            return False
+        return not are_amounts_or_dates(self.numbers.edges[1:-1].tolist())
+
+    @property
+    def is_unsettled_key(self) -> bool:
+        repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
+        if not (self.may_identify and repeats) or self.is_unique:
+            return False
+        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
+        are_serial = self.is_serial or self.is_serial_number
+        return is_named or self.fixes_the_person or (are_serial and not self.seldom_repeats)
+
+    @property
+    def may_name_people(self) -> bool:
+        """Whether a value with many rows could still be one person's, so that it must not be shown."""
+        if self.given or not self.is_label:
+            return False
+        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
+        return is_named or (self.has_few_rows_for_a_value and not self.declared)
+
+    @property
+    def kind(self) -> Kind:
+        if self.given:
+            return self.given
+        if self.may_identify and (self.is_unique or self.is_serial or self.is_unsettled_key):
+            return "identifier"
+        if self.numbers is None or not self.numbers.rows:
+            return "categorical"
+        few = self.distinct is not None and self.distinct <= FEW_VALUES
+        are_steps = self.is_whole or (self.nature.mostly == "time" and self.numbers.whole)
+        return "categorical" if few and (are_steps or self.nature.strays) else "numeric"
+
+    @property
+    def holds(self) -> Holds:
+        is_mixed = self.kind != "numeric" and (self.nature.strays or self.nature.codes)
+        return "text" if is_mixed else self.nature.mostly

@@ -1,0 +1,238 @@
+"""Profile the real table: each column's kind and cells, and how every table is to be read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.arrays import Floats
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import summarise
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.profiling.commonest import Commonest, scan_commonest
+from synth_eval_spark.profiling.conventions import has_dotted_codes, kept_its_codes, nature, settle, unreadable_rows
+from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
+from synth_eval_spark.profiling.keys import scan_constancy
+from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
+from synth_eval_spark.profiling.ranges import scan_ranges
+from synth_eval_spark.profiling.texts import first_reading, scan_spellings, settle_timestamps
+from synth_eval_spark.threads import all_at_once
+from synth_eval_spark.values.canonical import EXACT_WHOLE, Shape
+from synth_eval_spark.values.cells import CategoryCells, NumberCells
+from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
+from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
+from synth_eval_spark.values.histogram import histograms, number_profile
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text_profile import Survey
+
+_NEARLY_CONSTANT = 0.9
+
+
+def scan_profile(
+    tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
+) -> tuple[Tables, Profile]:
+    """Returns the tables again, now knowing how to read those of the columns that they have."""
+    surveys, *ranges = all_at_once(
+        partial(scan_spellings, tables.with_population, keys, settings.missing),
+        *(partial(scan_ranges, table, keys) for table in tables.with_population),
+    )
+    every = settle_timestamps(tables.with_population, keys, surveys, warn)
+    facts = _first_facts(every[0], keys, surveys[0], settings)
+    _find_dotted_codes(every, surveys, facts, warn)
+    # A column that no candidate has is profiled only to learn whether it is an identifier.
+    offered = {key for key in keys if not tables.candidates or any(every[n].has(key) for n in tables.candidates)}
+    every = [_with_readings(*each, facts, offered, settings) for each in zip(every, surveys, ranges, strict=True)]
+    _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)
+    _count_distinct(every[0], facts)
+    every = [_only_quantities(table, [each for each in facts if each.kind == "numeric"]) for table in every]
+    _find_commonest(every[0], list(filter(_needs_commonest, facts)))
+    _find_keys(every[0], facts, settings)
+    min_rows = _min_rows(every[0], facts, settings.min_cell)
+    columns = [_column(every[0], each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
+    unreadable = {
+        (number, each.name): unreadable_rows(table, each.key, found.get(each.key), each.holds)
+        for number, (table, found) in enumerate(zip(every, surveys, strict=True))
+        for each in columns
+        if each.kind == "numeric" and table.has(each.key)
+    }
+    warn_of_misreads(every, surveys, columns, unreadable, settings.showing(min_rows), warn)
+    evaluated = [column for column in columns if column.kind != "identifier"]
+    identifiers = [column for column in columns if column.kind == "identifier"]
+    return tables.replaced(every), Profile(evaluated, identifiers, unreadable, min_rows)
+
+
+def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], settings: Settings) -> list[Facts]:
+    kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
+    declared = {column_key(name) for name in (*settings.quasi_identifiers, *settings.sensitive, settings.by or "")}
+    facts = []
+    for key in keys:
+        found = nature(real.fields[key], surveys.get(key), kinds.get(key) == "numeric")
+        facts.append(Facts(key, real.fields[key].name, kinds.get(key), key in declared, surveys.get(key), found))
+    return facts
+
+
+def _find_dotted_codes(
+    tables: list[Table], surveys: list[dict[str, Survey]], facts: list[Facts], warn: Callable[[str], None]
+) -> None:
+    """If one table has lost the zeros of its codes, all are read without them, so that a copy still matches."""
+    for each in facts:
+        if each.given == "numeric" or not (each.survey and has_dotted_codes(each.survey, each.given is not None)):
+            continue
+        holders = [(table, found.get(each.key)) for table, found in zip(tables, surveys, strict=True)]
+        if lost := [table for table, survey in holders if table.has(each.key) and not kept_its_codes(survey)]:
+            warn(
+                f"Column {each.name!r} holds codes such as 038.90, but {lost[0]} has them as numbers, without such "
+                "zeros. So they are read as numbers in every table. Save that column as text."
+            )
+        else:
+            each.nature = replace(each.nature, mostly="text", codes=True, dotted_codes=True)
+
+
+def _with_readings(
+    table: Table,
+    surveys: dict[str, Survey],
+    ranges: dict[str, SmallWholes],
+    facts: list[Facts],
+    offered: set[str],
+    settings: Settings,
+) -> Table:
+    fields, first = dict(table.fields), first_reading(table, settings.missing)
+    for each in facts:
+        if table.has(each.key):
+            strict = each.key in offered and each.given in (None, "numeric")
+            reading = settle(table, each.key, surveys, each.nature, first, strict)
+            spellings = surveys[each.key].spellings if each.key in surveys else None
+            fields[each.key] = replace(
+                fields[each.key], reading=reading, spellings=spellings, wholes=ranges.get(each.key)
+            )
+    return replace(table, fields=fields)
+
+
+def _only_quantities(table: Table, facts: list[Facts]) -> Table:
+    fields = dict(table.fields)
+    for each in facts:
+        if table.has(each.key):
+            reading = replace(fields[each.key].reading, only=each.nature.mostly)
+            fields[each.key] = replace(fields[each.key], reading=reading)
+    return replace(table, fields=fields)
+
+
+def _scan_numbers(real: Table, facts: list[Facts], settings: Settings) -> None:
+    chosen = [each for each in facts if each.may_be_numeric]
+    if not chosen:
+        return
+    sensitive = set(map(column_key, settings.sensitive))
+    secrets = frozenset(place for place, each in enumerate(chosen) if each.key in sensitive)
+    finish = partial(number_profile, settings.bins, secrets)
+    profiles = summarise({0: (real, histograms)}, [each.key for each in chosen], finish)[0]
+    for place, each in enumerate(chosen):
+        each.numbers = profiles[place]
+        if each.given == "numeric" and each.present and not profiles[place].rows:
+            name = real.fields[each.key].name
+            raise InputError(f"`kinds` makes {name!r} numeric, but it holds no number or date. Declare it categorical.")
+
+
+def _count_distinct(real: Table, facts: list[Facts]) -> None:
+    """The profile has this for most columns. Whole numbers that could be identifiers are otherwise counted exactly."""
+    uncounted = []
+    for each in facts:
+        numbers = each.numbers
+        is_large = bool(each.is_whole and numbers and np.abs(numbers.edges).max(initial=0) >= EXACT_WHOLE)
+        if numbers and numbers.distinct is not None and not is_large:
+            each.distinct = numbers.distinct
+        elif each.survey:
+            each.distinct = int(each.survey.distinct.sum() - each.survey.distinct[Shape.MISSING])
+        elif numbers and (is_large or _has_room_to_be_unique(each, numbers.edges)):
+            uncounted.append(each)
+    if uncounted:
+        counts = real.frame.selectExpr(*(f"count(distinct {real.fields[each.key].sql})" for each in uncounted))
+        for each, distinct in zip(uncounted, counts.collect()[0], strict=True):
+            each.distinct = distinct
+
+
+def _has_room_to_be_unique(facts: Facts, edges: Floats) -> bool:
+    return (facts.may_identify or facts.given == "identifier" or facts.is_long) and float(
+        np.ptp(edges)
+    ) + 1 >= _least_distinct(facts)
+
+
+def _least_distinct(facts: Facts) -> float:
+    """The fewest values that an identifier with placeholders can have."""
+    return IDENTIFIER_SHARE * (1 - facts.placeholder_share) * facts.filled
+
+
+def _needs_commonest(facts: Facts) -> bool:
+    """They become a categorical's cells, show an identifier's placeholders, and give a key's busiest people."""
+    if facts.kind == "numeric":
+        return (
+            facts.may_identify and facts.is_long and (facts.distinct or 0) >= max(_least_distinct(facts), LEAST_VALUES)
+        )
+    return facts.kind == "categorical" or not facts.is_unique
+
+
+def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
+    """Numeric quasi-identifiers are no guide: one person's age differs from row to row."""
+    declared = set(map(column_key, settings.quasi_identifiers))
+    known = [each.key for each in facts if each.key in declared and each.kind == "categorical" and _varies(each)]
+    doubtful = {
+        each.key: each
+        for each in facts
+        if each.may_identify and each.kind != "identifier" and each.has_few_rows_for_a_value and not each.seldom_repeats
+    }
+    for key in scan_constancy(real, list(doubtful), known):
+        doubtful[key].fixes_the_person = True
+
+
+def _varies(facts: Facts) -> bool:
+    return facts.commonest is not None and facts.commonest.rows.max(initial=0) < _NEARLY_CONSTANT * facts.present
+
+
+def _min_rows(real: Table, facts: list[Facts], min_cell: int) -> int:
+    """Where people have several rows, the busiest few could fill a cell of `min_cell` rows by themselves."""
+    keys = [each for each in facts if each.is_unsettled_key or (each.given == "identifier" and not each.is_unique)]
+    _find_commonest(real, [each for each in keys if each.commonest is None])
+    busiest = (int(each.commonest.rows[: min_cell - 1].sum()) for each in keys if each.commonest)
+    return max([min_cell, *(rows + 1 for rows in busiest)])
+
+
+def _find_commonest(real: Table, facts: list[Facts]) -> None:
+    for each in facts:
+        field, few = real.fields[each.key], each.numbers.few if each.numbers and each.nature.mostly == "number" else {}
+        if field.spellings:
+            each.commonest = Commonest.of(
+                Batch([read_column(field.spellings.texts, field.reading)], field.spellings.rows)
+            )
+        elif each.survey is None and few and max(map(abs, few)) < EXACT_WHOLE:
+            values = read_column(pa.array(list(few)), field.reading)
+            each.commonest = Commonest.of(Batch([values], np.array(list(few.values()))))
+    unknown = [each for each in facts if each.commonest is None]
+    for each, commonest in zip(unknown, scan_commonest(real, [(each.key, None) for each in unknown]), strict=True):
+        each.commonest = commonest
+
+
+def _column(real: Table, facts: Facts, min_cell: int) -> Column:
+    field, numbers = real.fields[facts.key], facts.numbers
+    common = partial(
+        Column,
+        field.name,
+        facts.kind,
+        facts.holds,
+        whole=facts.is_whole,
+        distinct=facts.distinct,
+        long=facts.is_long,
+        kind_given=facts.given is not None,
+    )
+    if facts.kind == "numeric" and numbers:
+        real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
+        words = tuple(safe_words(facts.survey, facts.survey, min_cell))
+        return common(
+            NumberCells(numbers.edges, field.type == "float"), real_rows, clusters=numbers.clusters, words=words
+        )
+    top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
+    real_rows = np.r_[top.rows, facts.present - top.rows.sum(), real.rows - facts.present]
+    is_secret = facts.kind == "identifier" or facts.may_name_people
+    labels = tuple(f"(value {rank + 1})" for rank in range(len(top.labels))) if is_secret else top.labels
+    return common(CategoryCells(top.keys), real_rows, labels, unnamed=is_secret, unsettled_key=facts.is_unsettled_key)

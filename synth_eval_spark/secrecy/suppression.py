@@ -1,0 +1,106 @@
+"""A column's cells as they may be shown to people who can't see the real table. Scores use the true counts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.model.record import Cell
+from synth_eval_spark.secrecy.round_edges import round_edges
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.columns import Column
+
+OTHER = "(other values)"
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Cells merged until each stands for enough real people to be named."""
+
+    labels: list[str]
+    bar_of_cell: Ints
+    real_rows: Ints
+    min_cell: int
+    pool: int | None = None  # The bar of the rare values, and of those that real never has.
+
+
+def is_small(rows: int, min_cell: int) -> bool:
+    return 0 < rows < min_cell
+
+
+def hidden(rows: Ints, min_cell: int) -> set[int]:
+    """The small counts, and the smallest of the others, so that the total does not give a small one away."""
+    small = np.flatnonzero((rows > 0) & (rows < min_cell)).tolist()
+    others = np.flatnonzero(rows >= min_cell)
+    return {*small, int(others[rows[others].argmin()])} if small and len(others) else set(small)
+
+
+def bars(column: Column, min_cell: int) -> Bars:
+    if isinstance(column.cells, NumberCells):
+        return _number_bars(column, column.cells.edges, min_cell)
+    return category_bars(list(column.labels), column.real_rows, min_cell)
+
+
+def hides_missing(column: Column, min_cell: int) -> bool:
+    """Whether the column's distribution hides how many real values are missing."""
+    rows = bars(column, min_cell).real_rows
+    return len(rows) - 1 in hidden(rows, min_cell)
+
+
+def category_bars(labels: list[str], rows: Ints, min_cell: int) -> Bars:
+    named = int((rows[:-2] >= min_cell).sum())  # They come commonest first.
+    bar_of_cell = np.r_[np.minimum(np.arange(len(rows) - 1), named), named + 1]
+    return Bars([*labels[:named], OTHER, MISSING], bar_of_cell, _sums(bar_of_cell, rows), min_cell, named)
+
+
+def _number_bars(column: Column, edges: Floats, min_cell: int) -> Bars:
+    rows = column.real_rows[: len(edges)]
+    # The first edge is the real minimum, which has a name of its own.
+    names: dict[int, str | None] = {0: None, **round_edges(column, min_cell)}
+    ends, held, left = [], 0, int(rows.sum())
+    for cell, count in enumerate(rows.tolist()):
+        held, left = held + count, left - count
+        if cell in names and held >= min_cell and left >= min_cell:
+            ends.append(cell)
+            held = 0
+    bar_of_cell = np.r_[np.searchsorted(ends, np.arange(len(edges))), len(ends), 0, len(ends) + 1]
+    labels = [_between(*pair) for pair in pairwise(["", *(names[end] for end in ends), ""])]
+    return Bars([*labels, MISSING], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
+
+
+def _between(lower: str | None, upper: str | None) -> str:
+    """An open end is "", and the real minimum None."""
+    if upper is None:
+        return "lowest value or less"
+    if lower is None:
+        return f"above the lowest, up to {upper}" if upper else "above the lowest value"
+    if lower and upper:
+        return f"over {lower}, up to {upper}"
+    return f"over {lower}" if lower else f"up to {upper}" if upper else "any value"
+
+
+def _sums(bar_of_cell: Ints, rows: Ints) -> Ints:
+    return np.bincount(bar_of_cell, rows).astype(np.int64)
+
+
+def distribution(candidate: str, column: Column, synthetic: Ints, min_cell: int) -> list[Cell]:
+    """The synthetic count is hidden with the real one, since in a copy the two are equal."""
+    shown = bars(column, min_cell)
+    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), hidden(shown.real_rows, min_cell)
+    return [
+        Cell(
+            candidate=candidate,
+            column=column.name,
+            position=bar,
+            label=label,
+            real_rows=None if bar in secret else int(real[bar]),
+            synthetic_rows=None if bar in secret else int(own[bar]),
+            real_share=None if bar in secret else float(real[bar] / real.sum()),
+            synthetic_share=None if bar in secret else float(own[bar] / own.sum()),
+            suppressed=bar in secret,
+        )
+        for bar, label in enumerate(shown.labels)
+        if real[bar] or own[bar]
+    ]

@@ -1,0 +1,81 @@
+"""Scores as they may be shown: without the figures from which a hidden count would follow."""
+
+from dataclasses import replace
+from math import floor, log10
+
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.secrecy.suppression import hides_missing, is_small
+from synth_eval_spark.summaries import Summaries
+from synth_eval_spark.values.columns import Subgroups
+
+ROUNDED = "Rounded, so that the size of this group can't be worked out."
+_ZERO = 1e-12  # Anything smaller is left over from floating-point arithmetic.
+
+
+def withheld(scores: list[Score], summaries: Summaries, min_cell: int) -> list[Score]:
+    groups = summaries.subgroups
+    hidden = {groups.labels[group] for group in groups.hidden} if groups else set()
+    fewest = _fewest_rows(groups, min_cell) if groups else min_cell
+    pairs, total = _telling_pairs(scores, summaries, min_cell), summaries.rows[0]
+
+    def shown(score: Score) -> Score:
+        if score.subgroup in hidden:
+            return _coarse(score, fewest)
+        is_few = score.subgroup is not None and is_small(score.rows or 0, min_cell)
+        if is_few or (score.column, score.other_column) in pairs:
+            return replace(score, rows=None)
+        if score.metric == "identifier_overlap" and is_small(total - (score.rows or 0), min_cell):
+            return replace(score, rows=total)  # The difference would count the few people without an identifier.
+        return score
+
+    return list(map(shown, scores))
+
+
+def _telling_pairs(scores: list[Score], summaries: Summaries, min_cell: int) -> set[tuple[str | None, str | None]]:
+    """A pair's `rows` leave out those where a number is missing, so they can give away how few those are."""
+    numerics = [column for column in summaries.profile.columns if column.kind == "numeric" and column.real_rows[-1]]
+    missing: dict[str | None, int] = {column.name: int(column.real_rows[-1]) for column in numerics}
+    hidden = {column.name for column in numerics if hides_missing(column, min_cell)}
+
+    def tells(pair: tuple[str | None, str | None], complete: int) -> bool:
+        first, second = (missing.get(name, 0) for name in pair)
+        either = summaries.rows[0] - complete
+        counts = complete, either - first, either - second, first + second - either  # None, one or both missing.
+        return not hidden.isdisjoint(pair) or any(is_small(count, min_cell) for count in counts)
+
+    real = {(each.column, each.other_column): each.rows or 0 for each in scores if each.metric == "association_real"}
+    return {pair for pair, complete in real.items() if tells(pair, complete)}
+
+
+def _fewest_rows(groups: Subgroups, min_cell: int) -> int:
+    """How small a reader knows the hidden group may be: the rows not shown, less a few rare and a few missing."""
+    return max(int(groups.real_rows[list(groups.hidden)].sum()) - 2 * min_cell, min_cell)
+
+
+def _coarse(score: Score, fewest: int) -> Score:
+    """A value is a fraction with the group's size below the line, and an interval narrows as the group grows."""
+    if score.value is None:
+        return replace(score, rows=None, baseline=_nearest(score.baseline))
+    low, high = score.low, score.high
+    if low is not None and high is not None:
+        # Without a match, the ends follow from the size alone, and even the side on which they are rounded could tell
+        # two sizes apart. So they are put as far out as in the smallest group that this could be.
+        low = _around(low if low > 0 else min(low, -wilson(0, fewest / 2)[1]))[0]
+        high = _around(max(high, wilson(0, fewest)[1]))[1]
+    value, baseline = _nearest(score.value), _nearest(score.baseline)
+    note = f"{score.note} {ROUNDED}" if score.note else ROUNDED
+    return replace(score, value=value, low=low, high=high, baseline=baseline, rows=None, note=note)
+
+
+def _nearest(figure: float | None) -> float | None:
+    return None if figure is None else min(_around(figure), key=lambda each: abs(each - figure))
+
+
+def _around(figure: float) -> tuple[float, float]:
+    """The round figures at or below and at or above this: 0.01, 0.02, 0.05, 0.1 and so on. A leak stays above 0."""
+    if abs(figure) < _ZERO:
+        return 0.0, 0.0
+    power = floor(log10(abs(figure)))
+    ladder = [float(f"{'-' * (figure < 0)}{digit}e{power}") for digit in (0.5, 1, 2, 5, 10)]
+    return max(each for each in ladder if each <= figure), min(each for each in ladder if each >= figure)

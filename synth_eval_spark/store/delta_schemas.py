@@ -1,0 +1,130 @@
+"""The Delta tables of results. A later release may add a table or a column; it may not change or remove one.
+
+A new column goes in its table's `added`. A store gains it when it is next written to, and it is null for earlier runs.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.overlaps import Place
+
+
+@dataclass(frozen=True)
+class Schema:
+    comment: str
+    original: dict[str, tuple[str, str]]  # Type and comment, by name. A table that lacks one of these is not ours.
+    added: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        return self.original | self.added
+
+    @property
+    def types(self) -> str:
+        return ", ".join(f"`{name}` {kind}" for name, (kind, _) in self.columns.items())
+
+    def definition(self, names: Iterable[str]) -> str:
+        return ", ".join('`{}` {} COMMENT "{}"'.format(name, *self.columns[name]) for name in names)
+
+
+_RUN = {
+    "run_id": ("string", "Names the run"),
+    "attempt": ("string", "Rows count only if runs has a row with this run_id and attempt"),
+}
+_CANDIDATE = _RUN | {"candidate": ("string", "The synthetic table's name in the run")}
+_VALUE = {
+    "value": ("double", "Null if it could not be computed"),
+    "low": ("double", "Lower end of the 99% interval, if there is one"),
+    "high": ("double", "Upper end of the 99% interval, if there is one"),
+    "baseline": ("double", "The value with no leak and no modelling error"),
+}
+
+# Every store with a finished run has these. A table that was added later is empty until a run writes to it.
+FIRST_TABLES = ("scores", "checks", "verdicts", "distributions", "runs")
+SCHEMAS = {
+    "scores": Schema(
+        "One row for each score of each candidate",
+        _CANDIDATE
+        | {
+            "metric": ("string", "The metric's name"),
+            "column": ("string", "The column, or the first of a pair"),
+            "other_column": ("string", "The second column of a pair"),
+            "detail": ("string", "A rule, threshold, level of knowledge, set of quasi-identifiers or other candidate"),
+            "subgroup": ("string", "A group of the by column; null for the whole table"),
+        }
+        | _VALUE
+        | {
+            "rows": ("bigint", "How many rows the score rests on"),
+            "note": ("string", "Why the value is null, or how to read it"),
+        },
+    ),
+    "checks": Schema(
+        "One row for each check of each candidate",
+        _CANDIDATE
+        | {"metric": ("string", "The metric that is checked")}
+        | _VALUE
+        | {
+            "limit": ("double", "The limit"),
+            "whose": ("string", "Whose limit it is"),
+            "outcome": ("string", "pass, fail or not computed"),
+            "note": ("string", "Why it was not computed, or which of several scores is the worst"),
+        },
+    ),
+    "verdicts": Schema(
+        "One row for each candidate",
+        _CANDIDATE
+        | {
+            "verdict": ("string", "pass, fail or inconclusive"),
+            "usable": ("boolean", "Whether it is faithful enough; null if that was not measured"),
+            "preferred": (
+                "boolean",
+                "Of those that pass and are usable, the most faithful of those with the least sign of copying; "
+                "not an approval",
+            ),
+            "reasons": ("array<string>", "The verdict's reasons"),
+            "next_steps": ("array<string>", "What to do about the verdict"),
+            "findings": ("array<string>", "What drives the risk, and who is exposed"),
+            "fixes": ("array<string>", "How to make it more faithful"),
+        },
+    ),
+    "distributions": Schema(
+        "One row for each cell of each column, real beside synthetic, with small cells suppressed",
+        _CANDIDATE
+        | {
+            "column": ("string", "The column"),
+            "position": ("int", "The cell's order in the column"),
+            "label": ("string", "The value or range"),
+            "real_rows": ("bigint", "Null if suppressed"),
+            "synthetic_rows": ("bigint", "Null if suppressed"),
+            "real_share": ("double", "Null if suppressed"),
+            "synthetic_share": ("double", "Null if suppressed"),
+            "suppressed": ("boolean", "The count is small, or would give away one that is"),
+        },
+    ),
+    "runs": Schema(
+        "One row for each finished run, written last",
+        _RUN
+        | {
+            "dataset": ("string", "The label of the series that the run belongs to"),
+            "started_at": ("timestamp", "When the run started"),
+            "finished_at": ("timestamp", "When its scores were complete"),
+            "inputs": (
+                "array<struct<role: string, name: string, source: string, version: bigint, pinned: "
+                "boolean, `rows`: bigint>>",
+                "Each table, with its Delta version if it could be pinned",
+            ),
+            "holdout": ("string", "used, set aside or none"),
+            "configuration": ("string", "The options that decide the result, as JSON"),
+            "warnings": ("array<string>", "The run's warnings"),
+            "seed": ("bigint", "The seed of the sampled queries"),
+            "package_version": ("string", "The version of synth-eval-spark"),
+            "format_version": ("int", "The version of these tables' layout"),
+        },
+    ),
+}
+
+
+def delta_places(store: Location) -> list[Place]:
+    """A store is its tables. Other files may lie beside them."""
+    return [Place("the Delta tables", store.child(name)) for name in SCHEMAS]

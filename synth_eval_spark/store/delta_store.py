@@ -1,0 +1,228 @@
+"""The place that holds the Delta results, and writing a run to it.
+
+Delta has no transaction across tables. So every row is tagged with its attempt, and the `runs` row, which makes the
+attempt visible, is written last. The attempt is a digest of the result, and Delta skips a write whose tag it has seen,
+so finishing a run that died adds only what is missing.
+"""
+
+import hashlib
+import json
+import logging
+import random
+import re
+import time
+from collections.abc import Callable
+from dataclasses import asdict, astuple, dataclass, fields
+from functools import partial
+from typing import Any
+
+from pyspark.errors import ParseException
+from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark.sql import functions as F
+
+from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, no_delta
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.paths.locations import Location, require_writable
+from synth_eval_spark.inputs.paths.reach import reach_store
+from synth_eval_spark.model.record import Input, Record, require_format
+from synth_eval_spark.store.delta_schemas import FIRST_TABLES, SCHEMAS
+from synth_eval_spark.threads import concurrently
+
+log = logging.getLogger(__name__)
+
+_TRIES = 8
+_LOST_A_RACE = re.compile(
+    "Concurrent|CONCURRENT|ProtocolChanged|PROTOCOL_CHANGED|METADATA_CHANGED|ALREADY_EXISTS|NON_EMPTY_LOCATION"
+)
+
+
+@dataclass(frozen=True)
+class Store:
+    spark: SparkSession
+    location: Location
+
+    @classmethod
+    def at(cls, spark: SparkSession, target: Any) -> "Store":
+        """A dotted name is a schema. A bare word is one if the catalog has it, and otherwise a folder."""
+        location = Location.parse(target)
+        if not location.is_path:
+            with as_input_error(f"Can't look up schema {location.text}", "Check the name, and your access to it."):
+                is_schema = spark.catalog.databaseExists(location.sql)
+            if not is_schema and "." in location.text:
+                raise InputError(
+                    f"There is no schema {location.text}. Create it, or for a folder write ./{location.text}."
+                )
+            location = location if is_schema else Location.parse(f"./{location.text}")
+        return cls(spark, reach_store(spark, location))
+
+    def read(self, name: str) -> DataFrame:
+        """With this release's columns, whichever releases wrote it. Reading changes nothing in the store."""
+        schema = SCHEMAS[name]
+        if name not in FIRST_TABLES and not self.has(name):
+            return self.spark.createDataFrame([], schema.types)
+        stored = self._ours(name)
+        nulls = {column: F.lit(None).cast(schema.added[column][0]) for column in _lacking(stored, name)}
+        return stored.select(*(nulls[each].alias(each) if each in nulls else each for each in schema.columns))
+
+    def _ours(self, name: str) -> DataFrame:
+        stored = self._stored(name)
+        if not SCHEMAS[name].original.keys() <= set(stored.columns):
+            raise InputError(f"{self.location.child(name).text} is some other table. Name another place in `delta`.")
+        return stored
+
+    def _stored(self, name: str) -> DataFrame:
+        table = self.location.child(name)
+        return self.spark.read.format("delta").load(table.text) if table.is_path else self.spark.table(table.sql)
+
+    def has(self, name: str) -> bool:
+        table = self.location.child(name)
+        if table.local and table.local.parent.exists():
+            return any(table.local.glob("_delta_log/*.json"))
+        try:
+            return bool(self._stored(name).columns)
+        except SPARK_ERRORS:
+            return False
+
+    def check(self) -> None:
+        """Refuse, before the heavy work, a place that can't take the results."""
+        if self.location.local:
+            require_writable(self.location.local, "the Delta tables", is_folder=True)
+        with self._as_output_error():
+            _require_delta(self.spark, self.location)
+            for name in filter(self.has, SCHEMAS):
+                self._ours(name)
+            if not self.location.local:
+                concurrently(self._create, SCHEMAS)  # Only trying can tell.
+
+    def finished(self, run_id: str) -> Row | None:
+        found = self.read("runs").where(F.col("run_id") == run_id).collect() if self.has("runs") else []
+        for run in found:
+            require_format(run.format_version, f"Run {run_id!r} in {self.location.text}")
+        return found[0] if found else None
+
+    def refuse_other_run(self, run_id: str, inputs: list[Input], configuration: dict[str, Any]) -> Row | None:
+        """The finished run with this id, if it is this run."""
+        run = self.finished(run_id)
+        if run:
+            stored = json.loads(run.configuration)
+            changed = [option for option in stored if stored[option] != configuration.get(option)]
+            if changed or stored_inputs(run) != inputs:
+                raise self._taken(run_id, f"other settings ({', '.join(changed)})" if changed else "other inputs")
+        return run
+
+    def write(self, record: Record) -> None:
+        run, attempt = record.run, _attempt(record)
+        self.check()
+        with self._as_output_error():
+            stored = self.refuse_other_run(run.run_id, run.inputs, run.configuration)
+            if stored is None:
+                rows = _rows(record)
+                others = [name for name in SCHEMAS if name != "runs"]
+                concurrently(lambda name: self._append(name, rows[name], run.run_id, attempt), others)
+                self._append("runs", rows["runs"], run.run_id, attempt)
+                stored = self.finished(run.run_id)  # Another process may have got there first.
+            else:
+                log.info("Run %r is already in %s, so nothing was added", run.run_id, self.location.text)
+        if stored is None or stored.attempt != attempt:
+            if stored and stored.package_version != run.package_version:
+                raise self._taken(run.run_id, f"version {stored.package_version} of synth-eval-spark")
+            raise self._taken(run.run_id, "other scores, so its inputs were not these")
+
+    def _taken(self, run_id: str, difference: str) -> InputError:
+        return InputError(
+            f"Run {run_id!r} has already finished in {self.location.text}, with {difference}. Choose a new `run_id`, "
+            "or repeat that run exactly, naming its Delta versions as table@v12."
+        )
+
+    def _as_output_error(self) -> Any:
+        fix = "Check that you may create and append to tables there."
+        return as_input_error(f"Can't write the Delta tables to {self.location.text}", fix)
+
+    def _create(self, name: str) -> None:
+        """Make the table, or give the one that an earlier release made the columns that it lacks."""
+        schema, table = SCHEMAS[name], self.location.child(name).sql
+        statement = (
+            f"CREATE TABLE IF NOT EXISTS {table} ({schema.definition(schema.columns)}) USING DELTA "
+            f"""COMMENT "{schema.comment}" TBLPROPERTIES ('delta.appendOnly' = 'true')"""
+        )
+        _despite_races(lambda: self.has(name) or self.spark.sql(statement).collect())
+
+        def widen() -> None:
+            if lacking := _lacking(self._ours(name), name):
+                self.spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({schema.definition(lacking)})").collect()
+
+        if schema.added:
+            _despite_races(widen)
+
+    def _append(self, name: str, rows: list[dict[str, Any]], run_id: str, attempt: str) -> None:
+        self._create(name)
+        table, columns = self.location.child(name), list(SCHEMAS[name].columns)[2:]
+        tagged = [(run_id, attempt, *(row[column] for column in columns)) for row in rows]
+        frame = self.spark.createDataFrame(tagged, SCHEMAS[name].types).coalesce(1)
+        # `runs` is tagged by the run alone, so that of two attempts at once only one lands.
+        tag = f"synth-eval/{run_id}" if name == "runs" else f"synth-eval/{run_id}/{attempt}"
+        writer = frame.write.format("delta").mode("append").options(txnAppId=tag, txnVersion="0")
+        _despite_races(partial(writer.save, table.text) if table.is_path else partial(writer.saveAsTable, table.sql))
+
+
+def stored_inputs(run: Row) -> list[Input]:
+    known = {each.name for each in fields(Input)}
+    return [Input(**{name: value for name, value in table.asDict().items() if name in known}) for table in run.inputs]
+
+
+def _lacking(stored: DataFrame, name: str) -> list[str]:
+    present = set(stored.columns)
+    return [column for column in SCHEMAS[name].added if column not in present]
+
+
+def _require_delta(spark: SparkSession, store: Location) -> None:
+    """It asks within the store, since the user may have no access anywhere else, even to the default schema."""
+    try:
+        spark.sql(f"DESCRIBE HISTORY {store.child('synth_eval_no_such_table').sql} LIMIT 1").collect()
+    except ParseException:  # Only Delta's extension knows this statement.
+        raise no_delta() from None
+    except SPARK_ERRORS:  # There is no such table. Any other trouble shows again when the store is used.
+        pass
+
+
+def _despite_races(commit: Callable[[], object]) -> None:
+    for tried in range(1, _TRIES + 1):
+        try:
+            commit()
+            return
+        except SPARK_ERRORS as error:
+            if tried == _TRIES or not _LOST_A_RACE.search(f"{type(error).__name__} {error}"):
+                raise
+            time.sleep(random.uniform(0, tried / 2))
+
+
+def _attempt(record: Record) -> str:
+    # Rounded, since another partitioning may change the last digits.
+    scores = sorted(
+        repr((score.candidate, score.place, score.value and round(score.value, 6) + 0.0)) for score in record.scores
+    )
+    verdicts = [(name, each.verdict) for name, each in record.candidates.items()]
+    content = json.dumps(
+        [record.run.configuration, list(map(astuple, record.run.inputs)), verdicts, scores], sort_keys=True
+    )
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
+
+
+def _rows(record: Record) -> dict[str, list[dict[str, Any]]]:
+    run = asdict(record.run) | {
+        "inputs": list(map(astuple, record.run.inputs)),
+        "configuration": json.dumps(record.run.configuration),
+        "warnings": record.warnings,
+        "format_version": record.format_version,
+    }
+    return {
+        "scores": list(map(_fields, record.scores)),
+        "checks": list(map(_fields, record.checks)),
+        "verdicts": [_fields(each) | {"candidate": name} for name, each in record.candidates.items()],
+        "distributions": list(map(_fields, record.distributions)),
+        "runs": [run],
+    }

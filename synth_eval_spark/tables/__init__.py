@@ -1,1 +1,0 @@
-"""Open an input at a fixed version; write and read the Delta results."""
