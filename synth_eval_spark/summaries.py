@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.kernels.counts import Contingency
 from synth_eval_spark.kernels.moments import LevelSums, Moments
+from synth_eval_spark.search.neighbours import Neighbours
 from synth_eval_spark.values.canonical import EXACT_WHOLE
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Profile, Subgroups
@@ -81,61 +82,6 @@ class Disclosure:
     learnt_by_sample: float  # Σ I·R / F
     learnt_by_population: float  # Σ I·R / P
     population: float
-
-
-@dataclass(frozen=True)
-class Nearest:
-    """For each query, the distances to its closest rows of one table, and how many rows tie for closest."""
-
-    distances: Floats
-    ties: Ints
-
-    @property
-    def closest(self) -> Floats:
-        return self.distances[:, 0]
-
-
-@dataclass(frozen=True)
-class Guesses:
-    """An attribute attack's tallies, for each cell of the secret."""
-
-    actual: Floats
-    guessed: Floats
-    right: Floats
-
-
-@dataclass(frozen=True)
-class Queries:
-    """The rows asked about from one table: how often each was drawn, and its subgroup."""
-
-    copies: Ints
-    subgroup: Ints
-
-    @property
-    def count(self) -> int:
-        return int(self.copies.sum())
-
-    def share(self, values: np.ndarray) -> float:
-        return float(values @ self.copies / self.count)
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """Names one search: whose rows are asked about, which table is searched, and by what distance."""
-
-    asked: int  # Tables are numbered as in `Tables`: real is 0.
-    searched: int
-    weighted: bool = False
-    secret: str | None = None
-    knowledge: str | None = None
-    aligned: bool = False  # The searched table's columns are first mapped onto real's distributions.
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    queries: dict[int, Queries]
-    nearest: dict[Lookup, Nearest]
-    guesses: dict[Lookup, Guesses]
 
 
 @dataclass(frozen=True)

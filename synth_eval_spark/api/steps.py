@@ -34,7 +34,7 @@ from synth_eval_spark.scans.counts import scan_counts
 from synth_eval_spark.scans.disclosure import scan_disclosure
 from synth_eval_spark.scans.identifiers import scan_identifiers
 from synth_eval_spark.scans.lookups import plan_searches
-from synth_eval_spark.scans.neighbours import describe_searches, scan_neighbours
+from synth_eval_spark.search.scan import describe_searches, scan_neighbours
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.secrecy.withholding import withheld
 from synth_eval_spark.store.delta_store import Store

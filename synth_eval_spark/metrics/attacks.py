@@ -6,10 +6,10 @@ from math import ceil
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
-from synth_eval_spark.kernels.hits import TIE
 from synth_eval_spark.model.chance import excess, unmeasured_risk
 from synth_eval_spark.model.scores import Score
-from synth_eval_spark.summaries import Guesses, Nearest, Queries
+from synth_eval_spark.search.hits import TIE
+from synth_eval_spark.search.neighbours import Guesses, Nearest, Queries
 
 NO_HOLDOUT = "This needs a holdout that can be used."
 _PERCENTILES = (1, 10, 50, 90)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from synth_eval_spark.kernels.hits import TIE
 from synth_eval_spark.model.chance import excess, unmeasured_risk
 from synth_eval_spark.model.scores import Score
-from synth_eval_spark.summaries import Nearest, Queries
+from synth_eval_spark.search.hits import TIE
+from synth_eval_spark.search.neighbours import Nearest, Queries
 from synth_eval_spark.values.histogram import quantile
 
 _NEAR = 3  # A near copy is under a third as far as the next real person.

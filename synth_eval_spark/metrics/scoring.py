@@ -10,7 +10,8 @@ from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, iden
 from synth_eval_spark.metrics.comparison import comparison_scores
 from synth_eval_spark.model.chance import unmeasured_risk
 from synth_eval_spark.model.scores import Score
-from synth_eval_spark.summaries import KNOWLEDGE, Lookup, Neighbours, Summaries
+from synth_eval_spark.search.neighbours import Lookup, Neighbours
+from synth_eval_spark.summaries import KNOWLEDGE, Summaries
 from synth_eval_spark.values.generalise import EVERYONE
 
 _NO_QUASI_IDENTIFIERS = "No quasi-identifiers were given."

@@ -1,7 +1,7 @@
 """Which neighbour searches a run needs, and the distance that each uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,31 +9,15 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.table import Tables
 from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.kernels.alignment import Alignment
-from synth_eval_spark.kernels.features import Encoder, Feature
-from synth_eval_spark.kernels.search import Axis
 from synth_eval_spark.profiling.subgroups import By, generalisation_of
 from synth_eval_spark.scans.alignment import Alignments
-from synth_eval_spark.summaries import KNOWLEDGE, Lookup
+from synth_eval_spark.search.features import Encoder, Feature
+from synth_eval_spark.search.neighbours import Lookup
+from synth_eval_spark.search.plan import Axis, SearchPlan, Space
+from synth_eval_spark.summaries import KNOWLEDGE
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import Grouper, Recoding, View
-
-
-@dataclass(frozen=True)
-class Space:
-    """Lookups in one space share one index of the searched table."""
-
-    axes: tuple[Axis, ...]
-    label: int | None = None
-
-
-@dataclass(frozen=True)
-class SearchPlan:
-    keys: list[str]
-    encoder: Encoder
-    subgroup: int | None  # The feature that holds it.
-    lookups: dict[Lookup, tuple[Space, int]]  # With the number of neighbours wanted.
-    aligned: dict[int, Encoder]  # By candidate, for the lookups that undo its units and codes.
 
 
 class _Features:

@@ -8,7 +8,8 @@ from synth_eval_spark.metrics.foreign import Foreign, foreign
 from synth_eval_spark.metrics.proximity import percentiles
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.summaries import Lookup, Summaries
+from synth_eval_spark.search.neighbours import Lookup
+from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.columns import Unmatched
 from synth_eval_spark.verdict import blindness
 from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, limits

@@ -1,7 +1,8 @@
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.kernels.features import Encoder, Feature, lottery
+from synth_eval_spark.search.features import Encoder, Feature
+from synth_eval_spark.search.sampling import lottery
 from synth_eval_spark.values.canonical import Reading
 from synth_eval_spark.values.decoding import Batch, read_column
 from synth_eval_spark.values.generalise import View

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.hits import TIE
-from synth_eval_spark.kernels.search import Axis, Search
-from synth_eval_spark.kernels.searcher import Searcher
+from synth_eval_spark.search.hits import TIE
+from synth_eval_spark.search.plan import Axis, Search
+from synth_eval_spark.search.searcher import Searcher
 
 
 def table(rng, rows, levels, numerics, grain):

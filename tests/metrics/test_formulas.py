@@ -8,7 +8,8 @@ from synth_eval_spark.metrics.comparison import welch
 from synth_eval_spark.metrics.pairs import cramers_v
 from synth_eval_spark.model import chance as excess
 from synth_eval_spark.model.scores import Score
-from synth_eval_spark.summaries import Classes, Guesses
+from synth_eval_spark.search.neighbours import Guesses
+from synth_eval_spark.summaries import Classes
 
 
 def classes(*rows):

@@ -1,4 +1,4 @@
-"""Rows as the neighbour search needs them, and the drawing of queries."""
+"""The kernels that draw a table's queries, and fetch them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,42 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Ints, collapse, digest, row_ids, run_starts, uniform
-from synth_eval_spark.values.canonical import Values
-from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.arrays import Ints, collapse, digest, run_starts, uniform
+from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.values.decoding import Batch
-from synth_eval_spark.values.generalise import Grouper, View
 
 LOTTERY_SCHEMA = "id long, ticket double, rows long"
-
-
-@dataclass(frozen=True)
-class Feature:
-    """Eight bytes for each row: a category's key, the bits of a number, or a numeric secret's cell."""
-
-    view: View
-    numeric: bool = False
-    cells: NumberCells | None = None
-
-    def of(self, columns: list[Values]) -> Ints:
-        values = self.view.of(columns)
-        if self.cells:
-            return self.cells.of(values)
-        return values.numbers().view(np.int64) if self.numeric else values.keys()
-
-
-@dataclass(frozen=True)
-class Encoder:
-    """A batch to a matrix with a row for each feature."""
-
-    features: tuple[Feature | Grouper, ...]
-    identity: tuple[int, ...]  # The features that tell rows apart, in an order that the table's own does not affect.
-
-    def __call__(self, batch: Batch) -> Ints:
-        return np.stack([feature.of(batch.columns) for feature in self.features])
-
-    def ids(self, matrix: Ints) -> tuple[Ints, Ints]:
-        return row_ids([matrix[feature] for feature in self.identity])
 
 
 def lottery(encoder: Encoder, salt: int, hopeless: float, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:

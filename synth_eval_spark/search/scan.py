@@ -12,12 +12,12 @@ from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.table import Tables
 from synth_eval_spark.engine.transport import summarise
-from synth_eval_spark.kernels.features import Rows
-from synth_eval_spark.kernels.hits import Hits
-from synth_eval_spark.kernels.search import Search, search_partition
-from synth_eval_spark.scans.lookups import SearchPlan, Space
-from synth_eval_spark.scans.queries import batches, draw
-from synth_eval_spark.summaries import Guesses, Lookup, Nearest, Neighbours, Queries
+from synth_eval_spark.search.hits import Hits
+from synth_eval_spark.search.neighbours import Guesses, Lookup, Nearest, Neighbours, Queries
+from synth_eval_spark.search.partition import search_partition
+from synth_eval_spark.search.plan import Search, SearchPlan, Space
+from synth_eval_spark.search.queries import batches, draw
+from synth_eval_spark.search.sampling import Rows
 from synth_eval_spark.threads import concurrently
 
 log = logging.getLogger(__name__)

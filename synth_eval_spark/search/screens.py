@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags, Floats, Ints
-from synth_eval_spark.kernels import sweep, tree
-from synth_eval_spark.kernels.hits import TIE
-from synth_eval_spark.kernels.measuring import MISSING_NUMBER
+from synth_eval_spark.search import sweep, tree
+from synth_eval_spark.search.hits import TIE
+from synth_eval_spark.search.measuring import MISSING_NUMBER
 
 _LEAF = 256
 _QUERY_LEAF = 8

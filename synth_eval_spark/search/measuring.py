@@ -8,7 +8,7 @@ from typing import Any
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.compiling import compiled
-from synth_eval_spark.kernels.hits import TIE
+from synth_eval_spark.search.hits import TIE
 
 MISSING_NUMBER = -1e300  # It is 0 from another, and 1 from everything else.
 # Sums may be reordered so that they vectorise, but a radius starts as infinity.

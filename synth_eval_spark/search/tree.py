@@ -10,7 +10,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.compiling import compiled
-from synth_eval_spark.kernels.measuring import FINITE_OR_NOT, measure
+from synth_eval_spark.search.measuring import FINITE_OR_NOT, measure
 
 _ONE = np.float32(1)
 _ZERO = np.float32(0)

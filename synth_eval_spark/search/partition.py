@@ -1,40 +1,24 @@
 """One partition's share of the searches of a table: every row is searched, in chunks of bounded size."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.kernels.features import Encoder
-from synth_eval_spark.kernels.hits import Hits
+from synth_eval_spark.search.features import Encoder
+from synth_eval_spark.search.hits import Hits
+from synth_eval_spark.search.plan import Search
 from synth_eval_spark.values.decoding import Batch
 
 _CHUNK_CELLS = 6_000_000
 _QUERIES_PER_SLICE = 4096
 
 
-@dataclass(frozen=True)
-class Axis:
-    feature: int
-    weight: float
-    low: float = 0.0
-    span: float = 0.0  # The real range; 0 means that values are simply equal or not.
-
-
-@dataclass(frozen=True)
-class Search:
-    axes: tuple[Axis, ...]
-    queries: Ints  # A row for each axis, a column for each query.
-    depth: int
-    label: int | None = None  # The feature that neighbours vote on.
-
-
 def search_partition(
     encoder: Encoder, searches: list[Search], batches: Iterable[Batch]
 ) -> Iterator[tuple[tuple[int, int], Hits]]:
     """Hits by (search, slice of its queries)."""
-    from synth_eval_spark.kernels.searcher import Searcher  # The driver describes searches, but need not load numba.
+    from synth_eval_spark.search.searcher import Searcher  # The driver describes searches, but need not load numba.
 
     searchers = [Searcher(search) for search in searches]
     for chunk in _chunks(map(encoder, batches)):

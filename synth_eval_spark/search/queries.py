@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints, uniform
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise, transform
-from synth_eval_spark.kernels.features import LOTTERY_SCHEMA, Encoder, Rows, lottery, pick
+from synth_eval_spark.search.features import Encoder
+from synth_eval_spark.search.sampling import LOTTERY_SCHEMA, Rows, lottery, pick
 
 _SALTS = {"real": 0, "synthetic": 1, "holdout": 2}
 

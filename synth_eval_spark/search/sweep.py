@@ -11,7 +11,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.compiling import compiled
-from synth_eval_spark.kernels.measuring import FINITE_OR_NOT, measure
+from synth_eval_spark.search.measuring import FINITE_OR_NOT, measure
 
 TILE = 1024  # Rows that are screened together.
 _STRIP = 128  # Rows that are passed over together, if none survives.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints, collapse, positions
-from synth_eval_spark.kernels.hits import TIE, Hits
-from synth_eval_spark.kernels.measuring import MISSING_NUMBER
-from synth_eval_spark.kernels.screens import Index, Points, SweepScreen, TreeScreen
-from synth_eval_spark.kernels.search import Axis, Search
+from synth_eval_spark.search.hits import TIE, Hits
+from synth_eval_spark.search.measuring import MISSING_NUMBER
+from synth_eval_spark.search.plan import Axis, Search
+from synth_eval_spark.search.screens import Index, Points, SweepScreen, TreeScreen
 
 _TRIAL_QUERIES = 48
 # Costs for each row, where one that the tree screens costs 1.

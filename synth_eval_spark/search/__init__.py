@@ -1,0 +1,1 @@
+"""Exact nearest neighbours, with every row of a table searched."""

@@ -1,0 +1,40 @@
+"""Rows as the neighbour search needs them, and the drawing of queries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from synth_eval_spark.arrays import Ints, row_ids
+from synth_eval_spark.values.canonical import Values
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import Grouper, View
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Eight bytes for each row: a category's key, the bits of a number, or a numeric secret's cell."""
+
+    view: View
+    numeric: bool = False
+    cells: NumberCells | None = None
+
+    def of(self, columns: list[Values]) -> Ints:
+        values = self.view.of(columns)
+        if self.cells:
+            return self.cells.of(values)
+        return values.numbers().view(np.int64) if self.numeric else values.keys()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A batch to a matrix with a row for each feature."""
+
+    features: tuple[Feature | Grouper, ...]
+    identity: tuple[int, ...]  # The features that tell rows apart, in an order that the table's own does not affect.
+
+    def __call__(self, batch: Batch) -> Ints:
+        return np.stack([feature.of(batch.columns) for feature in self.features])
+
+    def ids(self, matrix: Ints) -> tuple[Ints, Ints]:
+        return row_ids([matrix[feature] for feature in self.identity])

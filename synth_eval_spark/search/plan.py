@@ -1,0 +1,40 @@
+"""What is to be searched for, and by what distance."""
+
+from dataclasses import dataclass
+
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.search.features import Encoder
+from synth_eval_spark.search.neighbours import Lookup
+
+
+@dataclass(frozen=True)
+class Axis:
+    feature: int
+    weight: float
+    low: float = 0.0
+    span: float = 0.0  # The real range; 0 means that values are simply equal or not.
+
+
+@dataclass(frozen=True)
+class Search:
+    axes: tuple[Axis, ...]
+    queries: Ints  # A row for each axis, a column for each query.
+    depth: int
+    label: int | None = None  # The feature that neighbours vote on.
+
+
+@dataclass(frozen=True)
+class Space:
+    """Lookups in one space share one index of the searched table."""
+
+    axes: tuple[Axis, ...]
+    label: int | None = None
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    keys: list[str]
+    encoder: Encoder
+    subgroup: int | None  # The feature that holds it.
+    lookups: dict[Lookup, tuple[Space, int]]  # With the number of neighbours wanted.
+    aligned: dict[int, Encoder]  # By candidate, for the lookups that undo its units and codes.
