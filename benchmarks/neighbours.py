@@ -12,7 +12,7 @@ from harness import peer, plain_session, require_same, timed
 
 from synth_eval_spark.api import steps
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.scans.lookups import plan_searches
+from synth_eval_spark.families.proximity.lookups import plan_searches
 from synth_eval_spark.search.neighbours import Lookup
 from synth_eval_spark.search.scan import scan_neighbours
 

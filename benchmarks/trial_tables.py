@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from synth_eval_spark.kernels.cohort import patients
+from synth_eval_spark.demo.cohort import patients
 
 KNOWN = ["sex", "area"]
 

@@ -12,7 +12,7 @@ import study_generators
 import study_mimic
 
 import synth_eval_spark
-from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS, patients
+from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS, patients
 
 HOLDOUT_SHARE = 0.2
 

@@ -13,32 +13,34 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.cair.assessments import by_metric
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.counting import class_scan as classes
+from synth_eval_spark.counting.cell_scan import scan_counts
+from synth_eval_spark.counting.foreign import foreign
+from synth_eval_spark.counting.holdout import holdout_fault
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.errors import printable
+from synth_eval_spark.families.disclosure.scan import scan_disclosure
+from synth_eval_spark.families.fidelity.distances import entropy
+from synth_eval_spark.families.fidelity.rules import scan_rules
+from synth_eval_spark.families.identifiers.formulas import sought
+from synth_eval_spark.families.identifiers.scan import scan_identifiers, scan_overlap
+from synth_eval_spark.families.identity.scan import scan_identity
+from synth_eval_spark.families.proximity.alignment_scan import scan_alignments
+from synth_eval_spark.families.proximity.lookups import plan_searches
 from synth_eval_spark.inputs.all_tables import open_tables
-from synth_eval_spark.metrics.fidelity import entropy
-from synth_eval_spark.metrics.foreign import foreign
-from synth_eval_spark.metrics.holdout import holdout_fault
-from synth_eval_spark.metrics.identifiers import sought
 from synth_eval_spark.metrics.scoring import Scorer
+from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.record import HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.profiling import conditions
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.profiling.subgroups import By, find_subgroups
-from synth_eval_spark.scans import classes
-from synth_eval_spark.scans.alignment import scan_alignments
-from synth_eval_spark.scans.counts import scan_counts
-from synth_eval_spark.scans.disclosure import scan_disclosure
-from synth_eval_spark.scans.identifiers import scan_identifiers
-from synth_eval_spark.scans.lookups import plan_searches
 from synth_eval_spark.search.scan import describe_searches, scan_neighbours
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.secrecy.withholding import withheld
 from synth_eval_spark.store.delta_store import Store
-from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
@@ -185,15 +187,15 @@ def _scan(prepared: Prepared, settings: Settings, warn: Warnings) -> Summaries:
 
     scans: dict[str, Callable[[], Any]] = {"cells and pairs": count}
     if "identity" in only and known:
-        scans["classes"] = partial(classes.scan_identity, tables, known, by, settings)
+        scans["classes"] = partial(scan_identity, tables, known, by, settings)
     if "copies" in only or tables.holdout is not None:  # The holdout is checked for copies too.
         scans["copies"] = partial(classes.scan_copies, tables, columns, by, "copies" in only)
     if profile.identifiers:
-        scans["shared identifiers"] = partial(classes.scan_overlap, tables, profile.identifiers)
+        scans["shared identifiers"] = partial(scan_overlap, tables, profile.identifiers)
     if personal := sought(profile):
         scans["identifiers elsewhere"] = partial(scan_identifiers, tables, profile, personal, settings)
     if "fidelity" in only and settings.rules:
-        scans["rules"] = partial(conditions.scan_rules, tables, columns, settings.rules)
+        scans["rules"] = partial(scan_rules, tables, columns, settings.rules)
     if "disclosure" in only and known and settings.sensitive:
         scans["disclosure"] = partial(scan_disclosure, tables, profile, settings, warn)
     log.info("Scanning every row for %s", ", ".join(scans))

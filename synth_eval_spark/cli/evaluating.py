@@ -13,11 +13,11 @@ from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, VerboseFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
+from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.engine.session import for_small_tables, get_session
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
-from synth_eval_spark.kernels.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.report import terminal
 from synth_eval_spark.threads import concurrently
 
@@ -85,9 +85,9 @@ def demo(
     require_writable(output, "the demo", is_folder=True)
     spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
     from synth_eval_spark.api import steps
+    from synth_eval_spark.demo.tables import demo_tables
     from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.inputs.paths.reach import reach_this_machine
-    from synth_eval_spark.scans.cohort import demo_tables
 
     folder = reach_this_machine(spark, Location.of_path(output))
     say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")

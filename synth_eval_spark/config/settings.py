@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from synth_eval_spark.config.base import Names, Options, require_known
 from synth_eval_spark.config.reader import Reader
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.families import FAMILIES, FAMILY_OF
+from synth_eval_spark.metric_names import FAMILIES, FAMILY_OF
 from synth_eval_spark.values.canonical import Kind
 from synth_eval_spark.values.generalise import Bands, Generalisation, Period, Recoding
 from synth_eval_spark.values.parsing import column_key

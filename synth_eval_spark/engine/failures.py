@@ -20,6 +20,11 @@ with suppress(ImportError):  # pyspark-client, which only speaks Spark Connect, 
 
     SPARK_ERRORS += (Py4JError,)
 
+_WITHOUT_FILTERS = (
+    "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
+)
+_FILTER_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
+
 NOT_INSTALLED = "SYNTH_EVAL_NOT_INSTALLED"
 DEBUG_VARIABLE = "SYNTH_EVAL_DEBUG"
 
@@ -99,12 +104,6 @@ def _drop(record: logging.LogRecord) -> bool:
 
 def _cause(error: BaseException) -> BaseException | None:
     return error if os.environ.get(DEBUG_VARIABLE) else None
-
-
-_WITHOUT_FILTERS = (
-    "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
-)
-_FILTER_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
 
 
 def names_a_filter(error_text: str) -> bool:

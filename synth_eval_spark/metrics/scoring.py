@@ -5,13 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.families import FAMILIES
-from synth_eval_spark.metrics import attacks, copies, disclosure, fidelity, identifiers, identity, pairs, proximity
-from synth_eval_spark.metrics.comparison import comparison_scores
+from synth_eval_spark.families.copies import formulas as copies
+from synth_eval_spark.families.disclosure import formulas as disclosure
+from synth_eval_spark.families.fidelity import distances as fidelity
+from synth_eval_spark.families.fidelity import pairs
+from synth_eval_spark.families.fidelity.comparison import comparison_scores
+from synth_eval_spark.families.identifiers import formulas as identifiers
+from synth_eval_spark.families.identity import formulas as identity
+from synth_eval_spark.families.proximity import attacks
+from synth_eval_spark.families.proximity import distances as proximity
+from synth_eval_spark.families.proximity.attacks import KNOWLEDGE
+from synth_eval_spark.metric_names import FAMILIES
+from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.chance import unmeasured_risk
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
-from synth_eval_spark.summaries import KNOWLEDGE, Summaries
 from synth_eval_spark.values.generalise import EVERYONE
 
 _NO_QUASI_IDENTIFIERS = "No quasi-identifiers were given."
@@ -49,7 +57,7 @@ class Scorer:
         ]
         # The verdict needs these whichever families were asked for.
         overlap = self.summaries.overlap.items()
-        scores += [copies.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
+        scores += [identifiers.identifier_overlap(name, values) for (own, name), values in overlap if own == table]
         for column in identifiers.sought(self.summaries.profile):
             sightings = self.summaries.sightings.get((table, column.name), [])
             ratio = self.summaries.rows[table] / self.summaries.rows[0]

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.table import Table, Tables
-from synth_eval_spark.engine.transport import numbered, run_kernel
+from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.threads import concurrently
@@ -48,7 +48,7 @@ def _typed(table: Table, real: Table, column: Column) -> Typed:
     return Typed(table.fields[column.key].reading, holds, spelled)
 
 
-def _combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
+def typed_combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
     """Each distinct combination of the columns: as stored (`_rawN`), its `_rows`, and typed under the users' names."""
     raw = [f"_raw{place}" for place in range(len(columns))]
     stored = table.frame.selectExpr(
@@ -72,21 +72,8 @@ def _checked(frame: DataFrame, condition: str, what: str, names: list[str]) -> D
 def check_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> None:
     for name, condition in rules.items():
         used = [column for column in columns if column.key in mentioned(condition)]
-        frame = _combinations(tables.real, tables.real, used)
+        frame = typed_combinations(tables.real, tables.real, used)
         _checked(frame, condition, f"Rule {name!r}", [column.name for column in columns])
-
-
-def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> list[dict[str, int]]:
-    """Rows for which each rule is false. Where a missing value leaves it unknown, it is not broken."""
-    keys = set().union(*map(mentioned, rules.values()))
-    used = [column for column in columns if column.key in keys]
-    broken = [F.sum(F.when(~F.expr(condition), F.col("_rows")).otherwise(0)) for condition in rules.values()]
-    sums = [_combinations(table, tables.real, used).agg(F.sum("_rows"), *broken) for table in tables.all]
-    with as_input_error("A rule failed on the data", "Use try_cast and try_divide where a value may not suit."):
-        rows = sorted(numbered(sums, "source").collect(), key=lambda row: row.source)
-    for table, row in zip(tables.all, rows, strict=True):
-        table.expect_rows(row[0])
-    return [dict(zip(rules, row[1:-1], strict=True)) for row in rows]
 
 
 def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None]) -> Tables:
@@ -120,7 +107,7 @@ def _filtered(table: Table, real: Table, columns: list[Column], condition: str) 
         used = [table.fields[column.key].slot for column in columns]
         named = table.frame.select(*slots, *used).toDF(*slots, *(column.name.strip() for column in columns))
         return _checked(named, condition, "`where`", names).select(*slots)
-    kept = _checked(_combinations(table, real, columns), condition, "`where`", names)
+    kept = _checked(typed_combinations(table, real, columns), condition, "`where`", names)
     same = [F.expr(f"{table.fields[column.key].sql} <=> _raw{place}") for place, column in enumerate(columns)]
     return table.frame.join(kept.select(*(f"_raw{place}" for place in range(len(columns)))), same, "left_semi")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from synth_eval_spark.config.settings import Generalise, UsableLimits
 from synth_eval_spark.errors import listed
-from synth_eval_spark.families import FAMILIES
+from synth_eval_spark.metric_names import FAMILIES
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report.wording import brief, measure, plain

@@ -5,9 +5,10 @@ from itertools import groupby
 
 from rich.console import Group, RenderableType
 
+from synth_eval_spark.display.figures import figure
 from synth_eval_spark.model.record import HEADLINE, PastRun
 from synth_eval_spark.report.terminal import bullets, grid, text
-from synth_eval_spark.report.wording import figure, version
+from synth_eval_spark.report.wording import version
 
 _HEADINGS = ("IDR", "Copies", "Members", "Hellinger", "DPC")
 

@@ -6,11 +6,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from synth_eval_spark.cair.assessments import CREDIT, published, ranked, rubric
+from synth_eval_spark.display import figures, svg
 from synth_eval_spark.errors import printable
-from synth_eval_spark.families import FAMILIES
+from synth_eval_spark.families.fidelity import charts as fidelity_charts
+from synth_eval_spark.families.identity import charts as identity_charts
+from synth_eval_spark.families.proximity import charts as proximity_charts
+from synth_eval_spark.metric_names import FAMILIES
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report import fidelity_charts, first_page, privacy_charts, svg, wording
+from synth_eval_spark.report import first_page, privacy_charts, wording
 from synth_eval_spark.values.parsing import column_key
 
 _SUBGROUP_METRICS = ("copy_risk", "membership_risk", "idr", "hellinger_mean")
@@ -28,8 +32,8 @@ def _templates() -> Environment:
         # Control characters and text that reverses the line are spelled out. Markup is a subclass, and is left alone.
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.globals |= {"wording": wording, "first_page": first_page, "svg": svg}
-    environment.filters |= {"figure": wording.figure, "thousands": "{:,}".format}
+    environment.globals |= {"wording": wording, "figures": figures, "first_page": first_page, "svg": svg}
+    environment.filters |= {"figure": figures.figure, "thousands": "{:,}".format}
     return environment
 
 
@@ -73,15 +77,15 @@ def _privacy(record: Record, scores: dict[str, Scores]) -> dict[str, Any]:
     metrics = [metric for family, names in FAMILIES.items() if family != "fidelity" for metric in names]
     return {
         "risks": privacy_charts.risks(scores, limits),
-        "distances": privacy_charts.distances(record),
-        "attacks": privacy_charts.attacks(scores),
+        "distances": proximity_charts.distances(record),
+        "attacks": proximity_charts.attacks(scores),
         "attack_rows": [
             pair
             for attack in ("membership", "attribute")
             for own in scores.values()
-            for pair in privacy_charts.attack_points(own, attack)
+            for pair in proximity_charts.attack_points(own, attack)
         ],
-        "drivers": privacy_charts.drivers(scores, known, limits.get("idr")),
+        "drivers": identity_charts.drivers(scores, known, limits.get("idr")),
         "subgroups": {name: groups for name, own in scores.items() if (groups := _subgroups(own))},
         "subgroups_shown": _SUBGROUPS_SHOWN,
         "trade_off": privacy_charts.trade_off(scores, limits),

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from synth_eval_spark.cair.assessments import CREDIT, Assessment, ranked, rubric, two_places
+from synth_eval_spark.display import figures
 from synth_eval_spark.errors import printable
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
@@ -86,14 +87,14 @@ def _everything(candidate: Candidate) -> list[str]:
 
 def _figures(record: Record) -> Iterator[RenderableType]:
     scores = {name: Scores(record.scores, name) for name in record.candidates}
-    paper = [[name, *wording.paper_row(own)] for name, own in scores.items()]
+    paper = [[name, *figures.paper_row(own)] for name, own in scores.items()]
     if record.run.holdout != "none":
-        paper.append(["(holdout)", *wording.paper_row(next(iter(scores.values())), "baseline")])
+        paper.append(["(holdout)", *figures.paper_row(next(iter(scores.values())), "baseline")])
     checks = [
-        [each.candidate, each.metric, wording.with_interval(each), f"{each.limit:g}", each.outcome]
+        [each.candidate, each.metric, figures.with_interval(each), f"{each.limit:g}", each.outcome]
         for each in record.checks
     ]
-    yield grid("Identity risk and fidelity (lower is better)", ["Candidate", *wording.PAPER_COLUMNS], paper)
+    yield grid("Identity risk and fidelity (lower is better)", ["Candidate", *figures.PAPER_COLUMNS], paper)
     yield grid("Checks", ["Candidate", "Check", "Value (99% interval)", "Limit", "Outcome"], checks)
 
 

@@ -1,33 +1,11 @@
 """Figures and answers in the words that the terminal and the report share."""
 
 import re
-from math import floor, log10
 
-from synth_eval_spark.families import FAMILY_OF
-from synth_eval_spark.model.record import Candidate, Check, Input
-from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.metric_names import FAMILY_OF
+from synth_eval_spark.model.record import Candidate, Input
 
-NOT_MEASURED = "not measured"
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."
-PAPER_COLUMNS = ("S-R IDR", "R-S IDR", "Mean Hellinger", "Mean DPC")
-
-
-def figure(value: float | None) -> str:
-    """Three decimals, as in the paper, but never 0.000 for something that is not 0."""
-    if value is None:
-        return NOT_MEASURED
-    if abs(value) < 1e-12:
-        return "0.000"
-    return f"{value:.{max(3, -floor(log10(abs(value))))}f}"
-
-
-def p_value(value: float | None) -> str:
-    return "under 0.0001" if value is not None and value < 0.0001 else figure(value)
-
-
-def with_interval(score: Score | Check) -> str:
-    interval = "" if score.low is None else f" ({figure(score.low)} to {figure(score.high)})"
-    return figure(score.value) + interval
 
 
 def usable(candidate: Candidate) -> str:
@@ -36,19 +14,6 @@ def usable(candidate: Candidate) -> str:
 
 def version(table: Input) -> str:
     return f"version {table.version}" if table.pinned else "not pinned"
-
-
-def paper_row(scores: Scores, field: str = "value") -> list[str]:
-    """A row of Hu's Table 1, from the scores' values or their baselines."""
-
-    def of(metric: str) -> float | None:
-        return getattr(scores.one(metric), field)
-
-    means = [
-        figure(of(f"{name}_mean")) + ("" if of(f"{name}_sd") is None else f" ± {figure(of(f'{name}_sd'))}")
-        for name in ("hellinger", "dpc")
-    ]
-    return [figure(of("idr_synthetic_to_real")), figure(of("idr_real_to_synthetic")), *means]
 
 
 # The report's names for the risks, in the order that it shows them.

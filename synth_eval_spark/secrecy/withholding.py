@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import floor, log10
 
+from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
-from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.columns import Subgroups
 
 ROUNDED = "Rounded, so that the size of this group can't be worked out."

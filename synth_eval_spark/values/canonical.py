@@ -20,6 +20,8 @@ MISSING = -0x5A3C_96E1_7B24_D80F
 _FRACTION = 0x6C8E_9CF5_7093_2BD5
 EXACT_WHOLE = 2.0**53
 
+Kind = Literal["identifier", "categorical", "numeric"]
+
 Holds = Literal["text", "number", "date", "time", "boolean"]
 
 
@@ -111,6 +113,3 @@ def number_keys(number: Floats) -> Ints:
     keys = np.where(whole == rounded, whole, rounded.view(np.int64) ^ _FRACTION)
     keys[np.isnan(number)] = MISSING
     return keys
-
-
-Kind = Literal["identifier", "categorical", "numeric"]

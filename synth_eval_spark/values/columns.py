@@ -8,6 +8,11 @@ from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.histogram import Clusters
 from synth_eval_spark.values.parsing import column_key
 
+# What marks a column out as one that may name people.
+NEARLY_UNIQUE = 0.8  # The share of its values that are distinct.
+LEAST_VALUES = 100
+MOST_PLACEHOLDERS = 10  # Values such as "unknown", which many people share.
+
 
 @dataclass(frozen=True)
 class Column:
@@ -63,8 +68,3 @@ class Unmatched:
     unchecked: list[str]  # Real columns that it holds, but that another table lacks.
     own: list[str]  # Columns that real lacks, and that are not constant.
     lacking: list[str]  # Real columns, other than identifiers, of which those may be renamings.
-
-
-NEARLY_UNIQUE = 0.8
-LEAST_VALUES = 100
-MOST_PLACEHOLDERS = 10

@@ -11,6 +11,8 @@ from synth_eval_spark.values.canonical import MISSING, Reading, Shape, Values
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.text import read_text, word_keys
 
+EVERYONE = -1  # The subgroup of a national figure.
+
 
 @dataclass(frozen=True)
 class Bands:
@@ -112,6 +114,3 @@ class Grouper:
 
     def of(self, columns: list[Values]) -> Ints:
         return self.group_of_cell[self.cells.of(self.view.of(columns))]
-
-
-EVERYONE = -1  # The subgroup of a national figure.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from synth_eval_spark.counting.foreign import Foreign, ForeignColumn
 from synth_eval_spark.errors import listed
-from synth_eval_spark.metrics.foreign import Foreign, ForeignColumn
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
 from synth_eval_spark.verdict.reasons import SPLIT, Reason

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.families import FAMILY_OF, HIGHER_IS_SAFER
+from synth_eval_spark.metric_names import FAMILY_OF, HIGHER_IS_SAFER
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score, Scores
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.metrics.foreign import Foreign, foreign
-from synth_eval_spark.metrics.proximity import percentiles
+from synth_eval_spark.counting.foreign import Foreign, foreign
+from synth_eval_spark.families.fidelity.fixes import fix_list
+from synth_eval_spark.families.proximity.distances import percentiles
+from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.search.neighbours import Lookup
-from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.columns import Unmatched
 from synth_eval_spark.verdict import blindness
 from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, limits
 from synth_eval_spark.verdict.decision import Tested, decide, preferred
 from synth_eval_spark.verdict.findings import drivers, exposed
-from synth_eval_spark.verdict.fixes import fix_list
 from synth_eval_spark.verdict.precision import Sizes
 from synth_eval_spark.verdict.reasons import Reason
 

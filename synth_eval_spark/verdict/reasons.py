@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from synth_eval_spark.families import HIGHER_IS_SAFER
+from synth_eval_spark.metric_names import HIGHER_IS_SAFER
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.kernels.moments import Centred
-from synth_eval_spark.metrics.pairs import correlation_ratio, pearson
+from synth_eval_spark.counting.moments import Centred
+from synth_eval_spark.families.fidelity.pairs import correlation_ratio, pearson
 from synth_eval_spark.values.histogram import Histogram, clusters, quantile
 
 

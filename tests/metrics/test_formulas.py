@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from synth_eval_spark.kernels.counts import contingency
-from synth_eval_spark.metrics import attacks, copies, fidelity, holdout, identity
-from synth_eval_spark.metrics.comparison import welch
-from synth_eval_spark.metrics.pairs import cramers_v
+from synth_eval_spark.counting import holdout
+from synth_eval_spark.counting.cell_kernel import contingency
+from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.families.copies import formulas as copies
+from synth_eval_spark.families.fidelity import distances as fidelity
+from synth_eval_spark.families.fidelity.comparison import welch
+from synth_eval_spark.families.fidelity.pairs import cramers_v
+from synth_eval_spark.families.identity import formulas as identity
+from synth_eval_spark.families.proximity import attacks
 from synth_eval_spark.model import chance as excess
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.search.neighbours import Guesses
-from synth_eval_spark.summaries import Classes
 
 
 def classes(*rows):

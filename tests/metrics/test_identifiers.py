@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from synth_eval_spark.metrics.identifiers import identifier_risk
-from synth_eval_spark.summaries import Sighting, Tally
+from synth_eval_spark.families.identifiers.formulas import Sighting, Tally, identifier_risk
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.profiling.misreads import warn_of_misreads
 from synth_eval_spark.secrecy.withholding import withheld
-from synth_eval_spark.summaries import Summaries
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile, Subgroups
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import evaluate
-from synth_eval_spark.scans import counts
+from synth_eval_spark.counting import cell_scan as counts
 from synth_eval_spark.search import scan as neighbours
 from synth_eval_spark.values.histogram import Histogram, clusters
 from tests.support import reference

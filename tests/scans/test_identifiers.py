@@ -8,8 +8,8 @@ import pytest
 
 from synth_eval_spark.api.steps import Warnings, prepare
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.scans.identifiers import scan_identifiers
-from synth_eval_spark.summaries import Tally
+from synth_eval_spark.families.identifiers.formulas import Tally
+from synth_eval_spark.families.identifiers.scan import scan_identifiers
 
 
 def digits(values):

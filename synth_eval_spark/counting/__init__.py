@@ -1,0 +1,1 @@
+"""What every run counts, whichever families it has: cells, pairs and whole rows."""

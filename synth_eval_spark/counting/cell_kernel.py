@@ -1,0 +1,94 @@
+"""Cell counts and all pair statistics of a table, from one pass over its batches."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Ints
+from synth_eval_spark.counting.moments import Centred
+from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.generalise import Grouper
+
+SLICE = 2**15  # Pair tables leave in slices, so that merging many partitions needs little memory.
+
+
+@dataclass(frozen=True)
+class Counter:
+    cells: tuple[Cells, ...]
+    grouper: Grouper | None
+    pairs: tuple[tuple[int, int], ...]  # The categorical pairs to count.
+    with_cells: bool
+    with_moments: bool
+    # The columns in which fresh people hardly ever bring a value that real lacks, each with its foreign cells.
+    closed: tuple[tuple[int, list[int]], ...] = ()
+
+    def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
+        level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
+        sizes = {i: int(levels[-1]) + 1 for i, levels in level_of.items()}
+        starts = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in self.pairs)])
+        pairs = np.array([(i, j, sizes[j], starts[n]) for n, (i, j) in enumerate(self.pairs)], np.uint64)
+        tables = np.zeros(starts[-1], np.int64)
+        for batch in batches:
+            codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=True)]
+            levels = np.empty((len(codes), len(batch.weights)), np.uint8)  # Only categoricals' rows are filled.
+            for i, of in level_of.items():
+                levels[i] = codes[i] if len(of) == sizes[i] else of.take(codes[i])
+            if self.pairs:
+                from synth_eval_spark.counting.loops import add_pairs
+
+                add_pairs(levels, pairs, tables)
+            if self.with_cells:
+                counts = list(self._count_cells(batch, codes))
+                yield from ((("cells", i), rows) for i, rows in enumerate(counts))
+                yield ("foreign", 0), self._count_foreign(batch, codes, counts)
+            if self.with_moments:
+                yield from self._sum_moments(batch, levels, sizes)
+        for start in range(0, len(tables), SLICE):
+            yield ("pairs", start), tables[start : start + SLICE]
+
+    def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[Ints]:
+        """For each column, a row of counts for each subgroup."""
+        groups, group = (self.grouper.size, self.grouper.of(batch.columns)) if self.grouper else (1, None)
+        for i, cells in enumerate(self.cells):
+            joint = codes[i] if group is None else group * cells.size + codes[i]
+            yield np.bincount(joint, minlength=groups * cells.size).reshape(groups, cells.size)
+
+    def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
+        """The rows that have one or more values that no real row could have, and those that have two or more."""
+        foreign = np.zeros(len(batch.weights), np.int16)
+        for i, outside in self.closed:
+            values = batch.columns[i]
+            if counts[i][:, outside].any():
+                foreign += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
+            if values.unreadable is not None and self.cells[i].size - 1 not in outside and values.unreadable.any():
+                foreign += values.per_row(values.unreadable)
+        return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
+
+    def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[tuple[Any, Any]]:
+        numerics = [batch.columns[i].numbers() for i, cells in enumerate(self.cells) if isinstance(cells, NumberCells)]
+        if numerics:
+            centred = Centred(numerics)
+            yield ("moments", 0), centred.moments()
+            for i, size in sizes.items():
+                yield ("levels", i), centred.level_sums(levels[i], size)
+
+
+@dataclass(frozen=True, slots=True)
+class Contingency:
+    """What the metrics need of one pair's table."""
+
+    chi_square: float
+    rows: int
+    levels: int  # The smaller of its numbers of non-empty rows and columns.
+    unseen_rows: int  # Rows in cells that are empty in real.
+
+
+def contingency(table: Ints, real: Ints) -> Contingency:
+    filled = table[table.any(axis=1)][:, table.any(axis=0)].astype(np.float64)
+    rows = filled.sum()
+    expected = np.outer(filled.sum(axis=1), filled.sum(axis=0)) / rows
+    chi_square = float(((filled - expected) ** 2 / expected).sum())
+    return Contingency(chi_square, int(rows), min(filled.shape), int(table[real == 0].sum()))

@@ -1,0 +1,82 @@
+"""Count every column's cells and every pair's table, for all tables in one job."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from synth_eval_spark.counting.cell_kernel import SLICE, Contingency, Counter, contingency
+from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
+from synth_eval_spark.counting.summaries import Counts
+from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.transport import Selection, summarise
+from synth_eval_spark.profiling.subgroups import By
+from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
+from synth_eval_spark.values.columns import Column, Profile
+
+# One pass holds all pair tables unless they would take more memory than this, on a worker or on the driver.
+_CELLS_PER_TABLE = 16_000_000
+_CELLS_IN_ALL = 48_000_000
+
+Pair = tuple[int, int]
+
+
+def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> list[Counts]:
+    columns = profile.columns
+    closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
+    selection = Selection([column.key for column in columns])
+    grouper = by.grouper(selection) if by else None
+    sizes = {
+        i: int(each.cells.levels[-1]) + 1 for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells)
+    }
+    budget = min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))
+    counts: list[Counts] = []
+    for pairs in _passes(sizes if with_pairs else {}, budget):
+        counter = Counter((), grouper, pairs, not counts, with_moments=with_pairs and not counts, closed=closed)
+        kernels = {table: (table, replace(counter, cells=_cells(table, columns))) for table in tables.all}
+        found = list(summarise(kernels, selection.keys).values())
+        counts = counts or [_counts(summary, len(columns)) for summary in found]
+        for each, contingencies in zip(counts, _contingencies(found, pairs, sizes), strict=True):
+            each.pairs.update(contingencies)
+    return counts
+
+
+def _cells(table: Table, columns: list[Column]) -> tuple[Cells, ...]:
+    return tuple(
+        replace(column.cells, single=True)
+        if isinstance(column.cells, NumberCells) and table.fields[column.key].type == "float"
+        else column.cells
+        for column in columns
+    )
+
+
+def _passes(sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
+    pairs: list[Pair] = []
+    cells = 0
+    for i, j in combinations(sizes, 2):
+        if cells + sizes[i] * sizes[j] > budget and pairs:
+            yield tuple(pairs)
+            pairs, cells = [], 0
+        pairs.append((i, j))
+        cells += sizes[i] * sizes[j]
+    yield tuple(pairs)
+
+
+def _counts(summary: dict[Any, Any], columns: int) -> Counts:
+    levels = {place: sums for (what, place), sums in summary.items() if what == "levels"}
+    cells = [summary["cells", place] for place in range(columns)]
+    return Counts(cells, {}, summary.get(("moments", 0)), levels, *summary["foreign", 0].tolist())
+
+
+def _contingencies(
+    summaries: list[dict[Any, Any]], pairs: tuple[Pair, ...], sizes: dict[int, int]
+) -> Iterator[dict[Pair, Contingency]]:
+    ends = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in pairs)])
+    real = None
+    for summary in summaries:
+        flat = np.concatenate([summary.pop(("pairs", start)) for start in range(0, ends[-1], SLICE)] or [[]])
+        own = {(i, j): flat[ends[n] : ends[n + 1]].reshape(sizes[i], sizes[j]) for n, (i, j) in enumerate(pairs)}
+        real = real or own
+        yield {pair: contingency(table, real[pair]) for pair, table in own.items()}

@@ -1,0 +1,98 @@
+"""How much of a candidate could not have matched a real row, even if it was copied from one.
+
+A value is *foreign* if no real row could have it: it can't be read, is outside the real range, is a category that real
+lacks, or is missing where real never is. Fresh people bring a few such values too, so every share is beyond theirs.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.model.chance import excess, wilson
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.generalise import EVERYONE
+
+_CLOSED = 0.05  # In a column where fresh people bring more than this, one foreign value says little about its row.
+
+Cause = Literal["unreadable", "outside", "missing"]
+
+
+@dataclass(frozen=True)
+class ForeignColumn:
+    column: Column
+    share: float  # Of the values that are present.
+    rows: float  # Of all rows.
+    estimate: float  # Of all rows too, but the middle of the interval.
+    cause: Cause  # The main one.
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Each share is the lower end of its 99% interval."""
+
+    columns: list[ForeignColumn]  # Worst first.
+    once: float  # Rows with a foreign value.
+    twice: float  # Rows with two or more.
+
+
+def _by_chance(column: Column, profile: Profile) -> float:
+    """The share of fresh people who would be foreign in a column: Good and Turing's estimate, for categories."""
+    new = 2 if column.kind == "numeric" else (column.real_rows[:-2] == 1).sum()
+    return float((new + profile.unreadable.get((0, column.name), 0)) / (column.real_rows.sum() + 1))
+
+
+def foreign_cells(column: Column) -> list[int]:
+    """They are next to each other, since the cell for missing is the last."""
+    return column.cells.outside + ([] if column.real_rows[-1] else [column.cells.size - 1])
+
+
+def closed_columns(profile: Profile) -> dict[int, float]:
+    """By place, the columns that count towards a row's foreign values, with the chance of one."""
+    chances = {
+        place: _by_chance(column, profile)
+        for place, column in enumerate(profile.columns)
+        if not column.real_rows[column.cells.outside].any()  # A long tail shares a cell with what real lacks.
+    }
+    return {place: chance for place, chance in chances.items() if chance <= _CLOSED}
+
+
+def foreign(summaries: Summaries, table: int) -> Foreign:
+    closed, counts, rows = closed_columns(summaries.profile), summaries.counts[table], summaries.rows[table]
+    columns = [_column(summaries, table, place) for place in range(len(summaries.profile.columns))]
+    chances = np.array(list(closed.values()))
+    none = float(np.prod(1 - chances))
+    just_one = none * float((chances / (1 - chances)).sum())
+    once, twice = (
+        max(excess("", found / rows, rows, max(chance, 0.0), summaries.rows[0]).low or 0.0, 0.0)
+        for found, chance in ((counts.foreign_rows, 1 - none), (counts.twice_foreign_rows, 1 - none - just_one))
+    )
+    # The other columns are not counted row by row, so they are taken to spoil further rows.
+    once += sum(each.rows for place, each in enumerate(columns) if place not in closed)
+    return Foreign(sorted(columns, key=lambda each: -each.share), min(once, 1.0), twice)
+
+
+def _column(summaries: Summaries, table: int, place: int) -> ForeignColumn:
+    column, rows = summaries.profile.columns[place], summaries.rows[table]
+    counts = summaries.counts[table].cells[place].sum(axis=0)
+    unreadable, real_unreadable = (summaries.profile.unreadable.get((n, column.name), 0) for n in (table, 0))
+    unreadable = min(unreadable, int(counts[-1]))
+    present, real_present = rows - counts[-1] + unreadable, summaries.rows[0] - column.real_rows[-1] + real_unreadable
+    if column.kind == "numeric":
+        outside, expected = counts[column.cells.outside].sum(), 2 + real_unreadable
+    else:
+        cells = summaries.cells[table, EVERYONE][place]
+        # Missing is one of these classes, but it is no value, and so is neither foreign nor rare.
+        outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.real_rows[-1] else counts[-1])
+        expected = cells.count @ (cells.real == 1) - (column.real_rows[-1] == 1)
+    blank = 0 if column.real_rows[-1] else counts[-1] - unreadable
+    present, found = present + blank, outside + unreadable + blank
+    if not present or not real_present:
+        return ForeignColumn(column, 0.0, 0.0, 0.0, "outside")
+    least = wilson(found / present, present)[0] - wilson(min(expected / real_present, 1), real_present)[1]
+    share = max(float(least), 0.0)
+    estimate = float(found - expected * present / real_present) / rows
+    most = max(outside, unreadable, blank)
+    cause: Cause = "outside" if outside == most else "unreadable" if unreadable == most else "missing"
+    return ForeignColumn(column, share, share * float(present) / rows, estimate, cause)

@@ -1,0 +1,25 @@
+"""The demo's simulated tables, generated in Spark at any size."""
+
+from functools import partial
+
+from pyspark.sql import DataFrame, SparkSession
+
+from synth_eval_spark.demo.cohort import SCHEMA, cohort_batches
+from synth_eval_spark.engine.transport import run_kernel
+
+_ROWS_PER_PARTITION = 1_000_000
+
+
+def demo_tables(spark: SparkSession, rows: int, seed: int) -> dict[str, DataFrame]:
+    def people(start: int, count: int, apart: bool = False) -> DataFrame:
+        numbers = spark.range(start, start + count, numPartitions=1 + count // _ROWS_PER_PARTITION)
+        return run_kernel(numbers, partial(cohort_batches, seed, apart), SCHEMA)
+
+    copied = rows // 5
+    return {
+        "real": people(0, rows),
+        "holdout": people(rows, max(rows // 2, 1)),
+        "faithful": people(2 * rows, rows),
+        "shuffled": people(3 * rows, rows, apart=True),
+        "leaky": people(0, copied).union(people(4 * rows, rows - copied)),
+    }

@@ -1,0 +1,1 @@
+"""Whole rows that a candidate shares with real."""

@@ -1,0 +1,39 @@
+"""What a match on the quasi-identifiers teaches about the sensitive columns."""
+
+from dataclasses import dataclass
+
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.values.columns import Column
+
+# From Yan et al. (2022), whose code follows El Emam, Mosquera and Bass (2020).
+_VERIFIED = 0.23  # The share of suspected matches that an attacker can verify.
+_DATA_ERROR = 0.0426  # The chance that one quasi-identifier is recorded wrongly.
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Sums over real rows, for one candidate."""
+
+    correct: list[float]  # By sensitive column.
+    certain: list[float]
+    learnt_by_sample: float  # Σ I·R / F
+    learnt_by_population: float  # Σ I·R / P
+    population: float
+
+
+def attacker_success(quasi_identifiers: int) -> float:
+    """λ, for an attacker whose data has errors and who can't verify every match."""
+    return (1 + _VERIFIED * (1 - _DATA_ERROR) ** quasi_identifiers) / 2
+
+
+def disclosure_scores(sums: Disclosure, sensitive: list[Column], rows: int, success: float) -> list[Score]:
+    scores = [
+        Score(metric=metric, column=column.name, value=float(total / rows), rows=rows)
+        for metric, totals in (("correct_attribution", sums.correct), ("certain_attribution", sums.certain))
+        for column, total in zip(sensitive, totals, strict=True)
+    ]
+    meaningful = success * max(sums.learnt_by_sample / sums.population, sums.learnt_by_population / rows)
+    flat = [repr(column.name) for column in sensitive if column.clusters and not column.clusters.deviation]
+    note = f"This model can't see a leak of {', '.join(flat)}, where over half of real has one value." if flat else None
+    value = None if len(flat) == len(sensitive) else float(meaningful)
+    return [*scores, Score(metric="meaningful_idr", value=value, rows=rows, note=note)]

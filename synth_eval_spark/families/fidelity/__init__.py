@@ -1,0 +1,1 @@
+"""How closely columns and pairs of columns are kept."""

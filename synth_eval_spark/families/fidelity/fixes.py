@@ -1,0 +1,98 @@
+"""The fix list for whoever made a candidate, most pressing first. Nothing that sampling alone would give is on it."""
+
+from collections.abc import Callable, Iterator
+from math import sqrt
+
+import numpy as np
+
+from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.cells import PAIR_VALUES
+from synth_eval_spark.values.generalise import EVERYONE
+from synth_eval_spark.verdict.reasons import percent
+
+_NAMED = 3
+_NOTICEABLE_SHARE = 0.001
+_NOTICEABLE_DISTANCE = 0.01
+_DEVIATIONS = 4  # So many standard errors, since there are many columns and pairs to stray by chance.
+
+
+class _Noise:
+    """The most that a fresh sample of the candidate's size would plausibly score."""
+
+    def __init__(self, summaries: Summaries, table: int) -> None:
+        self.real, self.rows = summaries.rows[0], summaries.rows[table]
+        self.holdout = summaries.rows[-1] if summaries.holdout else None
+        names = (column.name for column in summaries.profile.columns)
+        self.cells = dict(zip(names, summaries.cells[table, EVERYONE], strict=True))
+
+    def hellinger(self, score: Score) -> float:
+        """Eight times its square, over (1/N + 1/n), is about χ². Rare cells can double that."""
+        cells = self.cells[score.column or ""]
+        free = int(cells.count @ (cells.real > 0))
+        return sqrt((2 * free + _DEVIATIONS * sqrt(2 * free)) * (1 / self.real + 1 / self.rows) / 8)
+
+    def dpc(self, score: Score) -> float:
+        rows = max(score.rows or 0, 1)
+        spread = sqrt(1 / rows + self.rows / rows / self.real)
+        # A sample overstates the link between columns of many values, and a small one more so.
+        return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max((self.holdout or 0) / self.rows, 1))
+
+    def share(self, score: Score) -> float:
+        """Of rows where real has none. Without a holdout, each cell is allowed its most, which is 1 / (eN)."""
+        if self.holdout:
+            chance = wilson(score.baseline or 0, self.holdout)[1]
+        else:
+            sizes = [self.cells[name or ""] for name in (score.column, score.other_column) if name]
+            cells = np.prod([min(int(each.count @ (each.real > 0)), PAIR_VALUES) for each in sizes]) if sizes[1:] else 2
+            chance = wilson(min(float(cells) / np.e / self.real, 1), self.real)[1]
+        return max(wilson(chance, self.rows)[1], chance + _NOTICEABLE_SHARE)
+
+    def categories_lost(self, score: Score) -> float:
+        cells = self.cells[score.column or ""]
+        expected = float(((1 + self.rows / self.real) ** -cells.real.astype(float) * (cells.real > 0)) @ cells.count)
+        return expected + _DEVIATIONS * sqrt(expected)
+
+
+def _above_baseline(score: Score) -> float:
+    return (score.value or 0) - (score.baseline or 0)
+
+
+def _beyond(scores: list[Score], noise: Callable[[Score], float]) -> list[Score]:
+    """The furthest above its baseline first."""
+    return sorted((score for score in scores if (score.value or 0) > noise(score)), key=_above_baseline, reverse=True)
+
+
+def _name(score: Score) -> str:
+    return repr(score.column) if score.other_column is None else f"{score.column!r} with {score.other_column!r}"
+
+
+def _shares(scores: list[Score]) -> str:
+    return ", ".join(f"{_name(score)} ({percent(score.value or 0)} of rows)" for score in scores[:_NAMED])
+
+
+def fix_list(scores: Scores, summaries: Summaries, table: int) -> Iterator[str]:
+    noise = _Noise(summaries, table)
+
+    def like_real(score: Score) -> float:
+        return wilson(wilson(score.baseline, noise.real)[1], noise.rows)[1] if score.baseline else 0.0
+
+    def distance(score: Score) -> float:
+        return max(noise.dpc(score) if score.other_column else noise.hellinger(score), _NOTICEABLE_DISTANCE)
+
+    for score in _beyond(scores.national("rule_violations"), like_real):
+        real = percent(score.baseline or 0)
+        yield (
+            f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
+        )
+    if furthest := _beyond(scores.national("hellinger") + scores.national("dpc"), distance):
+        parts = (f"{_name(score)} (off by {score.value:.2f})" for score in furthest[:_NAMED])
+        yield f"Improve the columns and pairs that stray furthest: {', '.join(parts)}."
+    if outside := _beyond(scores.national("out_of_range"), noise.share):
+        yield f"Keep values inside the real range in {_shares(outside)}."
+    if lost := _beyond(scores.national("categories_lost"), noise.categories_lost):
+        named = ", ".join(f"{_name(each)} ({each.value:.0f})" for each in lost[:_NAMED])
+        yield f"Restore the categories lost from {named}, except any too rare to release safely."
+    if unseen := _beyond(scores.national("unseen_combinations"), noise.share):
+        yield f"Avoid combinations that real never has in {_shares(unseen)}."

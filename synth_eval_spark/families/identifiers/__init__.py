@@ -1,0 +1,1 @@
+"""Real people's identifiers in a candidate."""

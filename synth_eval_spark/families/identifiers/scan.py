@@ -1,0 +1,120 @@
+"""Look for every real identifier in every column of every candidate. Only counts reach the driver."""
+
+from collections import defaultdict
+from functools import partial
+
+from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.counting.class_kernel import Grouping
+from synth_eval_spark.counting.class_scan import scan_classes
+from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.engine.transport import numbered, transform
+from synth_eval_spark.families.identifiers.formulas import Sighting, Tally
+from synth_eval_spark.families.identifiers.kernel import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.parsing import column_key
+
+_DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} & ~(real | holdout))"
+_KINDS = ("real", "holdout", "decoys", "shared")
+
+
+def scan_identifiers(
+    tables: Tables, profile: Profile, sought: list[Column], settings: Settings
+) -> dict[tuple[int, str], list[Sighting]]:
+    """By candidate and identifier: a sighting for each column that came close, and one for no column."""
+    ignored = set(map(column_key, settings.ignore))
+    searched = [
+        [
+            key
+            for key, field in tables.all[number].fields.items()
+            if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored
+        ]
+        for number in tables.candidates
+    ]
+    ordinary = {column.key for column in profile.columns} - {column.key for column in sought}
+    offered = numbered(
+        (
+            _stems(tables.all[number], {key: Tokenised(LONG_ENOUGH if key in ordinary else 1, True) for key in keys})
+            for number, keys in zip(tables.candidates, searched, strict=True)
+        ),
+        "candidate",
+    )
+    totals, found = _count(_people(tables, sought), offered)
+    sightings: dict[tuple[int, str], list[Sighting]] = defaultdict(list)
+    for (identifier, _), total in totals.items():
+        for number in tables.candidates:
+            sightings[number, sought[identifier].name].append(_sighting(None, None, total))
+    for row in found:
+        number = tables.candidates[row.candidate]
+        where = tables.all[number].fields[searched[row.candidate][row.place]].name
+        sighting = _sighting(where, row, totals[row.identifier, row.digits_only])
+        sightings[number, sought[row.identifier].name].append(sighting)
+    return dict(sightings)
+
+
+def _stems(table: Table, columns: dict[str, Tokenised]) -> DataFrame:
+    if not columns:
+        return table.frame.sparkSession.createDataFrame([], STEM_SCHEMA)
+    return transform(table, list(columns), partial(stems, list(columns.values())), STEM_SCHEMA)
+
+
+def _people(tables: Tables, sought: list[Column]) -> DataFrame:
+    """For each identifier and stem, the endings that real has, that the holdout has, and that no one has."""
+    frames = []
+    for table in [tables.real, *([tables.all[tables.holdout]] if tables.holdout else [])]:
+        held = [number for number, column in enumerate(sought) if table.has(column.key)]
+        frame = _stems(table, {sought[number].key: Tokenised() for number in held})
+        frames.append(frame.withColumn("identifier", F.array(*map(F.lit, held or [0]))[F.col("place")]))
+    endings = (F.expr(f"bit_or(if(side = {side}, endings, 0)) as {name}") for side, name in enumerate(_KINDS[:2]))
+    people = (
+        numbered(frames, "side")
+        .groupBy("identifier", "digits_only", "stem")
+        .agg(*endings, F.max("digits").alias("digits"))
+    )
+    small = f"if(digits <= {len(str(2 * tables.real.rows))}, real, 0)"
+    return people.selectExpr("*", f"{_DECOYS} as decoys", "real & holdout as shared", f"{small} as small")
+
+
+def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool], Row], list[Row]]:
+    """The values of each identifier, and how many of them are in each column of each candidate."""
+
+    def counts(among: str) -> list:
+        return [F.expr(f"sum(bit_count({kind} & {among})) as {kind}") for kind in _KINDS]
+
+    shapes = F.expr(f"sum(bit_count(real & {ANY_DIGIT})) as with_digits"), F.expr("sum(bit_count(small)) as small")
+    totals = people.groupBy("identifier", "digits_only").agg(*counts(str(2 * ANY_DIGIT + 1)), *shapes)
+    offered = offered.groupBy("candidate", "place", "stem").agg(F.expr("bit_or(endings) as endings"))
+    # Spark can't know the size of a kernel's output, and must not collect a side that it takes to be small.
+    joined = people.join(offered.hint("merge"), "stem")
+    found = joined.groupBy("identifier", "digits_only", "candidate", "place").agg(*counts("endings"))
+    rows = totals.unionByName(found, allowMissingColumns=True).collect()
+    rows.sort(key=lambda row: (row.identifier, row.digits_only, row.place or 0))
+    return (
+        {(row.identifier, row.digits_only): row for row in rows if row.candidate is None},
+        [row for row in rows if row.candidate is not None],
+    )
+
+
+def _sighting(where: str | None, found: Row | None, total: Row) -> Sighting:
+    real, holdout, decoys, shared = (Tally(found[kind] if found else 0, total[kind]) for kind in _KINDS)
+    return Sighting(where, total.digits_only, real, holdout, decoys, shared, total.with_digits, total.small)
+
+
+def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[int, str], Classes]:
+    """Each identifier, in the tables that have it."""
+    holders = defaultdict(list)
+    for column in identifiers:
+        holders[tuple(n for n, table in enumerate(tables.all) if table.has(column.key))].append(column)
+    overlap: dict[tuple[int, str], Classes] = {}
+    for numbers, columns in holders.items():
+        if not set(numbers) & set(tables.candidates):
+            continue
+        groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
+        found = scan_classes(
+            [tables.all[n] for n in numbers], [(each.key, None) for each in columns], groupings, None, False
+        )
+        overlap |= {(numbers[place], columns[column].name): each for (place, _, column), each in found.items()}
+    return overlap

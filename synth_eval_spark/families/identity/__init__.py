@@ -1,0 +1,1 @@
+"""Whether people can be singled out by their quasi-identifiers."""

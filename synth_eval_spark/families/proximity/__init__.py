@@ -1,0 +1,1 @@
+"""Near copies, and the attacks that use distances."""

@@ -1,0 +1,54 @@
+"""Find how to undo a change of units or codes in each candidate whose columns are not distributed as real's are."""
+
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.counting.holdout import same_population_p
+from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.transport import summarise
+from synth_eval_spark.families.proximity.alignment import Alignment, Relabelling, Rescaling, knots
+from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.values.cells import CategoryCells
+from synth_eval_spark.values.histogram import histograms
+
+_DIFFERS = 1e-4  # The p-value under which a column is taken to differ from real's.
+
+Alignments = dict[int, dict[int, Alignment]]  # By candidate, then by the column's place.
+
+
+def scan_alignments(tables: Tables, summaries: Summaries) -> Alignments:
+    columns = summaries.profile.columns
+    found: Alignments = defaultdict(dict)
+    shifted = []
+    for table in tables.candidates:
+        for place, column in enumerate(columns):
+            real, own = (summaries.counts[number].cells[place].sum(axis=0)[:-1] for number in (0, table))
+            if not (real.any() and own.any()):
+                continue
+            differs = same_population_p(Classes.of_cells(real, own)) < _DIFFERS
+            if isinstance(column.cells, CategoryCells):
+                if relabelling := _relabelling(column.cells.keys, real[:-1], own[:-1], differs):
+                    found[table][place] = relabelling
+            elif differs:
+                shifted.append((table, place))
+    if shifted:
+        places = sorted({place for _, place in shifted})
+        scans = {number: (tables.all[number], histograms) for number in {0, *(table for table, _ in shifted)}}
+        ranked = summarise(scans, [columns[place].key for place in places], partial(knots, tables.real.rows))
+        for table, place in shifted:
+            found[table][place] = Rescaling.between(*(ranked[number][places.index(place)] for number in (table, 0)))
+    return dict(found)
+
+
+def _relabelling(keys: Ints, real: Ints, own: Ints, differs: bool) -> Relabelling | None:
+    """`real` is commonest first. Chance alone reorders categories that are about as common, so that is not enough."""
+    order = np.argsort(-own, kind="stable")
+    if not own.any():
+        return None
+    before, after = (np.abs(rows / own.sum() - real / real.sum()).sum() for rows in (own, own[order]))
+    fits_better = after < before / 2 and (differs or np.array_equal(own[order], real))
+    return Relabelling(keys[order], keys) if fits_better else None

@@ -1,1 +1,0 @@
-"""What runs on executors: arrays in, arrays out. Nothing here imports Spark."""

@@ -1,1 +1,0 @@
-"""The only code that computes with Spark. Scans turn tables into summaries."""
