@@ -33,7 +33,7 @@ def digest(columns: Sequence[Array], salt: int) -> Ints:
     return state.view(np.int64)
 
 
-def row_ids(columns: Sequence[Array]) -> tuple[Ints, Ints]:
+def row_digests(columns: Sequence[Array]) -> tuple[Ints, Ints]:
     """128 bits for each row: at 64, two of a billion people would too often be taken for one."""
     return digest(columns, 1), digest(columns, 2)
 
@@ -58,20 +58,20 @@ def run_starts(*columns: Array) -> Ints:
     return np.flatnonzero(changed)
 
 
-def collapse(columns: Sequence[Array], weights: Array) -> tuple[Ints, Array]:
-    """One row number for each set of equal rows, and the set's summed weight.
+def collapse(columns: Sequence[Array], repeats: Array) -> tuple[Ints, Array]:
+    """One row number for each set of equal rows, and the set's summed repeats.
 
     Sorting by a digest brings equal rows together, and the comparison is on the rows themselves, so a collision can
     only leave a set in two pieces.
     """
     digests = digest(columns, 0)
     order = np.argsort(digests)
-    repeats = np.flatnonzero(np.diff(digests.take(order)) == 0) + 1
-    later, earlier = order.take(repeats), order.take(repeats - 1)
+    tied = np.flatnonzero(np.diff(digests.take(order)) == 0) + 1
+    later, earlier = order.take(tied), order.take(tied - 1)
     is_start = np.ones(len(order), bool)
-    is_start[repeats] = np.any([column.take(later) != column.take(earlier) for column in columns], axis=0)
+    is_start[tied] = np.any([column.take(later) != column.take(earlier) for column in columns], axis=0)
     starts = np.flatnonzero(is_start)
-    return order[starts], np.add.reduceat(weights[order], starts)
+    return order[starts], np.add.reduceat(repeats[order], starts)
 
 
 def record_batch(schema: str, *columns: Array | pa.Array | int) -> pa.RecordBatch:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
@@ -62,7 +62,9 @@ def _session(settings: Settings, locations: list[tuple[str, Location]], open_end
         # On a cluster, a path that this machine lacks may still be one that Spark has.
         if location.is_absent() and will_start_session():
             raise InputError(f"There is no file or folder {location.text}, given as {name!r}. Check the path.")
-    formats = {settings.readers.get(name, Reader()).format or location.evident_format() for name, location in locations}
+    formats = {
+        settings.readers.get(name, ReaderOptions()).format or location.evident_format() for name, location in locations
+    }
     delta = True if settings.delta or "delta" in formats else None if open_ended or None in formats else False
     is_small = not open_ended and all(_is_small(location) for _, location in locations)
     return get_session(for_small_tables(settings.spark) if is_small else settings.spark, settings.delta_jars, delta)

@@ -18,7 +18,7 @@ _SPARK_PATTERN = {
 }
 
 
-class Reader(Options):
+class ReaderOptions(Options):
     format: Format | None = None
     separator: str | None = Field(None, min_length=1, max_length=1)
     escape: str | None = Field(None, min_length=1, max_length=1)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from synth_eval_spark.config.base import Names, Options, require_known
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.metric_names import FAMILIES, FAMILY_OF
 from synth_eval_spark.values.canonical import Kind
@@ -69,7 +69,7 @@ class Settings(Options):
     holdout: Any = Field(None, exclude=True, repr=False)
     population: Any = Field(None, exclude=True, repr=False)
     population_count: str | None = None
-    readers: dict[str, Reader] = Field({})
+    readers: dict[str, ReaderOptions] = Field({})
     where: str | None = None
     # Columns.
     quasi_identifiers: Names = ()

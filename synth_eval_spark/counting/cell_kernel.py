@@ -33,7 +33,7 @@ class Counter:
         tables = np.zeros(starts[-1], np.int64)
         for batch in batches:
             codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=True)]
-            levels = np.empty((len(codes), len(batch.weights)), np.uint8)  # Only categoricals' rows are filled.
+            levels = np.empty((len(codes), len(batch.repeats)), np.uint8)  # Only categoricals' rows are filled.
             for i, of in level_of.items():
                 levels[i] = codes[i] if len(of) == sizes[i] else of.take(codes[i])
             if self.pairs:
@@ -58,7 +58,7 @@ class Counter:
 
     def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
         """The rows that have one or more values that no real row could have, and those that have two or more."""
-        foreign = np.zeros(len(batch.weights), np.int16)
+        foreign = np.zeros(len(batch.repeats), np.int16)
         for i, outside in self.closed:
             values = batch.columns[i]
             if counts[i][:, outside].any():

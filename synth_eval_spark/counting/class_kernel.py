@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from synth_eval_spark.arrays import collapse, record_batch, row_ids
+from synth_eval_spark.arrays import collapse, record_batch, row_digests
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import EVERYONE, Grouper, View
 
-CLASS_SCHEMA = "grouping long, subgroup long, id1 long, id2 long, rows long"
+CLASS_SCHEMA = "grouping long, subgroup long, digest1 long, digest2 long, rows long"
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ def classes(
         subgroups = grouper.of(batch.columns) if grouper else None
         for number, grouping in enumerate(groupings):
             chosen = [keys[view] for view in grouping.views]
-            weights = batch.weights * (chosen[0] != MISSING) if grouping.skip_missing else batch.weights
-            id1, id2 = row_ids(chosen)
-            first, rows = collapse([id1, id2], weights)
-            yield record_batch(CLASS_SCHEMA, number, EVERYONE, id1[first], id2[first], rows)
+            repeats = batch.repeats * (chosen[0] != MISSING) if grouping.skip_missing else batch.repeats
+            digest1, digest2 = row_digests(chosen)
+            first, rows = collapse([digest1, digest2], repeats)
+            yield record_batch(CLASS_SCHEMA, number, EVERYONE, digest1[first], digest2[first], rows)
             if subgroups is not None and grouping.by_subgroup:
-                first, rows = collapse([id1, id2, subgroups], weights)
-                yield record_batch(CLASS_SCHEMA, number, subgroups[first], id1[first], id2[first], rows)
+                first, rows = collapse([digest1, digest2, subgroups], repeats)
+                yield record_batch(CLASS_SCHEMA, number, subgroups[first], digest1[first], digest2[first], rows)

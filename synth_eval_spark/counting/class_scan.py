@@ -31,7 +31,7 @@ def scan_classes(
     others = ", ".join(f"n{number}" for number in range(1, len(tables)))
     holdout = f"n{len(tables) - 1}" if tables[-1].input.role == "holdout" else "0"
     histogram = (
-        group_and_join(frames, ["grouping", "subgroup", "id1", "id2"])
+        group_and_join(frames, ["grouping", "subgroup", "digest1", "digest2"])
         .selectExpr(
             "subgroup", "`grouping`", "n0", f"{holdout} as holdout", f"posexplode(array({others})) as (other, f)"
         )

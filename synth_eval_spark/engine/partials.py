@@ -30,7 +30,7 @@ def counted(kernel: Kernel, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any
     def counting() -> Iterator[Batch]:
         nonlocal rows
         for batch in batches:
-            rows += int(batch.weights.sum())
+            rows += int(batch.repeats.sum())
             yield batch
 
     yield from kernel(counting())

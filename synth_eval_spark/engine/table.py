@@ -6,10 +6,10 @@ from functools import cached_property
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
-from synth_eval_spark.values.canonical import Reading
+from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.decoding import SmallWholes, Spellings
 from synth_eval_spark.values.parsing import column_key
 
@@ -63,7 +63,7 @@ class Field:
     name: str
     slot: str
     type: str | None  # The type in which it goes to Python, or None if it can't be evaluated.
-    reading: Reading = field(default_factory=Reading)
+    conventions: Conventions = field(default_factory=Conventions)
     spellings: Spellings | None = None
     wholes: SmallWholes | None = None
 
@@ -82,7 +82,7 @@ class Table:
     input: Input
     frame: DataFrame
     fields: dict[str, Field]  # By column key, in the table's order.
-    reader: Reader
+    reader: ReaderOptions
     separator: str | None = None
     na_in_numbers: bool = False
     caveats: Caveats = field(default_factory=Caveats)

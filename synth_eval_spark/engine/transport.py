@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.engine.failures import NOT_INSTALLED
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
 from synth_eval_spark.engine.table import Field, Table
-from synth_eval_spark.values.decoding import Decoder, Slot
+from synth_eval_spark.values.decoding import Decoder, Packing
 from synth_eval_spark.values.generalise import Generalisation, View
 from synth_eval_spark.version import VERSION
 
@@ -56,35 +56,35 @@ def run_kernel(frame: DataFrame, kernel: Kernel, schema: str) -> DataFrame:
 
 def hand_over(table: Table, keys: Sequence[str], grouped: bool = False) -> tuple[DataFrame, Decoder]:
     """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones."""
-    fields, slots = _pack([table.fields[key] for key in keys])
+    fields, packings = _pack([table.fields[key] for key in keys])
     names = [f"_field{place}" for place in range(len(fields))]
     frame = table.frame.selectExpr(
         *(f"{' | '.join(parts)} as {name}" for parts, name in zip(fields, names, strict=True))
     )
-    return frame.groupBy(*names).count() if grouped else frame, Decoder(tuple(slots), grouped)
+    return frame.groupBy(*names).count() if grouped else frame, Decoder(tuple(packings), grouped)
 
 
-def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Slot]]:
+def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Packing]]:
     """The SQL of each field's parts, and each column's place among them."""
     fields: list[list[str]] = []
-    slots = []
+    packings = []
     shared, used = 0, 64
     for column in columns:
         known, width = column.known, _width(column)
         if width == 64:
-            slots.append(Slot(len(fields), column.reading, known))
+            packings.append(Packing(len(fields), column.conventions, known))
             fields.append([_code(column)])
             continue
         if used + width > 64:
             shared, used = len(fields), 0
             fields.append([])
-        slots.append(Slot(shared, column.reading, known, used))
+        packings.append(Packing(shared, column.conventions, known, used))
         fields[shared].append(f"shiftleft({_code(column)}, {used})")
         used += width
     length = sum(_HASHES_PER_WHOLE if column.wholes else 1 for column in columns if _width(column) < 64)
     if length > _MOST_HASHES_IN_ONE_METHOD:
         fields[shared].append(_SPLIT_THE_METHOD)
-    return fields, slots
+    return fields, packings
 
 
 def _width(column: Field) -> int:

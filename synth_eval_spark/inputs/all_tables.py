@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
@@ -34,7 +34,7 @@ def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) ->
     named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
 
     def opened(source: Source, known: KnownNames) -> Table:
-        return open_table(spark, *source, settings.readers.get(source[2], Reader()), known)
+        return open_table(spark, *source, settings.readers.get(source[2], ReaderOptions()), known)
 
     def first_try(source: Source) -> Table | None:
         try:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from synth_eval_spark.config.reader import Format, Reader
+from synth_eval_spark.config.reader import Format, ReaderOptions
 from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.engine.session import is_spark_frame
@@ -41,7 +41,9 @@ from synth_eval_spark.values.parsing import column_key
 _LONGEST_NAME = 200
 
 
-def open_table(spark: SparkSession, source: Any, role: Any, name: str, reader: Reader, known: KnownNames = ()) -> Table:
+def open_table(
+    spark: SparkSession, source: Any, role: Any, name: str, reader: ReaderOptions, known: KnownNames = ()
+) -> Table:
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
@@ -127,7 +129,7 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
-def _read(spark: SparkSession, location: Location, reader: Reader, name: str, known: KnownNames) -> Content:
+def _read(spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
     if not location.is_path:
         return read_catalog(spark, location)
     kind = reader.format or location.evident_format() or _remote_format(spark, location)

@@ -16,7 +16,7 @@ from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.threads import concurrently
-from synth_eval_spark.values.canonical import Holds
+from synth_eval_spark.values.canonical import ValueType
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.sql_types import SQL_TYPES, Typed, with_typed
@@ -32,7 +32,7 @@ def mentioned(condition: str) -> set[str]:
     }
 
 
-def _holds(real: Table, column: Column) -> Holds:
+def _holds(real: Table, column: Column) -> ValueType:
     """SQL has no time of day. A condition sees times as the real table has them: as text, or else as seconds."""
     if column.holds != "time":
         return column.holds
@@ -42,10 +42,10 @@ def _holds(real: Table, column: Column) -> Holds:
 def _typed(table: Table, real: Table, column: Column) -> Typed:
     field, holds, spelled = real.fields[column.key], _holds(real, column), {}
     if field.spellings and holds == "text":
-        keys, texts = read_text(field.spellings.texts, field.reading)[0].key, field.spellings.texts.to_pylist()
+        keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, field.spellings.texts.to_pylist()
         commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
         spelled = {int(keys[entry]): (texts[entry] or "").strip() for entry in commonest_last}
-    return Typed(table.fields[column.key].reading, holds, spelled)
+    return Typed(table.fields[column.key].conventions, holds, spelled)
 
 
 def typed_combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
@@ -120,6 +120,6 @@ def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
     stored = {"number": ("bigint",), "date": ("date", "timestamp_ntz")}.get(column.holds, ())
     return (
         field.type in stored
-        and not field.reading.missing
+        and not field.conventions.missing
         and table.frame.schema[field.slot].dataType.typeName() != "timestamp"
     )

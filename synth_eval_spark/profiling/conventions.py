@@ -1,4 +1,7 @@
-"""Settle, from the surveys, what each column holds and how each table spells it. What stays ambiguous is refused."""
+"""Settle, from the text profiles, what each column holds and how each table writes it.
+
+What stays ambiguous is refused.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,81 +10,85 @@ from operator import or_
 
 from synth_eval_spark.engine.table import DURATION, Field, Table
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.values.canonical import Holds, Reading, Shape
+from synth_eval_spark.values.canonical import Conventions, Notation, ValueType
 from synth_eval_spark.values.text import Clue
-from synth_eval_spark.values.text_profile import MOST_WORDS, Survey
+from synth_eval_spark.values.text_profile import MOST_WORDS, TextProfile
 
-_DIGITS = [Shape.NUMBER, Shape.PADDED, Shape.BOOLEAN, Shape.TIME]
+_DIGITS = [Notation.NUMBER, Notation.PADDED, Notation.BOOLEAN, Notation.TIME]
 
 
 @dataclass(frozen=True)
-class Nature:
+class Contents:
     """What a column of the real table holds."""
 
-    mostly: Holds  # "text" unless all but a few of its distinct values are numbers, dates or times.
-    strays: int = 0  # Those few.
+    mostly: ValueType  # "text" unless all but a few of its distinct values are numbers, dates or times.
+    strays: int = 0  # How many distinct values are not what it mostly holds.
     codes: bool = False  # It has leading zeros.
     keep_zeros: bool = False
     code_width: int = 0
     dotted_codes: bool = False
 
 
-def nature(field: Field, survey: Survey | None, numeric: bool) -> Nature:
+def contents(field: Field, texts: TextProfile | None, numeric: bool) -> Contents:
     """`numeric` says that the user has declared it so."""
-    if survey is None:
+    if texts is None:
         is_number = field.type in ("bigint", "float", "double")
-        return Nature("number" if is_number else "time" if field.type == DURATION else "date")
-    numbers, dates = int(survey.distinct[_DIGITS].sum()), int(survey.distinct[Shape.DATE])
-    strays = len(survey.words) + min(numbers, dates)
-    mostly: Holds = "date" if dates > numbers else "time" if 2 * survey.distinct[Shape.TIME] > numbers else "number"
+        return Contents("number" if is_number else "time" if field.type == DURATION else "date")
+    numbers, dates = int(texts.distinct[_DIGITS].sum()), int(texts.distinct[Notation.DATE])
+    strays = len(texts.words) + min(numbers, dates)
+    mostly: ValueType = (
+        "date" if dates > numbers else "time" if 2 * texts.distinct[Notation.TIME] > numbers else "number"
+    )
     if numeric:
-        return Nature(mostly, strays)
-    if mostly == "number" and survey.distinct[Shape.BOOLEAN] == numbers:
+        return Contents(mostly, strays)
+    if mostly == "number" and texts.distinct[Notation.BOOLEAN] == numbers:
         mostly = "boolean"
     # Where all padded codes are as long as the shortest digits, a table that has lost the zeros still matches.
-    one_width = survey.longest_padded == survey.shortest_digits
-    codes = bool(survey.longest_padded)
-    return Nature(
+    one_width = texts.longest_padded == texts.shortest_digits
+    codes = bool(texts.longest_padded)
+    return Contents(
         mostly if strays <= MOST_WORDS and (numbers or dates) else "text",
         strays,
         codes,
         keep_zeros=codes and not one_width,
-        code_width=survey.longest_padded if one_width else 0,
+        code_width=texts.longest_padded if one_width else 0,
     )
 
 
-def has_dotted_codes(survey: Survey, categorical: bool) -> bool:
+def has_dotted_codes(texts: TextProfile, categorical: bool) -> bool:
     """A program writes fractions all to one length, or else without needless zeros. Codes are written neither way."""
-    clues = survey.clues
-    are_labels = categorical or len(survey.words) > MOST_WORDS or Clue.LETTER_BEFORE_A_CODE in clues
+    clues = texts.clues
+    are_labels = categorical or len(texts.words) > MOST_WORDS or Clue.LETTER_BEFORE_A_CODE in clues
     if Clue.ZERO_BEFORE_A_CODE in clues:
         return are_labels or Clue.ONE_DECIMAL | Clue.MORE_DECIMALS in clues
     return are_labels and Clue.ONE_DECIMAL | Clue.ZERO_AFTER_A_CODE in clues
 
 
-def kept_its_codes(survey: Survey | None) -> bool:
+def kept_its_codes(texts: TextProfile | None) -> bool:
     """Whether a column can't have been through a program that took its dotted codes for numbers."""
     # Only zeros can show that: a spreadsheet leaves V45.81 as it is while it turns 038.90 into 38.9.
-    return survey is not None and has_dotted_codes(survey, categorical=True)
+    return texts is not None and has_dotted_codes(texts, categorical=True)
 
 
-def settle(table: Table, key: str, surveys: dict[str, Survey], real: Nature, first: Reading, strict: bool) -> Reading:
+def settle(
+    table: Table, key: str, text_profiles: dict[str, TextProfile], real: Contents, first: Conventions, strict: bool
+) -> Conventions:
     """Without `strict`, for a column that the user has declared to be categories, what is ambiguous stays a word."""
-    reading = replace(first, keep_zeros=real.keep_zeros, code_width=real.code_width, dotted_codes=real.dotted_codes)
-    if key not in surveys or real.mostly == "text":
-        return reading
-    own = surveys[key].clues
+    conventions = replace(first, keep_zeros=real.keep_zeros, code_width=real.code_width, dotted_codes=real.dotted_codes)
+    if key not in text_profiles or real.mostly == "text":
+        return conventions
+    own = text_profiles[key].clues
     # A file is written one way, so its other columns of numbers and dates may settle what this one leaves open.
-    others = reduce(or_, (each.clues for each in surveys.values() if len(each.words) <= MOST_WORDS), Clue(0))
+    others = reduce(or_, (each.clues for each in text_profiles.values() if len(each.words) <= MOST_WORDS), Clue(0))
     place = f"Column {table.fields[key].name!r} of {table} ({table.input.source})"
     try:
         if real.mostly == "date":
-            return replace(reading, day_first=_day_first(own, others, place, table))
-        return replace(reading, decimal=table.reader.decimal or _decimal(own, others, place, table))
+            return replace(conventions, day_first=_day_first(own, others, place, table))
+        return replace(conventions, decimal=table.reader.decimal or _decimal(own, others, place, table))
     except InputError:
         if strict:
             raise
-        return reading
+        return conventions
 
 
 def _choice(own: Clue, others: Clue, first: Clue, second: Clue) -> bool | None:
@@ -127,8 +134,8 @@ def _decimal(own: Clue, others: Clue, place: str, table: Table) -> str:
     return "," if point is False else "."
 
 
-def unreadable_rows(table: Table, key: str, survey: Survey | None, holds: Holds) -> int:
+def unreadable_rows(table: Table, key: str, texts: TextProfile | None, holds: ValueType) -> int:
     """Rows of a numeric column that hold something else."""
-    if survey is None:
-        return table.rows * ((nature(table.fields[key], None, True).mostly == "date") != (holds == "date"))
-    return int(survey.rows[[Shape.WORD, *(_DIGITS if holds == "date" else [Shape.DATE])]].sum())
+    if texts is None:
+        return table.rows * ((contents(table.fields[key], None, True).mostly == "date") != (holds == "date"))
+    return int(texts.rows[[Notation.WORD, *(_DIGITS if holds == "date" else [Notation.DATE])]].sum())

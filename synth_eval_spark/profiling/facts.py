@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from synth_eval_spark.profiling.commonest import Commonest
-from synth_eval_spark.profiling.conventions import Nature
+from synth_eval_spark.profiling.conventions import Contents
 from synth_eval_spark.profiling.keys import are_amounts_or_dates, are_serial_numbers, is_named_like_a_key
-from synth_eval_spark.values.canonical import Holds, Kind, Shape
+from synth_eval_spark.values.canonical import Kind, Notation, ValueType
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
 from synth_eval_spark.values.histogram import FEW_VALUES, NumberProfile
-from synth_eval_spark.values.text_profile import Survey
+from synth_eval_spark.values.text_profile import TextProfile
 
 IDENTIFIER_SHARE = 0.99
 _MOST_ROWS_FOR_A_PERSON = 100  # On average.
@@ -23,8 +23,8 @@ class Facts:
     name: str
     given: Kind | None
     declared: bool
-    survey: Survey | None
-    nature: Nature
+    texts: TextProfile | None
+    contents: Contents
     numbers: NumberProfile | None = None
     distinct: int | None = None
     commonest: Commonest | None = None
@@ -32,14 +32,14 @@ class Facts:
 
     @property
     def may_be_numeric(self) -> bool:
-        is_quantity = self.nature.mostly in ("number", "date", "time") and not self.nature.codes
-        return self.survey is None or (is_quantity and self.given in (None, "numeric"))
+        is_quantity = self.contents.mostly in ("number", "date", "time") and not self.contents.codes
+        return self.texts is None or (is_quantity and self.given in (None, "numeric"))
 
     @property
     def present(self) -> int:
         """Rows that are not missing."""
-        if self.survey is not None:
-            return int(self.survey.rows.sum() - self.survey.rows[Shape.MISSING])
+        if self.texts is not None:
+            return int(self.texts.rows.sum() - self.texts.rows[Notation.MISSING])
         return self.numbers.rows if self.numbers else 0
 
     @property
@@ -49,7 +49,7 @@ class Facts:
 
     @property
     def is_whole(self) -> bool:
-        return self.numbers is not None and self.numbers.whole and self.nature.mostly == "number"
+        return self.numbers is not None and self.numbers.whole and self.contents.mostly == "number"
 
     @property
     def is_long(self) -> bool:
@@ -95,11 +95,11 @@ class Facts:
 
     @property
     def is_serial(self) -> bool:
-        if not (self.survey and self.commonest and self.numbers is None and self.has_few_rows_for_a_value):
+        if not (self.texts and self.commonest and self.numbers is None and self.has_few_rows_for_a_value):
             return False
         # Dates and amounts have many digits too, and a few stray words can make text of them.
-        spellings = self.survey.distinct
-        are_codes = self.nature.codes or 2 * spellings[Shape.WORD] > spellings.sum()
+        spellings = self.texts.distinct
+        are_codes = self.contents.codes or 2 * spellings[Notation.WORD] > spellings.sum()
         return bool(are_codes and are_serial_numbers(self.commonest.labels))
 
     @property
@@ -134,10 +134,10 @@ class Facts:
         if self.numbers is None or not self.numbers.rows:
             return "categorical"
         few = self.distinct is not None and self.distinct <= FEW_VALUES
-        are_steps = self.is_whole or (self.nature.mostly == "time" and self.numbers.whole)
-        return "categorical" if few and (are_steps or self.nature.strays) else "numeric"
+        are_steps = self.is_whole or (self.contents.mostly == "time" and self.numbers.whole)
+        return "categorical" if few and (are_steps or self.contents.strays) else "numeric"
 
     @property
-    def holds(self) -> Holds:
-        is_mixed = self.kind != "numeric" and (self.nature.strays or self.nature.codes)
-        return "text" if is_mixed else self.nature.mostly
+    def holds(self) -> ValueType:
+        is_mixed = self.kind != "numeric" and (self.contents.strays or self.contents.codes)
+        return "text" if is_mixed else self.contents.mostly

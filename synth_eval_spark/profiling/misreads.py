@@ -8,10 +8,10 @@ from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import listed
 from synth_eval_spark.profiling.conventions import has_dotted_codes
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
-from synth_eval_spark.values.canonical import Shape
+from synth_eval_spark.values.canonical import Notation
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
-from synth_eval_spark.values.text_profile import MOST_WORDS, Survey
+from synth_eval_spark.values.text_profile import MOST_WORDS, TextProfile
 
 _MOSTLY = 0.8
 _MANY_NUMBERS = 100
@@ -26,7 +26,7 @@ class _Misread(NamedTuple):
 
 def warn_of_misreads(
     tables: list[Table],
-    surveys: list[dict[str, Survey]],
+    text_profiles: list[dict[str, TextProfile]],
     columns: list[Column],
     unreadable: dict[tuple[int, str], int],
     settings: Settings,
@@ -35,7 +35,7 @@ def warn_of_misreads(
     declared = set(map(column_key, settings.kinds))
     by_words: dict[tuple[str, ...], list[_Misread]] = {}
     for column in columns:
-        real = surveys[0].get(column.key)
+        real = text_profiles[0].get(column.key)
         if real and column.kind != "numeric" and column.key not in declared and _is_mostly_numbers(real):
             warn(
                 f"Column {column.name!r} is mostly numbers or dates, but has more than {MOST_WORDS} distinct words "
@@ -45,7 +45,7 @@ def warn_of_misreads(
         for number, table in enumerate(tables):
             if rows := unreadable.get((number, column.name)):
                 count = _count(rows, column, unreadable.get((0, column.name), 0), settings.min_cell)
-                words = safe_words(surveys[number].get(column.key), real, settings.min_cell)
+                words = safe_words(text_profiles[number].get(column.key), real, settings.min_cell)
                 by_words.setdefault(tuple(words), []).append(_Misread(table, column, count))
     for marker, misreads in by_words.items():
         for warning in _warnings(f" ({listed(marker)})" if marker else "", misreads):
@@ -78,16 +78,19 @@ def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
     return f"At least {min_cell}" if tells else f"{rows:,}"
 
 
-def _is_mostly_numbers(survey: Survey) -> bool:
-    quantities, words = survey.distinct[[Shape.NUMBER, Shape.DATE, Shape.TIME]].sum(), survey.distinct[Shape.WORD]
+def _is_mostly_numbers(texts: TextProfile) -> bool:
+    quantities, words = (
+        texts.distinct[[Notation.NUMBER, Notation.DATE, Notation.TIME]].sum(),
+        texts.distinct[Notation.WORD],
+    )
     has_many = quantities > _MANY_NUMBERS or quantities > 10 * words
     is_mostly = has_many and quantities >= _MOSTLY * (quantities + words)
-    return bool(len(survey.words) > MOST_WORDS and is_mostly and not has_dotted_codes(survey, categorical=False))
+    return bool(len(texts.words) > MOST_WORDS and is_mostly and not has_dotted_codes(texts, categorical=False))
 
 
-def safe_words(survey: Survey | None, real: Survey | None, min_cell: int) -> list[str]:
+def safe_words(texts: TextProfile | None, real: TextProfile | None, min_cell: int) -> list[str]:
     """Words that are common in this table, and not rare in real: a generator may repeat a rare one many times."""
     in_real = real.words if real else {}
-    if survey is None or len(in_real) > MOST_WORDS:
+    if texts is None or len(in_real) > MOST_WORDS:
         return []
-    return [word for word, rows in survey.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]
+    return [word for word, rows in texts.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]

@@ -13,20 +13,20 @@ from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.profiling.commonest import Commonest, scan_commonest
-from synth_eval_spark.profiling.conventions import has_dotted_codes, kept_its_codes, nature, settle, unreadable_rows
+from synth_eval_spark.profiling.conventions import contents, has_dotted_codes, kept_its_codes, settle, unreadable_rows
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.keys import scan_constancy
 from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.ranges import scan_ranges
-from synth_eval_spark.profiling.texts import first_reading, scan_spellings, settle_timestamps
+from synth_eval_spark.profiling.texts import first_conventions, scan_texts, settle_timestamps
 from synth_eval_spark.threads import all_at_once
-from synth_eval_spark.values.canonical import EXACT_WHOLE, Shape
+from synth_eval_spark.values.canonical import EXACT_WHOLE, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
 from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
 from synth_eval_spark.values.histogram import histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
-from synth_eval_spark.values.text_profile import Survey
+from synth_eval_spark.values.text_profile import TextProfile
 
 _NEARLY_CONSTANT = 0.9
 
@@ -35,16 +35,18 @@ def scan_profile(
     tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
 ) -> tuple[Tables, Profile]:
     """Returns the tables again, now knowing how to read those of the columns that they have."""
-    surveys, *ranges = all_at_once(
-        partial(scan_spellings, tables.with_population, keys, settings.missing),
+    text_profiles, *ranges = all_at_once(
+        partial(scan_texts, tables.with_population, keys, settings.missing),
         *(partial(scan_ranges, table, keys) for table in tables.with_population),
     )
-    every = settle_timestamps(tables.with_population, keys, surveys, warn)
-    facts = _first_facts(every[0], keys, surveys[0], settings)
-    _find_dotted_codes(every, surveys, facts, warn)
+    every = settle_timestamps(tables.with_population, keys, text_profiles, warn)
+    facts = _first_facts(every[0], keys, text_profiles[0], settings)
+    _find_dotted_codes(every, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
     offered = {key for key in keys if not tables.candidates or any(every[n].has(key) for n in tables.candidates)}
-    every = [_with_readings(*each, facts, offered, settings) for each in zip(every, surveys, ranges, strict=True)]
+    every = [
+        _with_conventions(*each, facts, offered, settings) for each in zip(every, text_profiles, ranges, strict=True)
+    ]
     _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(every[0], facts)
     every = [_only_quantities(table, [each for each in facts if each.kind == "numeric"]) for table in every]
@@ -54,59 +56,61 @@ def scan_profile(
     columns = [_column(every[0], each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
     unreadable = {
         (number, each.name): unreadable_rows(table, each.key, found.get(each.key), each.holds)
-        for number, (table, found) in enumerate(zip(every, surveys, strict=True))
+        for number, (table, found) in enumerate(zip(every, text_profiles, strict=True))
         for each in columns
         if each.kind == "numeric" and table.has(each.key)
     }
-    warn_of_misreads(every, surveys, columns, unreadable, settings.showing(min_rows), warn)
+    warn_of_misreads(every, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind != "identifier"]
     identifiers = [column for column in columns if column.kind == "identifier"]
     return tables.replaced(every), Profile(evaluated, identifiers, unreadable, min_rows)
 
 
-def _first_facts(real: Table, keys: Sequence[str], surveys: dict[str, Survey], settings: Settings) -> list[Facts]:
+def _first_facts(
+    real: Table, keys: Sequence[str], text_profiles: dict[str, TextProfile], settings: Settings
+) -> list[Facts]:
     kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
     declared = {column_key(name) for name in (*settings.quasi_identifiers, *settings.sensitive, settings.by or "")}
     facts = []
     for key in keys:
-        found = nature(real.fields[key], surveys.get(key), kinds.get(key) == "numeric")
-        facts.append(Facts(key, real.fields[key].name, kinds.get(key), key in declared, surveys.get(key), found))
+        found = contents(real.fields[key], text_profiles.get(key), kinds.get(key) == "numeric")
+        facts.append(Facts(key, real.fields[key].name, kinds.get(key), key in declared, text_profiles.get(key), found))
     return facts
 
 
 def _find_dotted_codes(
-    tables: list[Table], surveys: list[dict[str, Survey]], facts: list[Facts], warn: Callable[[str], None]
+    tables: list[Table], text_profiles: list[dict[str, TextProfile]], facts: list[Facts], warn: Callable[[str], None]
 ) -> None:
     """If one table has lost the zeros of its codes, all are read without them, so that a copy still matches."""
     for each in facts:
-        if each.given == "numeric" or not (each.survey and has_dotted_codes(each.survey, each.given is not None)):
+        if each.given == "numeric" or not (each.texts and has_dotted_codes(each.texts, each.given is not None)):
             continue
-        holders = [(table, found.get(each.key)) for table, found in zip(tables, surveys, strict=True)]
-        if lost := [table for table, survey in holders if table.has(each.key) and not kept_its_codes(survey)]:
+        holders = [(table, found.get(each.key)) for table, found in zip(tables, text_profiles, strict=True)]
+        if lost := [table for table, texts in holders if table.has(each.key) and not kept_its_codes(texts)]:
             warn(
                 f"Column {each.name!r} holds codes such as 038.90, but {lost[0]} has them as numbers, without such "
                 "zeros. So they are read as numbers in every table. Save that column as text."
             )
         else:
-            each.nature = replace(each.nature, mostly="text", codes=True, dotted_codes=True)
+            each.contents = replace(each.contents, mostly="text", codes=True, dotted_codes=True)
 
 
-def _with_readings(
+def _with_conventions(
     table: Table,
-    surveys: dict[str, Survey],
+    text_profiles: dict[str, TextProfile],
     ranges: dict[str, SmallWholes],
     facts: list[Facts],
     offered: set[str],
     settings: Settings,
 ) -> Table:
-    fields, first = dict(table.fields), first_reading(table, settings.missing)
+    fields, first = dict(table.fields), first_conventions(table, settings.missing)
     for each in facts:
         if table.has(each.key):
             strict = each.key in offered and each.given in (None, "numeric")
-            reading = settle(table, each.key, surveys, each.nature, first, strict)
-            spellings = surveys[each.key].spellings if each.key in surveys else None
+            conventions = settle(table, each.key, text_profiles, each.contents, first, strict)
+            spellings = text_profiles[each.key].spellings if each.key in text_profiles else None
             fields[each.key] = replace(
-                fields[each.key], reading=reading, spellings=spellings, wholes=ranges.get(each.key)
+                fields[each.key], conventions=conventions, spellings=spellings, wholes=ranges.get(each.key)
             )
     return replace(table, fields=fields)
 
@@ -115,8 +119,8 @@ def _only_quantities(table: Table, facts: list[Facts]) -> Table:
     fields = dict(table.fields)
     for each in facts:
         if table.has(each.key):
-            reading = replace(fields[each.key].reading, only=each.nature.mostly)
-            fields[each.key] = replace(fields[each.key], reading=reading)
+            conventions = replace(fields[each.key].conventions, only=each.contents.mostly)
+            fields[each.key] = replace(fields[each.key], conventions=conventions)
     return replace(table, fields=fields)
 
 
@@ -143,8 +147,8 @@ def _count_distinct(real: Table, facts: list[Facts]) -> None:
         is_large = bool(each.is_whole and numbers and np.abs(numbers.edges).max(initial=0) >= EXACT_WHOLE)
         if numbers and numbers.distinct is not None and not is_large:
             each.distinct = numbers.distinct
-        elif each.survey:
-            each.distinct = int(each.survey.distinct.sum() - each.survey.distinct[Shape.MISSING])
+        elif each.texts:
+            each.distinct = int(each.texts.distinct.sum() - each.texts.distinct[Notation.MISSING])
         elif numbers and (is_large or _has_room_to_be_unique(each, numbers.edges)):
             uncounted.append(each)
     if uncounted:
@@ -200,13 +204,16 @@ def _min_rows(real: Table, facts: list[Facts], min_cell: int) -> int:
 
 def _find_commonest(real: Table, facts: list[Facts]) -> None:
     for each in facts:
-        field, few = real.fields[each.key], each.numbers.few if each.numbers and each.nature.mostly == "number" else {}
+        field, few = (
+            real.fields[each.key],
+            each.numbers.few if each.numbers and each.contents.mostly == "number" else {},
+        )
         if field.spellings:
             each.commonest = Commonest.of(
-                Batch([read_column(field.spellings.texts, field.reading)], field.spellings.rows)
+                Batch([read_column(field.spellings.texts, field.conventions)], field.spellings.rows)
             )
-        elif each.survey is None and few and max(map(abs, few)) < EXACT_WHOLE:
-            values = read_column(pa.array(list(few)), field.reading)
+        elif each.texts is None and few and max(map(abs, few)) < EXACT_WHOLE:
+            values = read_column(pa.array(list(few)), field.conventions)
             each.commonest = Commonest.of(Batch([values], np.array(list(few.values()))))
     unknown = [each for each in facts if each.commonest is None]
     for each, commonest in zip(unknown, scan_commonest(real, [(each.key, None) for each in unknown]), strict=True):
@@ -227,7 +234,7 @@ def _column(real: Table, facts: Facts, min_cell: int) -> Column:
     )
     if facts.kind == "numeric" and numbers:
         real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
-        words = tuple(safe_words(facts.survey, facts.survey, min_cell))
+        words = tuple(safe_words(facts.texts, facts.texts, min_cell))
         return common(
             NumberCells(numbers.edges, field.type == "float"), real_rows, clusters=numbers.clusters, words=words
         )

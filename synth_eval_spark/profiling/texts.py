@@ -1,4 +1,4 @@
-"""Survey how every table spells its text columns, and how it stores its times."""
+"""Find how every table spells its text columns, and how it stores its times."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,17 +7,17 @@ from functools import partial
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, run_kernel
-from synth_eval_spark.values.canonical import Reading
+from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import Clue
-from synth_eval_spark.values.text_profile import Survey, survey_columns
+from synth_eval_spark.values.text_profile import TextProfile, profile_columns
 
 
-def first_reading(table: Table, missing: tuple[str, ...]) -> Reading:
-    return Reading(missing, table.reader.decimal or ".", date_format=table.reader.date_format)
+def first_conventions(table: Table, missing: tuple[str, ...]) -> Conventions:
+    return Conventions(missing, table.reader.decimal or ".", date_format=table.reader.date_format)
 
 
-def scan_spellings(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str, ...]) -> list[dict[str, Survey]]:
+def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str, ...]) -> list[dict[str, TextProfile]]:
     """One job for all tables. Spark groups the spellings, so that each is folded and parsed once."""
     text = {table: [key for key in keys if table.has(key) and table.fields[key].type == "string"] for table in tables}
     frames = []
@@ -25,16 +25,16 @@ def scan_spellings(tables: Sequence[Table], keys: Sequence[str], missing: tuple[
         cells = ", ".join(table.fields[key].sql for key in text[table])
         counts = table.frame.selectExpr(f"posexplode(array({cells})) as (position, text)").groupBy("position", "text")
         spellings = counts.count().selectExpr("position", "text", "xxhash64(text) as hash", "`count` as `rows`")
-        kernel = partial(partials, partial(survey_columns, first_reading(table, missing)))
+        kernel = partial(partials, partial(profile_columns, first_conventions(table, missing)))
         frames.append(run_kernel(spellings, kernel, PARTIAL_SCHEMA))
     found = dict(zip(filter(text.get, tables), merged(frames) if frames else [], strict=True))
-    for table, surveys in found.items():
-        table.expect_rows(int(surveys[0].rows.sum()) if surveys else 0)
+    for table, text_profiles in found.items():
+        table.expect_rows(int(text_profiles[0].rows.sum()) if text_profiles else 0)
     return [{key: found[table][place] for place, key in enumerate(text[table])} for table in tables]
 
 
 def settle_timestamps(
-    tables: list[Table], keys: Sequence[str], surveys: list[dict[str, Survey]], warn: Callable[[str], None]
+    tables: list[Table], keys: Sequence[str], text_profiles: list[dict[str, TextProfile]], warn: Callable[[str], None]
 ) -> list[Table]:
     """A date cast to TIMESTAMP is midnight in the session's zone. Read in UTC it would no longer equal that date."""
     zoned = {
@@ -45,7 +45,7 @@ def settle_timestamps(
     if tables[0].frame.sparkSession.sql("select current_timezone()").collect()[0][0] in ("UTC", "Etc/UTC", "GMT"):
         return tables
     # All tables must agree, or two that hold the same instants would be read differently.
-    timed = {key for found in surveys for key, survey in found.items() if survey.clues & Clue.TIME_OF_DAY}
+    timed = {key for found in text_profiles for key, texts in found.items() if texts.clues & Clue.TIME_OF_DAY}
     local: dict[Table, set[str]] = {}
     for table, own in zoned.items():
         local[table], universal = _midnights(table, own)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.arrays import Ints, row_ids
+from synth_eval_spark.arrays import Ints, row_digests
 from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.decoding import Batch
@@ -36,5 +36,5 @@ class Encoder:
     def __call__(self, batch: Batch) -> Ints:
         return np.stack([feature.of(batch.columns) for feature in self.features])
 
-    def ids(self, matrix: Ints) -> tuple[Ints, Ints]:
-        return row_ids([matrix[feature] for feature in self.identity])
+    def digests(self, matrix: Ints) -> tuple[Ints, Ints]:
+        return row_digests([matrix[feature] for feature in self.identity])

@@ -18,29 +18,29 @@ FINITE_OR_NOT = {"nnan", "nsz", "contract", "reassoc"}
 @compiled(fastmath=FINITE_OR_NOT, inline="always")
 def measure(rows: Any, row: int, asked: Any, query: int, hits: Any, found: int) -> int:
     """Record the row if it is as close as the query's `best` so far. Returns how many hits there now are."""
-    exact, copies, labels = rows
+    exact, repeats, labels = rows
     queries, weights, best = asked
-    hit_query, hit_distance, hit_label, hit_copies = hits
+    hit_query, hit_distance, hit_label, hit_repeats = hits
     distance = 0.0
     for column in range(len(weights)):
         distance += weights[column] * min(abs(exact[row, column] - queries[query, column]), 1.0)
     if distance <= best[query, -1] + TIE:
-        _admit(best, query, distance, copies[row])
+        _admit(best, query, distance, repeats[row])
         same = found > 0 and hit_query[found - 1] == query and hit_label[found - 1] == labels[row]
         if same and hit_distance[found - 1] == distance:
-            hit_copies[found - 1] += copies[row]
+            hit_repeats[found - 1] += repeats[row]
         else:
             hit_query[found], hit_distance[found] = query, distance
-            hit_label[found], hit_copies[found] = labels[row], copies[row]
+            hit_label[found], hit_repeats[found] = labels[row], repeats[row]
             found += 1
     return found
 
 
 @compiled(inline="always")
-def _admit(best: Array, query: int, distance: float, copies: int) -> None:
+def _admit(best: Array, query: int, distance: float, repeats: int) -> None:
     """Keep the query's closest distances in order, one for each copy of a row."""
     depth = best.shape[1]
-    for _ in range(min(copies, depth)):
+    for _ in range(min(repeats, depth)):
         place = depth - 1
         if distance >= best[query, place]:
             break

@@ -32,15 +32,15 @@ class Guesses:
 class Queries:
     """The rows asked about from one table: how often each was drawn, and its subgroup."""
 
-    copies: Ints
+    repeats: Ints
     subgroup: Ints
 
     @property
     def count(self) -> int:
-        return int(self.copies.sum())
+        return int(self.repeats.sum())
 
     def share(self, values: np.ndarray) -> float:
-        return float(values @ self.copies / self.count)
+        return float(values @ self.repeats / self.count)
 
 
 @dataclass(frozen=True)

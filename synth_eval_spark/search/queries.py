@@ -12,20 +12,20 @@ from synth_eval_spark.arrays import Ints, uniform
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise, transform
 from synth_eval_spark.search.features import Encoder
-from synth_eval_spark.search.sampling import LOTTERY_SCHEMA, Rows, lottery, pick
+from synth_eval_spark.search.sampling import RANDOM_SCHEMA, QueryRows, pick, random_numbers
 
 _SALTS = {"real": 0, "synthetic": 1, "holdout": 2}
 
 
 @dataclass(frozen=True)
-class Draw:
-    ids: Ints  # In order.
-    copies: Ints
+class Sample:
+    digests: Ints  # In order.
+    repeats: Ints
 
 
 def draw(
     table: Table, keys: Sequence[str], encoder: Encoder, most: int | None, seed: int, repeats: int | None
-) -> Draw | None:
+) -> Sample | None:
     """A simple random sample of `most` rows that only the seed and the rows' contents decide; None for all rows.
 
     Knowing that no row `repeats` more often than this spares most rows the shuffle, and changes nothing else.
@@ -36,26 +36,27 @@ def draw(
 
     salt = seed * len(_SALTS) + _SALTS[table.input.role]
     rate = min((most + 5 * sqrt(most) + 20) / table.rows, 1.0)  # A few too many, to be thinned to the exact number.
-    hopeless = (1 - rate) ** (repeats + 1) if repeats else 0.0  # One more, since Spark may round a power otherwise.
-    tickets = transform(table, keys, partial(lottery, encoder, salt, hopeless), LOTTERY_SCHEMA)
-    counted = tickets.groupBy("id", "ticket").agg(F.sum("rows").alias("rows"))
-    winners = sorted(counted.where(F.col("ticket") > F.pow(F.lit(1 - rate), "rows")).collect())
-    ids, ticket, rows = (np.array(column) for column in zip(*winners, strict=True))
-    # Each copy of a row is drawn on its own: the ticket is the row's place in the binomial distribution.
-    every = np.repeat(ids, binom.ppf(ticket, rows, rate).astype(np.int64))
+    # None of a row's n repeats is drawn with chance (1 - rate)^n. One is added to n, in case Spark rounds otherwise.
+    cutoff = (1 - rate) ** (repeats + 1) if repeats else 0.0
+    randoms = transform(table, keys, partial(random_numbers, encoder, salt, cutoff), RANDOM_SCHEMA)
+    counted = randoms.groupBy("digest", "random").agg(F.sum("rows").alias("rows"))
+    drawn = sorted(counted.where(F.col("random") > F.pow(F.lit(1 - rate), "rows")).collect())
+    digests, random, rows = (np.array(column) for column in zip(*drawn, strict=True))
+    # Each repeat of a row is drawn on its own, so how many are drawn is binomial. Its random number is the quantile.
+    every = np.repeat(digests, binom.ppf(random, rows, rate).astype(np.int64))
     kept = np.argsort(uniform([every, np.arange(len(every)) - np.searchsorted(every, every)], salt))[:most]
-    return Draw(*np.unique(every[kept], return_counts=True))
+    return Sample(*np.unique(every[kept], return_counts=True))
 
 
 def batches(
-    tables: dict[int, Table], keys: Sequence[str], encoder: Encoder, draws: dict[int, Draw | None], most_rows: int
-) -> Iterator[dict[int, Rows]]:
+    tables: dict[int, Table], keys: Sequence[str], encoder: Encoder, draws: dict[int, Sample | None], most_rows: int
+) -> Iterator[dict[int, QueryRows]]:
     """Queries by table, about `most_rows` at a time. Small tables' queries travel together."""
     waiting: dict[int, tuple[int, int]] = {}
     size = 0.0
     for number, table in tables.items():
         drawn = draws[number]
-        rows = len(drawn.ids) if drawn else table.rows
+        rows = len(drawn.digests) if drawn else table.rows
         parts = ceil(rows / most_rows)
         for part in range(parts):
             if waiting and (size + rows / parts > most_rows or number in waiting):
@@ -70,16 +71,18 @@ def _fetch(
     tables: dict[int, Table],
     keys: Sequence[str],
     encoder: Encoder,
-    draws: dict[int, Draw | None],
+    draws: dict[int, Sample | None],
     parts: dict[int, tuple[int, int]],
-) -> dict[int, Rows]:
-    ids = {number: drawn.ids if drawn else None for number, drawn in draws.items()}
-    kernels = {number: (tables[number], partial(pick, encoder, ids[number], *part)) for number, part in parts.items()}
+) -> dict[int, QueryRows]:
+    digests = {number: drawn.digests if drawn else None for number, drawn in draws.items()}
+    kernels = {
+        number: (tables[number], partial(pick, encoder, digests[number], *part)) for number, part in parts.items()
+    }
     fetched = {}
     for number, summary in summarise(kernels, keys).items():
         for rows in summary.values():
             drawn = draws[number]
             fetched[number] = (
-                replace(rows, copies=drawn.copies[np.searchsorted(drawn.ids, rows.id1)]) if drawn else rows
+                replace(rows, repeats=drawn.repeats[np.searchsorted(drawn.digests, rows.digest1)]) if drawn else rows
             )
     return fetched

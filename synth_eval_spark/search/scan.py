@@ -17,7 +17,7 @@ from synth_eval_spark.search.neighbours import Guesses, Lookup, Nearest, Neighbo
 from synth_eval_spark.search.partition import search_partition
 from synth_eval_spark.search.plan import Search, SearchPlan, Space
 from synth_eval_spark.search.queries import batches, draw
-from synth_eval_spark.search.sampling import Rows
+from synth_eval_spark.search.sampling import QueryRows
 from synth_eval_spark.threads import concurrently
 
 log = logging.getLogger(__name__)
@@ -57,14 +57,14 @@ def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeat
     answers: dict[Lookup, list[Answer]] = defaultdict(list)
     for batch in batches(asked, plan.keys, plan.encoder, dict(zip(asked, drawn, strict=True)), most_rows):
         for number, rows in batch.items():
-            subgroup = np.zeros_like(rows.copies) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
-            queries[number].append(Queries(rows.copies, subgroup))
+            subgroup = np.zeros_like(rows.repeats) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
+            queries[number].append(Queries(rows.repeats, subgroup))
         searched = sorted({(lookup.searched, lookup.aligned) for lookup in plan.lookups if lookup.asked in batch})
         for found in concurrently(partial(_search_table, tables, plan, batch), searched):
             for lookup, answer in found.items():
                 answers[lookup].append(answer)
     return Neighbours(
-        {number: Queries(*_joined(parts, "copies", "subgroup")) for number, parts in queries.items()},
+        {number: Queries(*_joined(parts, "repeats", "subgroup")) for number, parts in queries.items()},
         {
             lookup: Nearest(*_joined(parts, "distances", "ties"))
             for lookup, parts in answers.items()
@@ -79,7 +79,7 @@ def _joined(parts: list, *fields: str) -> list[np.ndarray]:
 
 
 def _search_table(
-    tables: Tables, plan: SearchPlan, batch: dict[int, Rows], target: tuple[int, bool]
+    tables: Tables, plan: SearchPlan, batch: dict[int, QueryRows], target: tuple[int, bool]
 ) -> dict[Lookup, Answer]:
     """All of one batch's searches of one table, in one pass over it. `target` says which, and if it is aligned."""
     searched, aligned = target
@@ -102,11 +102,13 @@ def _search_table(
                 ranks = [hits.at_rank(rank + 1)[query] for rank in range(plan.lookups[lookup][1])]
                 answers[lookup] = Nearest(np.stack(ranks, axis=1), hits.ties()[query])
             else:
-                answers[lookup] = _tally(hits, query, rows.matrix[space.label], rows.copies)
+                answers[lookup] = _tally(hits, query, rows.matrix[space.label], rows.repeats)
     return answers
 
 
-def _search(plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[int, Rows]) -> tuple[Search, list[Ints]]:
+def _search(
+    plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[int, QueryRows]
+) -> tuple[Search, list[Ints]]:
     """One search for the distinct queries of several lookups, and where each lookup's rows are among them."""
     parts = [batch[lookup.asked].matrix[[axis.feature for axis in space.axes]] for lookup in lookups]
     queries = np.hstack(parts)
@@ -116,16 +118,16 @@ def _search(plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[i
     return Search(space.axes, np.ascontiguousarray(queries[:, first]), depth, space.label), places
 
 
-def _tally(hits: Hits, query: Ints, truth: Ints, copies: Ints) -> pd.DataFrame:
+def _tally(hits: Hits, query: Ints, truth: Ints, repeats: Ints) -> pd.DataFrame:
     """For each cell of the secret: rows that have it, that were guessed to, and both."""
-    asked = pd.DataFrame({"query": query, "cell": truth, "copies": copies})
+    asked = pd.DataFrame({"query": query, "cell": truth, "repeats": repeats})
     winners = pd.DataFrame(dict(zip(("query", "cell", "credit"), hits.winners(), strict=True)))
-    guessed = winners["credit"] * np.bincount(query, copies, hits.query[-1] + 1)[winners["query"]]
+    guessed = winners["credit"] * np.bincount(query, repeats, hits.query[-1] + 1)[winners["query"]]
     right = asked.merge(winners, on=["query", "cell"])
     tallies = {
-        "actual": asked["copies"].groupby(asked["cell"]).sum(),
+        "actual": asked["repeats"].groupby(asked["cell"]).sum(),
         "guessed": guessed.groupby(winners["cell"]).sum(),
-        "right": (right["copies"] * right["credit"]).groupby(right["cell"]).sum(),
+        "right": (right["repeats"] * right["credit"]).groupby(right["cell"]).sum(),
     }
     return pd.DataFrame(tallies).fillna(0.0)
 

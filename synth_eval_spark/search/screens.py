@@ -46,9 +46,9 @@ class TreeScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
         self.highest = np.where(numeric, 3.0, np.inf)
         self.priority = _padded(weights * np.where(numeric, _NUMERIC_PRIORITY, 1.0), np.float32)
-        self.asked = _by_blocks(self._rough, queries), _padded(weights, np.float32)
+        self.asked = _by_blocks(self._coarse, queries), _padded(weights, np.float32)
 
-    def _rough(self, points: Floats) -> Array:
+    def _coarse(self, points: Floats) -> Array:
         return _padded(np.clip(points, -2.0, self.highest), np.float32)
 
     def query_order(self) -> Ints:
@@ -56,9 +56,9 @@ class TreeScreen:
         return tree.build(self.asked[0].copy(), self.priority, _QUERY_LEAF)[0]
 
     def index(self, points: Points) -> Index:
-        rough = _by_blocks(self._rough, points[0])
-        order, nodes, lows, highs = tree.build(rough, self.priority, _LEAF)
-        built = nodes, lows, highs, np.ascontiguousarray(rough.T)
+        coarse = _by_blocks(self._coarse, points[0])
+        order, nodes, lows, highs = tree.build(coarse, self.priority, _LEAF)
+        built = nodes, lows, highs, np.ascontiguousarray(coarse.T)
         rows = tuple(array.take(order, axis=0) for array in points)
         return Index(len(order), partial(tree.search, built, self.asked, rows))
 
@@ -74,9 +74,9 @@ class SweepScreen:
         # Rounding down can widen each numeric's gap by one unit. One more unit covers ties.
         rounding = int(numeric.sum()) + 1
         reaches, caps = _padded(self.caps * numeric, np.uint8), _padded(self.caps, np.uint8)
-        self.asked = _by_blocks(self._rough, queries), reaches, caps, unit, rounding
+        self.asked = _by_blocks(self._coarse, queries), reaches, caps, unit, rounding
 
-    def _rough(self, points: Floats) -> Array:
+    def _coarse(self, points: Floats) -> Array:
         steps = np.minimum(np.clip(points - self.low, 0, 1) * self.scale, self.caps)
         numbers = np.where(points == MISSING_NUMBER, _MISSING_BYTE, steps)
         return _padded(np.where(self.numeric, numbers, points).astype(np.int64) & 255, np.uint8)
@@ -86,6 +86,6 @@ class SweepScreen:
         for start in range(0, len(points[0]), step):
             block = slice(start, start + step)
             rows = points[0][block], points[1][block], points[2][block]
-            rough = np.pad(self._rough(rows[0]), ((0, -len(rows[0]) % sweep.TILE), (0, 0)))
-            tiles = np.ascontiguousarray(rough.reshape(-1, sweep.TILE, rough.shape[1]).transpose(0, 2, 1))
+            coarse = np.pad(self._coarse(rows[0]), ((0, -len(rows[0]) % sweep.TILE), (0, 0)))
+            tiles = np.ascontiguousarray(coarse.reshape(-1, sweep.TILE, coarse.shape[1]).transpose(0, 2, 1))
             yield Index(len(rows[0]), partial(sweep.search, tiles, self.asked, rows))

@@ -44,9 +44,9 @@ class Searcher:
     def _points(self, chunk: Ints) -> Points:
         coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
-        first, copies = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
+        first, repeats = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
         coordinates = coordinates.T.copy()  # Under the same name, so that the first is freed before the next is made.
-        return coordinates.take(first, axis=0), copies, labels[first]
+        return coordinates.take(first, axis=0), repeats, labels[first]
 
     def _coordinates(self, features: Ints | list[Ints]) -> Floats:
         """A row for each axis."""

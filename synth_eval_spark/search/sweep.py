@@ -26,9 +26,9 @@ def _term(first: Any, second: Any, reach: Any, cap: Any) -> Any:
 
 
 @compiled(inline="always")
-def _screen(tiles: Array, tile: int, rough_asked: Any, query: int, halves: Array, out: Array) -> None:
+def _screen(tiles: Array, tile: int, coarse_asked: Any, query: int, halves: Array, out: Array) -> None:
     """Four columns a pass, as in the tree. A cap is under 128, so two terms still fit a byte."""
-    queries, reaches, caps = rough_asked[:3]
+    queries, reaches, caps = coarse_asked[:3]
     for row in range(TILE):
         out[row] = 0
     for c in range(0, len(caps), 4):
@@ -49,25 +49,25 @@ def _limit(radius: float, unit: float, rounding: int) -> Any:
 
 
 @compiled(fastmath=FINITE_OR_NOT)
-def search(tiles: Array, rough_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
+def search(tiles: Array, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
     """As the tree's search, but the last figure is how many rows had to be measured."""
-    unit, rounding = rough_asked[3:]
+    unit, rounding = coarse_asked[3:]
     best, count = asked[2], len(rows[1])
-    halves, rough = np.empty((2, TILE), np.uint8), np.empty((TILE // _STRIP, _STRIP), np.uint16)
-    sums = rough.reshape(TILE)
+    halves, coarse = np.empty((2, TILE), np.uint8), np.empty((TILE // _STRIP, _STRIP), np.uint16)
+    sums = coarse.reshape(TILE)
     found = measured = 0
     for done, query in enumerate(chosen):
         if found + count > len(hits[0]):
             return done, found, measured
         limit = _limit(best[query, -1], unit, rounding)
         for tile in range(len(tiles)):
-            _screen(tiles, tile, rough_asked, query, halves, sums)
-            for strip in range(len(rough)):
+            _screen(tiles, tile, coarse_asked, query, halves, sums)
+            for strip in range(len(coarse)):
                 start, least = tile * TILE + strip * _STRIP, np.uint16(_NO_LIMIT)
                 for place in range(_STRIP):
-                    least = min(least, rough[strip, place])
+                    least = min(least, coarse[strip, place])
                 for place in range(min(_STRIP, count - start) if least <= limit else 0):
-                    if rough[strip, place] <= limit:
+                    if coarse[strip, place] <= limit:
                         found = measure(rows, start + place, asked, query, hits, found)
                         limit = _limit(best[query, -1], unit, rounding)
                         measured += 1

@@ -101,15 +101,15 @@ def _slack(radius: float) -> float:
 
 
 @compiled(fastmath=FINITE_OR_NOT)
-def search(tree: Any, rough_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
+def search(tree: Any, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
     """Search for the `chosen` queries in turn, until `hits` may overflow.
 
     Returns how many queries were done, the number of hits, and how many rows were screened.
     """
     nodes, lows, highs, columns = tree
-    queries, weights = rough_asked
+    queries, weights = coarse_asked
     best, count = asked[2], columns.shape[1]
-    rough = np.empty(count, np.float32)
+    coarse = np.empty(count, np.float32)
     stack, bounds = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1)
     found = screened = 0
     for done, query in enumerate(chosen):
@@ -133,12 +133,12 @@ def search(tree: Any, rough_asked: Any, rows: Any, asked: Any, chosen: Array, hi
                 continue
             start, stop = nodes[node, 0], nodes[node, 1]
             screened += stop - start
-            _screen(queries, query, columns, start, stop, weights, rough)
-            survivors, rough_limit = 0, np.float32(limit)
+            _screen(queries, query, columns, start, stop, weights, coarse)
+            survivors, coarse_limit = 0, np.float32(limit)
             for place in range(np.uint64(stop - start)):  # Counting is vectorised, and usually finds none.
-                survivors += rough[place] <= rough_limit
+                survivors += coarse[place] <= coarse_limit
             for place in range(np.uint64(stop - start if survivors else 0)):
-                if rough[place] <= limit:
+                if coarse[place] <= limit:
                     found = measure(rows, start + np.int64(place), asked, query, hits, found)
                     limit = _slack(best[query, -1])
     return len(chosen), found, screened

@@ -22,10 +22,10 @@ EXACT_WHOLE = 2.0**53
 
 Kind = Literal["identifier", "categorical", "numeric"]
 
-Holds = Literal["text", "number", "date", "time", "boolean"]
+ValueType = Literal["text", "number", "date", "time", "boolean"]
 
 
-class Shape(IntEnum):
+class Notation(IntEnum):
     MISSING = 0
     WORD = 1
     NUMBER = 2
@@ -36,7 +36,7 @@ class Shape(IntEnum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Conventions:
     """How to read one column of one table."""
 
     missing: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class Reading:
     keep_zeros: bool = False  # 007 differs from 7 only where the real column could hold both.
     dotted_codes: bool = False  # 250.0 and 250.00 are two codes, not one number.
     code_width: int = 0  # The width to which labels are padded with zeros.
-    only: Holds | None = None  # In a numeric column, all else counts as missing.
+    only: ValueType | None = None  # In a numeric column, all else counts as missing.
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Values:
     """Entries, and for text the entry of each row, so that work on a spelling is done once."""
 
     number: Floats
-    shape: Array
+    notation: Array
     exact_key: Ints | None = None
     text: pa.Array | None = field(default=None, repr=False)
     index: Array | None = None
@@ -77,7 +77,7 @@ class Values:
     def take(self, entries: Ints) -> "Values":
         text = None if self.text is None else self.text.take(entries)
         unreadable = None if self.unreadable is None else self.unreadable[entries]
-        parts = self.number[entries], self.shape[entries], self.key[entries]
+        parts = self.number[entries], self.notation[entries], self.key[entries]
         return Values(*parts, text, code_width=self.code_width, unreadable=unreadable)
 
     def distinct(self) -> "Values":
@@ -88,17 +88,17 @@ class Values:
     def labels(self) -> list[str | None]:
         """Each entry as text that does not depend on how it was spelled."""
         texts = [None] * len(self.number) if self.text is None else self.text.to_pylist()
-        entries = zip(self.shape.tolist(), self.number.tolist(), self.key.tolist(), texts, strict=True)
+        entries = zip(self.notation.tolist(), self.number.tolist(), self.key.tolist(), texts, strict=True)
         return [self._label(*entry) for entry in entries]
 
-    def _label(self, shape: int, number: float, key: int, text: str | None) -> str | None:
+    def _label(self, notation: int, number: float, key: int, text: str | None) -> str | None:
         if key == MISSING:
             return None
-        if shape in (Shape.WORD, Shape.BOOLEAN):
+        if notation in (Notation.WORD, Notation.BOOLEAN):
             return text
-        if shape == Shape.DATE:
+        if notation == Notation.DATE:
             return date_label(number)
-        if shape == Shape.TIME:
+        if notation == Notation.TIME:
             return time_label(number)
         if abs(number) >= 2.0**63:
             return text or repr(number)

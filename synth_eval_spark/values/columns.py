@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.values.canonical import Holds, Kind
+from synth_eval_spark.values.canonical import Kind, ValueType
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.histogram import Clusters
 from synth_eval_spark.values.parsing import column_key
@@ -20,7 +20,7 @@ class Column:
 
     name: str
     kind: Kind
-    holds: Holds
+    holds: ValueType
     cells: Cells
     real_rows: Ints  # In each cell.
     labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.

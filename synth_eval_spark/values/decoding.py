@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, positions
-from synth_eval_spark.values.canonical import MISSING, Reading, Shape, Values
+from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Values
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import marker_keys, read_text
 
@@ -78,19 +78,19 @@ class SmallWholes:
 
 
 @dataclass(frozen=True)
-class Slot:
+class Packing:
     """Where a column is in the batches. Those with known values share fields, since Spark's cost is by the field."""
 
     position: int
-    reading: Reading
+    conventions: Conventions
     known: Spellings | SmallWholes | None = None
     offset: int = 0  # Of its bits in the field.
 
     def reader(self) -> Callable[[pa.Array], Values]:
         if self.known is None:
-            return partial(read_column, reading=self.reading)
+            return partial(read_column, conventions=self.conventions)
         (codes, stored), width = self.known.coded(), self.known.width
-        entries = read_column(stored, self.reading)
+        entries = read_column(stored, self.conventions)
         entries = entries if entries.index is None else entries.take(entries.index)
         if width == 64:
             return lambda array: _known(entries, positions(array, codes, -1))
@@ -108,20 +108,20 @@ def _known(entries: Values, index: Ints) -> Values:
 @dataclass(frozen=True)
 class Batch:
     columns: list[Values]
-    weights: Ints  # How many of the table's rows each row stands for.
+    repeats: Ints  # How many of the table's rows each row stands for.
 
 
 @dataclass(frozen=True)
 class Decoder:
-    slots: tuple[Slot, ...]
-    weighted: bool
+    packings: tuple[Packing, ...]
+    grouped: bool
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
-        readers = [(slot.position, slot.reader()) for slot in self.slots]
+        readers = [(packing.position, packing.reader()) for packing in self.packings]
         for table in joined(batches, min(_BATCH_ROWS, _BATCH_CELLS // max(len(readers), 1))):
             arrays = [column.combine_chunks() for column in table.columns]
-            weights = arrays[-1].to_numpy() if self.weighted else np.ones(len(table), np.int64)
-            yield Batch([read(arrays[position]) for position, read in readers], weights)
+            repeats = arrays[-1].to_numpy() if self.grouped else np.ones(len(table), np.int64)
+            yield Batch([read(arrays[position]) for position, read in readers], repeats)
 
 
 def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) -> Iterator[pa.Table]:
@@ -137,21 +137,21 @@ def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) ->
         yield pa.Table.from_batches(waiting)
 
 
-def read_column(array: pa.Array, reading: Reading) -> Values:
+def read_column(array: pa.Array, conventions: Conventions) -> Values:
     """Text, whole numbers, floats, dates, timestamps or durations to values."""
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         encoded = array.fill_null("").dictionary_encode()
-        return replace(read_text(encoded.dictionary, reading)[0], index=encoded.indices.to_numpy())
+        return replace(read_text(encoded.dictionary, conventions)[0], index=encoded.indices.to_numpy())
     is_time = pa.types.is_duration(array.type)
     is_date = pa.types.is_temporal(array.type) and not is_time
     exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
     number: Array = (_fractions(array) if exact is None else exact) + 0.0
-    shape = np.full(len(array), Shape.DATE if is_date else Shape.TIME if is_time else Shape.NUMBER, np.int8)
-    values = Values(number, shape, exact, code_width=reading.code_width)
+    notation = np.full(len(array), Notation.DATE if is_date else Notation.TIME if is_time else Notation.NUMBER, np.int8)
+    values = Values(number, notation, exact, code_width=conventions.code_width)
     missing = ~np.isfinite(number) if exact is None else exact == MISSING
-    if reading.missing:
-        missing |= np.isin(values.key, marker_keys(reading.missing))
-    if reading.only and is_date != (reading.only == "date"):
+    if conventions.missing:
+        missing |= np.isin(values.key, marker_keys(conventions.missing))
+    if conventions.only and is_date != (conventions.only == "date"):
         values = replace(values, unreadable=~missing)
         missing[:] = True
     number[missing] = np.nan

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Floats, Ints
-from synth_eval_spark.values.canonical import MISSING, Reading, Shape, Values
+from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Values
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.text import read_text, word_keys
 
@@ -23,7 +23,7 @@ class Bands:
 
     def __call__(self, values: Values) -> Values:
         # Bands of times are given in seconds, and so are named in seconds.
-        values = replace(values, shape=np.where(values.shape == Shape.TIME, Shape.NUMBER, values.shape))
+        values = replace(values, notation=np.where(values.notation == Notation.TIME, Notation.NUMBER, values.notation))
         if self.width:
             # The rounding keeps 0.3 out of the band below it, where 0.3 / 0.1 would put it.
             return _with_numbers(values, np.floor(np.round(values.number / self.width, 9)) * self.width)
@@ -67,12 +67,12 @@ class Recoding:
         values = values.distinct()
         labels = [label and label[: self.prefix] for label in values.labels()]
         sources = pa.array([source for source, _ in self.mapping], pa.string())
-        readings = (Reading(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True))
-        keys = [key for reading in readings for key in read_text(sources, reading)[0].key.tolist()]
+        both_ways = (Conventions(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True))
+        keys = [key for conventions in both_ways for key in read_text(sources, conventions)[0].key.tolist()]
         targets = dict(zip(keys, [target.strip().lower() for _, target in self.mapping] * 2, strict=True))
         text = pa.array([targets.get(*entry) for entry in zip(values.key.tolist(), labels, strict=True)], pa.string())
         key = np.where(text.is_null().to_numpy(zero_copy_only=False), MISSING, word_keys(text.fill_null("")))
-        return Values(np.full(len(key), np.nan), np.full(len(key), Shape.WORD), key, text, values.index)
+        return Values(np.full(len(key), np.nan), np.full(len(key), Notation.WORD), key, text, values.index)
 
     def label(self, text: str) -> str:
         return text

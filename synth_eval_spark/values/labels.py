@@ -19,7 +19,7 @@ def labelled_values(views: list[View], batches: Iterable[Batch]) -> Iterator[pa.
     for batch in batches:
         for column, view in enumerate(views):
             values = view.of(batch.columns).distinct()
-            rows = np.bincount(values.per_row(np.arange(len(values.number))), batch.weights, len(values.number))
+            rows = np.bincount(values.per_row(np.arange(len(values.number))), batch.repeats, len(values.number))
             kept = np.flatnonzero((values.key != MISSING) & (rows > 0))
             values = values.take(kept)
             labels = pa.array([(label or "")[:_LONGEST_LABEL] for label in values.labels()], pa.string())

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.values.canonical import MISSING, Holds, Reading
+from synth_eval_spark.values.canonical import MISSING, Conventions, ValueType
 from synth_eval_spark.values.decoding import read_column
 
-SQL_TYPES: dict[Holds, str] = {"text": "string", "number": "double", "date": "timestamp_ntz", "boolean": "boolean"}
+SQL_TYPES: dict[ValueType, str] = {"text": "string", "number": "double", "date": "timestamp_ntz", "boolean": "boolean"}
 
 
 @dataclass(frozen=True)
 class Typed:
-    reading: Reading
-    holds: Holds
+    conventions: Conventions
+    holds: ValueType
     spelled: dict[int, str] = field(repr=False)  # By key: the real table's usual spelling, which users type.
 
     def __call__(self, array: pa.Array) -> pa.Array:
-        values = read_column(array, self.reading)
+        values = read_column(array, self.conventions)
         if self.holds == "text":
             values = values.distinct()
             own = array.take(np.unique(values.per_row(np.arange(len(values.number))), return_index=True)[1])

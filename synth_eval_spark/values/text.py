@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from synth_eval_spark.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.values import clock
 from synth_eval_spark.values import parsing as spelling
-from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Reading, Shape, Values, number_keys
+from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Conventions, Notation, Values, number_keys
 
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
@@ -54,23 +54,25 @@ _CODE_CLUES = {
 class _Draft:
     text: pa.Array
     number: Floats
-    shape: Array
+    notation: Array
     clues: Clue
 
 
-def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
+def read_text(texts: pa.Array, conventions: Conventions) -> tuple[Values, Clue]:
     """One entry for each text."""
-    draft = _draft(fold(texts), reading)
+    draft = _draft(fold(texts), conventions)
     key = _keys(draft)
-    missing = (draft.shape == Shape.MISSING) | np.isin(key, marker_keys(reading.missing, reading.keep_zeros))
+    missing = (draft.notation == Notation.MISSING) | np.isin(
+        key, marker_keys(conventions.missing, conventions.keep_zeros)
+    )
     unreadable = None
-    if reading.only:
+    if conventions.only:
         unreadable = ~missing & (
-            (draft.shape == Shape.WORD) | ((draft.shape == Shape.DATE) != (reading.only == "date"))
+            (draft.notation == Notation.WORD) | ((draft.notation == Notation.DATE) != (conventions.only == "date"))
         )
         missing |= unreadable
-    key[missing], draft.number[missing], draft.shape[missing] = MISSING, np.nan, Shape.MISSING
-    values = Values(draft.number + 0.0, draft.shape, key, draft.text, None, reading.code_width, unreadable)
+    key[missing], draft.number[missing], draft.notation[missing] = MISSING, np.nan, Notation.MISSING
+    values = Values(draft.number + 0.0, draft.notation, key, draft.text, None, conventions.code_width, unreadable)
     return values, draft.clues
 
 
@@ -78,7 +80,7 @@ def read_text(texts: pa.Array, reading: Reading) -> tuple[Values, Clue]:
 def marker_keys(markers: tuple[str, ...], keep_zeros: bool = False) -> Ints:
     """Markers are values too: -99 also marks -99.0."""
     folded = fold(pa.array(markers, pa.string()))
-    return np.r_[_keys(_draft(folded, Reading(keep_zeros=keep_zeros))), word_keys(folded)]
+    return np.r_[_keys(_draft(folded, Conventions(keep_zeros=keep_zeros))), word_keys(folded)]
 
 
 def code_clues(folded: pa.Array) -> Clue:
@@ -113,23 +115,23 @@ def _flags(array: pa.Array) -> Flags:
     return array.to_numpy(zero_copy_only=False)
 
 
-def _draft(text: pa.Array, reading: Reading) -> _Draft:
-    draft = _Draft(text, np.full(len(text), np.nan), np.full(len(text), Shape.WORD, np.int8), Clue(0))
-    plain = matches(text, _PLAIN) & ~_digit_dates(text, reading.date_format)
-    _read_plain(draft, np.flatnonzero(plain), reading)
+def _draft(text: pa.Array, conventions: Conventions) -> _Draft:
+    draft = _Draft(text, np.full(len(text), np.nan), np.full(len(text), Notation.WORD, np.int8), Clue(0))
+    plain = matches(text, _PLAIN) & ~_digit_dates(text, conventions.date_format)
+    _read_plain(draft, np.flatnonzero(plain), conventions)
     rest = np.flatnonzero(~plain)
-    rest = rest[matches(text.take(rest), "[0-9]" if reading.date_format else _WORTH_A_LOOK)]
+    rest = rest[matches(text.take(rest), "[0-9]" if conventions.date_format else _WORTH_A_LOOK)]
     for entry, spelled in zip(rest.tolist(), text.take(rest).to_pylist(), strict=True):
-        if _read_date(draft, entry, spelled, reading):
+        if _read_date(draft, entry, spelled, conventions):
             continue
         if (seconds := clock.seconds(spelled)) is not None:
-            draft.number[entry], draft.shape[entry] = seconds, Shape.TIME
+            draft.number[entry], draft.notation[entry] = seconds, Notation.TIME
         else:
-            _read_number(draft, entry, spelled, reading)
+            _read_number(draft, entry, spelled, conventions)
     for number, word in enumerate(("false", "true")):
         found = _flags(pc.equal(text, word))
-        draft.number[found], draft.shape[found] = number, Shape.BOOLEAN
-    draft.shape[_flags(pc.is_in(text, _NOT_A_VALUE)) | np.isinf(draft.number)] = Shape.MISSING
+        draft.number[found], draft.notation[found] = number, Notation.BOOLEAN
+    draft.notation[_flags(pc.is_in(text, _NOT_A_VALUE)) | np.isinf(draft.number)] = Notation.MISSING
     return draft
 
 
@@ -139,7 +141,7 @@ def _digit_dates(text: pa.Array, date_format: str | None) -> Flags:
     return matches(text, f"^[0-9]{{{digits}}}$") if digits else np.zeros(len(text), bool)
 
 
-def _read_plain(draft: _Draft, entries: Ints, reading: Reading) -> None:
+def _read_plain(draft: _Draft, entries: Ints, conventions: Conventions) -> None:
     text = draft.text.take(entries)
     number = text.cast(pa.float64()).to_numpy()
     unsure = matches(text, _POINT_OR_THOUSANDS)
@@ -147,25 +149,25 @@ def _read_plain(draft: _Draft, entries: Ints, reading: Reading) -> None:
         draft.clues |= Clue.UNSURE_POINT
     if (_flags(pc.match_substring(text, ".")) & ~unsure).any():
         draft.clues |= Clue.POINT
-    if reading.decimal == ",":
+    if conventions.decimal == ",":
         number = np.where(unsure, np.round(number * 1000), number)
-    draft.number[entries], draft.shape[entries] = number, Shape.NUMBER
+    draft.number[entries], draft.notation[entries] = number, Notation.NUMBER
     padded = entries[matches(text, "^0[0-9]+$")]
-    draft.shape[padded] = Shape.PADDED
-    if reading.keep_zeros:
-        draft.number[padded], draft.shape[padded] = np.nan, Shape.WORD
-    if reading.dotted_codes:
+    draft.notation[padded] = Notation.PADDED
+    if conventions.keep_zeros:
+        draft.number[padded], draft.notation[padded] = np.nan, Notation.WORD
+    if conventions.dotted_codes:
         dotted = entries[matches(text, r"^[0-9]+\.[0-9]+$")]
-        draft.number[dotted], draft.shape[dotted] = np.nan, Shape.WORD
+        draft.number[dotted], draft.notation[dotted] = np.nan, Notation.WORD
 
 
-def _read_date(draft: _Draft, entry: int, text: str, reading: Reading) -> bool:
-    day_first, month_first = spelling.instants(text, reading.date_format)
+def _read_date(draft: _Draft, entry: int, text: str, conventions: Conventions) -> bool:
+    day_first, month_first = spelling.instants(text, conventions.date_format)
     if day_first is None and month_first is None:
         if spelling.has_short_year(text):
             draft.clues |= Clue.SHORT_YEAR
-            if reading.day_first is not None:  # Only a survey gets here: a run stops at such a date.
-                draft.number[entry], draft.shape[entry] = 0, Shape.DATE
+            if conventions.day_first is not None:  # Only profiling gets here, and then refuses the table.
+                draft.number[entry], draft.notation[entry] = 0, Notation.DATE
         return False
     instant = day_first
     if day_first is None:
@@ -174,31 +176,31 @@ def _read_date(draft: _Draft, entry: int, text: str, reading: Reading) -> bool:
         draft.clues |= Clue.DAY_FIRST
     elif day_first != month_first:
         draft.clues |= Clue.UNSURE_DATE
-        instant = {True: day_first, False: month_first, None: None}[reading.day_first]
+        instant = {True: day_first, False: month_first, None: None}[conventions.day_first]
     if instant is not None:
         if instant % spelling.DAY:
             draft.clues |= Clue.TIME_OF_DAY
-        draft.number[entry], draft.shape[entry] = instant, Shape.DATE
+        draft.number[entry], draft.notation[entry] = instant, Notation.DATE
     return True
 
 
-def _read_number(draft: _Draft, entry: int, text: str, reading: Reading) -> None:
+def _read_number(draft: _Draft, entry: int, text: str, conventions: Conventions) -> None:
     point, comma = spelling.plain_numbers(text)
     if point and comma and point != comma:
         draft.clues |= Clue.UNSURE_COMMA if "," in text else Clue.UNSURE_POINT
     elif point != comma:
         draft.clues |= Clue.POINT if point else Clue.COMMA
-    plain = (comma or point) if reading.decimal == "," else (point or comma)
+    plain = (comma or point) if conventions.decimal == "," else (point or comma)
     if plain:
-        draft.number[entry], draft.shape[entry] = float(plain), Shape.NUMBER
+        draft.number[entry], draft.notation[entry] = float(plain), Notation.NUMBER
 
 
 def _keys(draft: _Draft) -> Ints:
     keys = number_keys(draft.number)
-    words = np.flatnonzero(draft.shape == Shape.WORD)
+    words = np.flatnonzero(draft.notation == Notation.WORD)
     keys[words] = word_keys(draft.text.take(words))
     # Past 2^53 a double can't tell neighbours apart, so the key comes from the digits.
-    large = np.flatnonzero((np.abs(draft.number) >= EXACT_WHOLE) & (draft.shape != Shape.DATE))
+    large = np.flatnonzero((np.abs(draft.number) >= EXACT_WHOLE) & (draft.notation != Notation.DATE))
     large = large[matches(draft.text.take(large), r"^-?[0-9]{1,300}(?:\.0*)?$")]
     wholes = [int(Decimal(text)) for text in draft.text.take(large).to_pylist()]
     hashed = word_keys(pa.array([str(whole) for whole in wholes], pa.string()))

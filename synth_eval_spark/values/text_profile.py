@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.values.canonical import Reading, Shape
+from synth_eval_spark.values.canonical import Conventions, Notation
 from synth_eval_spark.values.decoding import Spellings, joined
 from synth_eval_spark.values.text import Clue, code_clues, matches, read_text
 
@@ -21,17 +21,17 @@ _NO_DIGITS = 2**31
 
 
 @dataclass(frozen=True)
-class Survey:
-    rows: Ints  # By Shape.
-    distinct: Ints  # Spellings, by Shape.
+class TextProfile:
+    rows: Ints  # By Notation.
+    distinct: Ints  # Spellings, by Notation.
     clues: Clue
     words: dict[str, int] = field(repr=False)  # The first few in order, with their rows: enough to count past three.
     shortest_digits: int
     longest_padded: int
     spellings: Spellings | None  # None if there are too many to carry.
 
-    def __add__(self, other: "Survey") -> "Survey":
-        return Survey(
+    def __add__(self, other: "TextProfile") -> "TextProfile":
+        return TextProfile(
             self.rows + other.rows,
             self.distinct + other.distinct,
             self.clues | other.clues,
@@ -42,35 +42,35 @@ class Survey:
         )
 
 
-def survey(spellings: Spellings, reading: Reading) -> Survey:
+def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     # Any order will do here: the point is to learn that 03/04/2020 is a date, and the clues say if it is settled.
-    values, clues = read_text(spellings.texts, replace(reading, day_first=True))
+    values, clues = read_text(spellings.texts, replace(conventions, day_first=True))
     assert values.text is not None
-    is_word = values.shape == Shape.WORD
+    is_word = values.notation == Notation.WORD
     words = pa.table({"word": values.text.filter(pa.array(is_word)), "rows": spellings.rows[is_word]})
     words = words.group_by("word", use_threads=False).aggregate([("rows", "sum")])
     first = words.sort_by("word").slice(0, MOST_WORDS + 1).to_pylist()
     length = pc.binary_length(values.text).to_numpy()
-    digits = matches(values.text, "^[0-9]+$") & (values.shape != Shape.MISSING)
-    return Survey(
-        rows=np.bincount(values.shape, spellings.rows, len(Shape)).astype(np.int64),
-        distinct=np.bincount(values.shape, minlength=len(Shape)),
+    digits = matches(values.text, "^[0-9]+$") & (values.notation != Notation.MISSING)
+    return TextProfile(
+        rows=np.bincount(values.notation, spellings.rows, len(Notation)).astype(np.int64),
+        distinct=np.bincount(values.notation, minlength=len(Notation)),
         clues=clues | code_clues(values.text),
         words={word["word"][:_LONGEST_WORD]: word["rows_sum"] for word in first},
         shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
-        longest_padded=int(length[values.shape == Shape.PADDED].max(initial=0)),
+        longest_padded=int(length[values.notation == Notation.PADDED].max(initial=0)),
         spellings=_if_few(spellings),
     )
 
 
-def survey_columns(reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Survey]]:
+def profile_columns(conventions: Conventions, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, TextProfile]]:
     """From rows of (position, text, hash, rows), each spelling once."""
     for table in joined(batches):
         columns = table["position"].to_numpy()
         for column in np.unique(columns).tolist():
             part = table.filter(pa.array(columns == column))
             texts = part["text"].combine_chunks().cast(pa.string())
-            yield column, survey(Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy()), reading)
+            yield column, text_profile(Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy()), conventions)
 
 
 def _first_words(words: Counter[str]) -> dict[str, int]:

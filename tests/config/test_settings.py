@@ -3,7 +3,7 @@ import re
 import pytest
 
 from synth_eval_spark import InputError
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
 from tests.support.processes import ROOT
@@ -58,4 +58,6 @@ def test_every_option_is_in_the_manual():
     documented = set(
         re.findall(r"`(\w+)`", (ROOT / "docs/configuration.md").read_text() + (ROOT / "docs/inputs.md").read_text())
     )
-    assert {field.alias or name for name, field in (Settings.model_fields | Reader.model_fields).items()} <= documented
+    assert {
+        field.alias or name for name, field in (Settings.model_fields | ReaderOptions.model_fields).items()
+    } <= documented

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.arrays import collapse, row_ids
-from synth_eval_spark.values.canonical import MISSING, Reading
+from synth_eval_spark.arrays import collapse, row_digests
+from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.generalise import Bands, Period, Recoding
 
 
-def key(value, kind=None, **reading):
-    return read_column(pa.array([value], kind), Reading(**reading)).keys()[0]
+def key(value, kind=None, **conventions):
+    return read_column(pa.array([value], kind), Conventions(**conventions)).keys()[0]
 
 
 SAME = [
@@ -80,7 +80,7 @@ def test_in_a_numeric_column_all_else_is_missing():
 
 def test_a_missing_value_keeps_its_place_in_a_row():
     first, second = np.array([MISSING, 5]), np.array([5, MISSING])
-    assert all(ids[0] != ids[1] for ids in row_ids([first, second]))
+    assert all(ids[0] != ids[1] for ids in row_digests([first, second]))
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1))
@@ -109,6 +109,6 @@ def test_collapsing_counts_each_distinct_row(rows):
 )
 def test_generalising(rule, given_values, labels):
     width = 5 if getattr(rule, "prefix", None) else 0
-    coarse = rule(read_column(pa.array(given_values), Reading(code_width=width)))
+    coarse = rule(read_column(pa.array(given_values), Conventions(code_width=width)))
     assert [label and rule.label(label) for label in coarse.per_row(np.array(coarse.labels(), object))] == labels
     assert len(set(coarse.keys())) == len(set(labels))

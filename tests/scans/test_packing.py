@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.transport import hand_over, summarise
 from synth_eval_spark.inputs.one_table import open_table
@@ -40,13 +40,13 @@ def test_packing_small_whole_numbers_changes_no_score(spark, monkeypatch, tmp_pa
     }
     plain = values(evaluate(*paths, **options))
     monkeypatch.setattr(ranges, "LEAST_ROWS", 0)
-    table = open_table(spark, paths[0], "real", "real", Reader())
+    table = open_table(spark, paths[0], "real", "real", ReaderOptions())
     assert set(ranges.scan_ranges(table, list(table.fields))) == {"age", "balance", "code", "flag"}
     assert values(evaluate(*paths, **options)) == same(plain)
 
 
 def packed(spark, stored, low, high):
-    table = open_table(spark, spark.sql(f"select explode(array({stored})) as age"), "real", "real", Reader())
+    table = open_table(spark, spark.sql(f"select explode(array({stored})) as age"), "real", "real", ReaderOptions())
     return replace(table, fields={"age": replace(table.fields["age"], wholes=SmallWholes(low, high))})
 
 

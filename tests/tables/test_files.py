@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.inputs.one_table import open_table
 from tests.support.tables import people, same, score, values
 
@@ -127,7 +127,7 @@ def test_json_keeps_its_order_and_no_form_needs_a_warning(result):
 )
 def test_a_faulty_file_is_refused_without_quoting_it(spark, tmp_path, name, content, message):
     with pytest.raises(InputError, match=message) as raised:
-        open_table(spark, saved(tmp_path, name, content), "real", "real", Reader())
+        open_table(spark, saved(tmp_path, name, content), "real", "real", ReaderOptions())
     assert "secret" not in str(raised.value)
 
 
@@ -143,13 +143,13 @@ def test_parts_with_their_columns_in_another_order_are_refused(spark, tmp_path, 
     saved(tmp_path, f"parts/{first}", "a,b\nxx,yy\n")
     saved(tmp_path, f"parts/{second}", "b,a\ny,x\n")
     with pytest.raises(InputError, match="another order") as raised:
-        open_table(spark, tmp_path / "parts", "real", "real", Reader())
+        open_table(spark, tmp_path / "parts", "real", "real", ReaderOptions())
     assert str(raised.value).startswith(named)
 
 
 def test_brackets_inside_json_text_are_not_nesting(spark, tmp_path):
     line = json.dumps({"note": '\\"' + "[{" * 60, "tags": [[1]]})
-    assert open_table(spark, saved(tmp_path, "a.jsonl", f"{line}\n" * 60), "real", "real", Reader()).rows == 60
+    assert open_table(spark, saved(tmp_path, "a.jsonl", f"{line}\n" * 60), "real", "real", ReaderOptions()).rows == 60
 
 
 def test_names_that_are_used_elsewhere_show_a_header(spark, tmp_path):
@@ -178,7 +178,7 @@ def test_neither_a_generator_that_took_a_person_for_the_header_nor_one_chance_na
 def test_rows_that_equal_the_only_name_are_not_dropped(spark, tmp_path):
     path = saved(tmp_path, "a.csv", "smoker\n" + "smoker\nno\n" * 20)
     with pytest.raises(InputError, match="can't be told from people"):
-        open_table(spark, path, "real", "real", Reader(header_row=1))
+        open_table(spark, path, "real", "real", ReaderOptions(header_row=1))
 
 
 def test_na_is_missing_only_where_a_file_has_it_among_its_numbers(spark, tmp_path):

@@ -5,7 +5,7 @@ from pyspark.errors import AnalysisException
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api.steps import _hidden
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.table import Caveats, Table, Tables
 from synth_eval_spark.inputs.catalog import read_catalog
@@ -92,7 +92,7 @@ def test_a_table_that_depends_on_its_reader_never_gives_a_pass_and_a_fail_stays(
 def test_a_hidden_candidate_blinds_only_itself_and_a_holdout_or_population_blinds_all():
     def table(role, name, hiding):
         record = Input(role=role, name=name, source=name, version=None, pinned=False, rows=1)
-        return Table(record, None, {}, Reader(), caveats=Caveats(hiding))
+        return Table(record, None, {}, ReaderOptions(), caveats=Caveats(hiding))
 
     real, a, b = table("real", "real", None), table("synthetic", "a", "is masked"), table("synthetic", "b", None)
     tables = Tables([real, a, b, table("holdout", "holdout", "is masked")], table("population", "all", "is masked"))
@@ -130,7 +130,7 @@ def test_a_filter_s_refusal_of_a_named_version_gives_the_fix_for_filters():
 @pytest.mark.connect
 def test_a_filter_is_found_beneath_a_dataframe_and_beneath_a_view(spark, guarded, tmp_path):
     def hiding(source):
-        return open_table(spark, source, "real", "real", Reader()).caveats.hiding
+        return open_table(spark, source, "real", "real", ReaderOptions()).caveats.hiding
 
     spark.sql("create view guarded.over as select age, region from guarded.mine")
     joined = spark.table("guarded.plain").select("age").union(spark.table("guarded.mine").select("age"))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark import InputError
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.inputs.files.headers import is_a_person
 from synth_eval_spark.inputs.files.layout import find_layout
 from synth_eval_spark.inputs.one_table import open_table
@@ -100,5 +100,5 @@ def test_files_and_frames_without_a_header_are_refused_unquoted(spark, tmp_path)
     frames = pd.read_csv(tmp_path / "a.csv", index_col=0), spark.read.csv(str(tmp_path / "a.csv"), header=True)
     for source in (tmp_path / "a.csv", tmp_path / "a.xlsx", *frames):
         with pytest.raises(InputError, match="header_row") as raised:
-            open_table(spark, source, "real", "real", Reader())
+            open_table(spark, source, "real", "real", ReaderOptions())
         assert not any(cell in str(raised.value) for cell in rows[0])

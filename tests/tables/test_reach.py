@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate, read_json
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.paths.reach import reach_input
@@ -62,7 +62,7 @@ def no_local_files(spark, there):
 
 
 def opened(spark, source):
-    table = open_table(spark, source, "real", "real", Reader())
+    table = open_table(spark, source, "real", "real", ReaderOptions())
     return table.input.source, table.rows
 
 

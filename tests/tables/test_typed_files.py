@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from synth_eval_spark import InputError, evaluate
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.inputs.files import statistics_files
 from synth_eval_spark.inputs.files.parquet_files import read_parquet
 from synth_eval_spark.inputs.one_table import open_table
@@ -33,7 +33,7 @@ TIMED = pd.DataFrame(
 
 
 def opened(spark, path, **options):
-    return open_table(spark, path, "real", "real", Reader(**options))
+    return open_table(spark, path, "real", "real", ReaderOptions(**options))
 
 
 def write_parquet(table, path, **types):
@@ -123,7 +123,7 @@ def test_a_statistics_file_past_the_limit_is_refused(spark, tmp_path, monkeypatc
 def test_long_durations_keep_their_days_and_one_stray_code_costs_no_labels(tmp_path):
     table = pd.DataFrame({"stay": [6 * 3600.0, 30 * 3600.0, 54 * 3600.0, None], "sex": [1.0, 2, 1, 9]})
     pyreadstat.write_sav(table, tmp_path / "a.sav", variable_format={"stay": "TIME8"}, variable_value_labels=LABELS)
-    read = statistics_files.read_statistics_file(tmp_path / "a.sav", "sav", Reader(), "real")
+    read = statistics_files.read_statistics_file(tmp_path / "a.sav", "sav", ReaderOptions(), "real")
     assert read["stay"].dt.total_seconds().equals(table["stay"])
     assert read["sex"].tolist() == ["Female", "Male", "Female", 9]
 

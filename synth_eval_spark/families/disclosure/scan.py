@@ -15,7 +15,7 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.disclosure.formulas import Disclosure
 from synth_eval_spark.families.disclosure.kernel import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
 from synth_eval_spark.profiling.subgroups import generalisation_of
-from synth_eval_spark.values.canonical import MISSING, Reading
+from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import View
@@ -37,9 +37,13 @@ def scan_disclosure(
         people, total = _population(tables.population, list(selection.keys), known, settings.population_count)
     kernel = partial(secrets, known, [_secret(column, selection) for column in sensitive])
     frames = [transform(table, selection.keys, kernel, SECRET_SCHEMA, grouped=True) for table in tables.all]
-    rows = group_and_join(frames, ["id1", "id2", "person", "secret", "cell", "exact", "number", "reach"])
+    rows = group_and_join(frames, ["digest1", "digest2", "combination", "secret", "cell", "exact", "number", "reach"])
     rows = _with_lessons(rows, tables.others, any(isinstance(column.cells, NumberCells) for column in sensitive))
-    rows = rows.withColumn("people", F.col("size")) if people is None else rows.join(people, ["id1", "id2"], "left")
+    rows = (
+        rows.withColumn("people", F.col("size"))
+        if people is None
+        else rows.join(people, ["digest1", "digest2"], "left")
+    )
     sums = _sums(rows, tables.others, len(sensitive)).orderBy("secret").collect()
     tables.real.expect_rows(round(sums[0].seen))
     if sums[0].uncovered:
@@ -69,7 +73,7 @@ def _secret(column: Column, selection: Selection) -> Secret:
 def _population(table: Table, keys: list[str], known: list[View], count: str | None) -> tuple[DataFrame, float]:
     if count:
         field = replace(
-            table.fields[column_key(count)], reading=Reading(decimal=table.reader.decimal or ".", only="number")
+            table.fields[column_key(count)], conventions=Conventions(decimal=table.reader.decimal or ".", only="number")
         )
         table, keys = replace(table, fields=table.fields | {column_key(count): field}), [*keys, column_key(count)]
     kernel = partial(population, known, len(keys) - 1 if count else None)
@@ -77,12 +81,12 @@ def _population(table: Table, keys: list[str], known: list[View], count: str | N
     total, unreadable = rows.agg(F.sum("people"), F.sum("unreadable")).collect()[0]
     if unreadable or not total:
         raise InputError(f"Column {count!r} of the population table should hold a count of 0 or more in every row.")
-    return rows.groupBy("id1", "id2").agg(F.sum("people").alias("people")), total
+    return rows.groupBy("digest1", "digest2").agg(F.sum("people").alias("people")), total
 
 
 def _with_lessons(rows: DataFrame, others: range, has_numbers: bool) -> DataFrame:
     """For each table k: its rows in the class (`allk`) and in the cell (`samek`), and the secrets that it teaches."""
-    of_secret = "partition by id1, id2, secret"
+    of_secret = "partition by digest1, digest2, secret"
     added = [f"sum(n0) over ({of_secret}) as size"]
     for k in others:
         offered = f"if(n{k} > 0, number, null)"
@@ -96,9 +100,9 @@ def _with_lessons(rows: DataFrame, others: range, has_numbers: bool) -> DataFram
             f"sum(n{k}) over ({of_secret}, cell) as same{k}",
             f"if({gap} < reach, 1, 0) as teaches{k}",
         ]
-    taught = [f"sum(teaches{k}) over (partition by id1, id2, person) as taught{k}" for k in others]
+    taught = [f"sum(teaches{k}) over (partition by digest1, digest2, combination) as taught{k}" for k in others]
     # One shuffle by class serves every window.
-    return rows.repartition("id1", "id2").selectExpr("*", *added).where("n0 > 0").selectExpr("*", *taught)
+    return rows.repartition("digest1", "digest2").selectExpr("*", *added).where("n0 > 0").selectExpr("*", *taught)
 
 
 def _sums(rows: DataFrame, others: range, secret_count: int) -> DataFrame:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Shape, Values
+from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Notation, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.text import matches, word_keys
 
@@ -52,7 +52,7 @@ def _texts(values: Values, shortest: int) -> pa.Array:
     if values.index is not None:
         values = values.take(np.flatnonzero(np.bincount(values.index, minlength=len(values.number))))
     key, size = values.key, np.abs(values.number)
-    is_whole = ~np.isin(values.shape, [Shape.DATE, Shape.TIME]) & (size == np.floor(size))
+    is_whole = ~np.isin(values.notation, [Notation.DATE, Notation.TIME]) & (size == np.floor(size))
     if values.text is not None:
         is_whole &= size < EXACT_WHOLE
     is_long = size >= 10 ** (shortest - 1) if shortest > 1 else True

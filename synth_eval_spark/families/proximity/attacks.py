@@ -23,23 +23,23 @@ class Targets:
     """People whom the attacker asks about, with the distance from each to its closest synthetic row."""
 
     distances: Floats
-    copies: Ints
+    repeats: Ints
 
     @classmethod
     def of(cls, queries: Queries, nearest: Nearest, subgroup: int | None = None) -> "Targets":
         chosen = slice(None) if subgroup is None else queries.subgroup == subgroup
-        return cls(nearest.closest[chosen], queries.copies[chosen])
+        return cls(nearest.closest[chosen], queries.repeats[chosen])
 
     @property
     def count(self) -> int:
-        return int(self.copies.sum())
+        return int(self.repeats.sum())
 
     def within(self, threshold: float) -> float:
-        return float(self.copies @ (self.distances <= threshold + TIE) / self.count)
+        return float(self.repeats @ (self.distances <= threshold + TIE) / self.count)
 
     def at_rank(self, rank: int) -> float:
         order = np.argsort(self.distances)
-        return float(self.distances[order][np.searchsorted(np.cumsum(self.copies[order]), rank)])
+        return float(self.distances[order][np.searchsorted(np.cumsum(self.repeats[order]), rank)])
 
 
 def membership_risk(real: Targets, holdout: Targets | None) -> tuple[Score, float | None]:

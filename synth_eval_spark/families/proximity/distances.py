@@ -17,9 +17,9 @@ def distance_scores(queries: Queries, to_real: Nearest) -> list[Score]:
     ratio = np.divide(closest, second, out=np.ones_like(closest), where=second > TIE)
     values = {
         "dcr_mean": queries.share(closest),
-        "dcr_median": quantile(closest, queries.copies, 0.5),
-        "dcr_p05": quantile(closest, queries.copies, 0.05),
-        "nndr_median": quantile(ratio, queries.copies, 0.5) if np.isfinite(second).all() else None,
+        "dcr_median": quantile(closest, queries.repeats, 0.5),
+        "dcr_p05": quantile(closest, queries.repeats, 0.05),
+        "nndr_median": quantile(ratio, queries.repeats, 0.5) if np.isfinite(second).all() else None,
     }
     return [
         Score(metric=metric, value=value, rows=queries.count, note=_TOO_FEW if value is None else None)
@@ -29,7 +29,7 @@ def distance_scores(queries: Queries, to_real: Nearest) -> list[Score]:
 
 def percentiles(queries: Queries, nearest: Nearest) -> list[float]:
     order = np.argsort(nearest.closest)
-    ranks = np.searchsorted(np.cumsum(queries.copies[order]), np.arange(1, 100) * queries.count / 100)
+    ranks = np.searchsorted(np.cumsum(queries.repeats[order]), np.arange(1, 100) * queries.count / 100)
     return [float(f"{distance:.4g}") for distance in nearest.closest[order][ranks]]
 
 

@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import Row as SparkRow
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.table import Content, slot_names
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files.headers import KnownNames
@@ -68,7 +68,7 @@ class _Shape:
     not_data: list[str]  # The title, header and units rows, each with its cells joined.
 
 
-def read_csv(spark: SparkSession, location: Location, reader: Reader, name: str, known: KnownNames) -> Content:
+def read_csv(spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
     source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}")
     shape = _find_shape(source, _head(source), reader, known)
     # Line by line, a file splits across tasks. Only quoted line breaks, which then look ragged, need it read whole.
@@ -104,7 +104,7 @@ def _head(source: _Source) -> list[str]:
     return [(line.line or "").removeprefix(_BOM).rstrip("\r").replace("\r", "\n") for line in lines]
 
 
-def _find_shape(source: _Source, head: list[str], reader: Reader, known: KnownNames) -> _Shape:
+def _find_shape(source: _Source, head: list[str], reader: ReaderOptions, known: KnownNames) -> _Shape:
     lines = [f"{line}\n" for text in head for line in text.split("\n")][:_HEAD_LINES]
     # Spark writes a quote inside a value as \", and everyone else as "".
     escape = reader.escape or (

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import pandas as pd
 from pyspark.sql import SparkSession
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.inputs.files.headers import KnownNames
@@ -24,7 +24,7 @@ MOST_BYTES = 30 * 2**20
 _HEAD_ROWS = 150
 
 
-def read_excel(spark: SparkSession, path: Path, reader: Reader, name: str, known: KnownNames) -> Content:
+def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
     if path.stat().st_size > MOST_BYTES:
         raise _too_large(path)
     option = f"`readers.{name}.sheet`"

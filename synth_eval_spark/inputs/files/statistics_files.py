@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from synth_eval_spark.config.reader import Reader
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 
 MOST_CELLS = 10_000_000
@@ -19,7 +19,7 @@ PROGRAMS = {
 }
 
 
-def read_statistics_file(path: Path, kind: str, reader: Reader, name: str) -> pd.DataFrame:
+def read_statistics_file(path: Path, kind: str, reader: ReaderOptions, name: str) -> pd.DataFrame:
     import pyreadstat  # Slow to import.
 
     program, function = PROGRAMS[kind]
