@@ -27,7 +27,7 @@ class Counter:
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
-        sizes = {i: int(levels[-1]) + 1 for i, levels in level_of.items()}
+        sizes = {i: cells.level_count for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
         starts = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in self.pairs)])
         pairs = np.array([(i, j, sizes[j], starts[n]) for n, (i, j) in enumerate(self.pairs)], np.uint64)
         tables = np.zeros(starts[-1], np.int64)
@@ -63,7 +63,7 @@ class Counter:
             values = batch.columns[i]
             if counts[i][:, outside].any():
                 foreign += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
-            if values.unreadable is not None and self.cells[i].size - 1 not in outside and values.unreadable.any():
+            if values.unreadable is not None and self.cells[i].missing not in outside and values.unreadable.any():
                 foreign += values.per_row(values.unreadable)
         return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
 

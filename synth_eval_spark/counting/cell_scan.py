@@ -28,9 +28,7 @@ def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: boo
     closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
     selection = Selection([column.key for column in columns])
     grouper = by.grouper(selection) if by else None
-    sizes = {
-        i: int(each.cells.levels[-1]) + 1 for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells)
-    }
+    sizes = {i: each.cells.level_count for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells)}
     budget = min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))
     counts: list[Counts] = []
     for pairs in _passes(sizes if with_pairs else {}, budget):

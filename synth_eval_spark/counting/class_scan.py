@@ -87,5 +87,5 @@ def _has_tail(column: Column, place: int, counts: list[Counts], holdout: int | N
     """A candidate's values that real lacks can share a cell and change no score; the holdout's test needs more."""
     if not isinstance(column.cells, CategoryCells):
         return False
-    unseen = 0 if holdout is None else counts[holdout].cells[place][:, -2].sum()
-    return bool(column.real_rows[-2] or unseen >= LEAST_ROWS_TO_TEST)
+    unseen = 0 if holdout is None else counts[holdout].cells[place][:, column.cells.rest].sum()
+    return bool(column.real_rows[column.cells.rest] or unseen >= LEAST_ROWS_TO_TEST)

@@ -39,13 +39,13 @@ class Foreign:
 
 def _by_chance(column: Column, profile: Profile) -> float:
     """The share of fresh people who would be foreign in a column: Good and Turing's estimate, for categories."""
-    new = 2 if column.kind == "numeric" else (column.real_rows[:-2] == 1).sum()
+    new = 2 if column.kind == "numeric" else (column.real_rows[column.cells.inside] == 1).sum()
     return float((new + profile.unreadable.get((0, column.name), 0)) / (column.real_rows.sum() + 1))
 
 
 def foreign_cells(column: Column) -> list[int]:
-    """They are next to each other, since the cell for missing is the last."""
-    return column.cells.outside + ([] if column.real_rows[-1] else [column.cells.size - 1])
+    """The cells that no real row could be in. They are next to each other, so a range tests for them all."""
+    return column.cells.outside + ([] if column.missing_rows else [column.cells.missing])
 
 
 def closed_columns(profile: Profile) -> dict[int, float]:
@@ -76,17 +76,18 @@ def foreign(summaries: Summaries, table: int) -> Foreign:
 def _column(summaries: Summaries, table: int, place: int) -> ForeignColumn:
     column, rows = summaries.profile.columns[place], summaries.rows[table]
     counts = summaries.counts[table].cells[place].sum(axis=0)
+    missing = int(counts[column.cells.missing])
     unreadable, real_unreadable = (summaries.profile.unreadable.get((n, column.name), 0) for n in (table, 0))
-    unreadable = min(unreadable, int(counts[-1]))
-    present, real_present = rows - counts[-1] + unreadable, summaries.rows[0] - column.real_rows[-1] + real_unreadable
+    unreadable = min(unreadable, missing)
+    present, real_present = rows - missing + unreadable, summaries.rows[0] - column.missing_rows + real_unreadable
     if column.kind == "numeric":
         outside, expected = counts[column.cells.outside].sum(), 2 + real_unreadable
     else:
         cells = summaries.cells[table, EVERYONE][place]
         # Missing is one of these classes, but it is no value, and so is neither foreign nor rare.
-        outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.real_rows[-1] else counts[-1])
-        expected = cells.count @ (cells.real == 1) - (column.real_rows[-1] == 1)
-    blank = 0 if column.real_rows[-1] else counts[-1] - unreadable
+        outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.missing_rows else missing)
+        expected = cells.count @ (cells.real == 1) - (column.missing_rows == 1)
+    blank = 0 if column.missing_rows else missing - unreadable
     present, found = present + blank, outside + unreadable + blank
     if not present or not real_present:
         return ForeignColumn(column, 0.0, 0.0, 0.0, "outside")

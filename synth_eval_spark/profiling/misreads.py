@@ -73,7 +73,7 @@ def _count(rows: int, column: Column, in_real: int, min_cell: int) -> str:
     if rows < min_cell:
         return f"Fewer than {min_cell}"
     # The distribution counts these and the empty cells together, so this count would give that of the empty ones.
-    empty = int(column.real_rows[-1]) - in_real
+    empty = column.missing_rows - in_real
     tells = in_real >= min_cell and (is_small(empty, min_cell) or hides_missing(column, min_cell))
     return f"At least {min_cell}" if tells else f"{rows:,}"
 

@@ -233,13 +233,13 @@ def _column(real: Table, facts: Facts, min_cell: int) -> Column:
         kind_given=facts.given is not None,
     )
     if facts.kind == "numeric" and numbers:
-        real_rows = np.r_[numbers.edge_rows, 0, 0, real.rows - numbers.rows]
+        bands = NumberCells(numbers.edges, field.type == "float")
+        real_rows = bands.rows(numbers.edge_rows, real.rows - numbers.rows)
         words = tuple(safe_words(facts.texts, facts.texts, min_cell))
-        return common(
-            NumberCells(numbers.edges, field.type == "float"), real_rows, clusters=numbers.clusters, words=words
-        )
+        return common(bands, real_rows, clusters=numbers.clusters, words=words)
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
-    real_rows = np.r_[top.rows, facts.present - top.rows.sum(), real.rows - facts.present]
+    cells = CategoryCells(top.keys)
+    real_rows = cells.rows(top.rows, facts.present, real.rows - facts.present)
     is_secret = facts.kind == "identifier" or facts.may_name_people
     labels = tuple(f"(value {rank + 1})" for rank in range(len(top.labels))) if is_secret else top.labels
-    return common(CategoryCells(top.keys), real_rows, labels, unnamed=is_secret, unsettled_key=facts.is_unsettled_key)
+    return common(cells, real_rows, labels, unnamed=is_secret, unsettled_key=facts.is_unsettled_key)

@@ -40,10 +40,10 @@ def find_subgroups(real: Table, column: Column, settings: Settings) -> By:
     if generalisation is None:
         return _by(column, None, column.cells, bars(column, settings.min_cell))
     (top,) = scan_commonest(real, [(column.key, generalisation)])
-    missing = int(column.real_rows[-1])
-    rows = np.r_[top.rows, real.rows - missing - top.rows.sum(), missing]
+    cells = CategoryCells(top.keys)
+    rows = cells.rows(top.rows, real.rows - column.missing_rows, column.missing_rows)
     labels = [generalisation.label(label) for label in top.labels]
-    return _by(column, generalisation, CategoryCells(top.keys), category_bars(labels, rows, settings.min_cell))
+    return _by(column, generalisation, cells, category_bars(cells, labels, rows, settings.min_cell))
 
 
 def _by(column: Column, generalisation: Generalisation | None, cells: Cells, shown: Bars) -> By:
@@ -54,7 +54,7 @@ def _by(column: Column, generalisation: Generalisation | None, cells: Cells, sho
     group_of_bar[own] = np.arange(len(own))
     rows = np.bincount(group_of_bar, shown.real_rows, len(own) + 1).astype(np.int64)
     secret = hidden(rows, shown.min_cell) | set(group_of_bar[list(hidden(shown.real_rows, shown.min_cell))].tolist())
-    if generalisation:  # Such a group less the bars within it could leave a small count.
+    if generalisation:  # Taking the column's own bars from such a group's size could leave a small count.
         secret = set(range(len(rows)))
     subgroups = Subgroups((*(shown.labels[bar] for bar in own), POOLED), rows, frozenset(secret))
     return By(column.key, generalisation, cells, group_of_bar[shown.bar_of_cell], subgroups)

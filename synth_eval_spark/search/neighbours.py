@@ -18,6 +18,10 @@ class Nearest:
     def closest(self) -> Floats:
         return self.distances[:, 0]
 
+    @property
+    def second(self) -> Floats:
+        return self.distances[:, 1]
+
 
 @dataclass(frozen=True)
 class Guesses:

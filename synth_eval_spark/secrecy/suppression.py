@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.record import Cell
 from synth_eval_spark.secrecy.round_edges import round_edges
-from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import Column
 
 OTHER = "(other values)"
@@ -25,6 +25,10 @@ class Bars:
     min_cell: int
     pool: int | None = None  # The bar of the rare values, and of those that real never has.
 
+    @property
+    def missing(self) -> int:
+        return len(self.labels) - 1
+
 
 def is_small(rows: int, min_cell: int) -> bool:
     return 0 < rows < min_cell
@@ -39,24 +43,24 @@ def hidden(rows: Ints, min_cell: int) -> set[int]:
 
 def bars(column: Column, min_cell: int) -> Bars:
     if isinstance(column.cells, NumberCells):
-        return _number_bars(column, column.cells.edges, min_cell)
-    return category_bars(list(column.labels), column.real_rows, min_cell)
+        return _number_bars(column, column.cells, min_cell)
+    return category_bars(column.cells, list(column.labels), column.real_rows, min_cell)
 
 
 def hides_missing(column: Column, min_cell: int) -> bool:
     """Whether the column's distribution hides how many real values are missing."""
-    rows = bars(column, min_cell).real_rows
-    return len(rows) - 1 in hidden(rows, min_cell)
+    shown = bars(column, min_cell)
+    return shown.missing in hidden(shown.real_rows, min_cell)
 
 
-def category_bars(labels: list[str], rows: Ints, min_cell: int) -> Bars:
-    named = int((rows[:-2] >= min_cell).sum())  # They come commonest first.
-    bar_of_cell = np.r_[np.minimum(np.arange(len(rows) - 1), named), named + 1]
+def category_bars(cells: CategoryCells, labels: list[str], rows: Ints, min_cell: int) -> Bars:
+    named = int((rows[cells.inside] >= min_cell).sum())  # They come commonest first.
+    bar_of_cell = np.r_[np.minimum(np.arange(cells.missing), named), named + 1]
     return Bars([*labels[:named], OTHER, MISSING], bar_of_cell, _sums(bar_of_cell, rows), min_cell, named)
 
 
-def _number_bars(column: Column, edges: Floats, min_cell: int) -> Bars:
-    rows = column.real_rows[: len(edges)]
+def _number_bars(column: Column, cells: NumberCells, min_cell: int) -> Bars:
+    rows = column.real_rows[cells.inside]
     # The first edge is the real minimum, which has a name of its own.
     names: dict[int, str | None] = {0: None, **round_edges(column, min_cell)}
     ends, held, left = [], 0, int(rows.sum())
@@ -65,7 +69,8 @@ def _number_bars(column: Column, edges: Floats, min_cell: int) -> Bars:
         if cell in names and held >= min_cell and left >= min_cell:
             ends.append(cell)
             held = 0
-    bar_of_cell = np.r_[np.searchsorted(ends, np.arange(len(edges))), len(ends), 0, len(ends) + 1]
+    bar_of_cell = np.searchsorted(ends, np.arange(cells.size))  # What is above the maximum falls in the top bar.
+    bar_of_cell[cells.below], bar_of_cell[cells.missing] = 0, len(ends) + 1
     labels = [_between(*pair) for pair in pairwise(["", *(names[end] for end in ends), ""])]
     return Bars([*labels, MISSING], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
 

@@ -34,8 +34,8 @@ def withheld(scores: list[Score], summaries: Summaries, min_cell: int) -> list[S
 
 def _telling_pairs(scores: list[Score], summaries: Summaries, min_cell: int) -> set[tuple[str | None, str | None]]:
     """A pair's `rows` leave out those where a number is missing, so they can give away how few those are."""
-    numerics = [column for column in summaries.profile.columns if column.kind == "numeric" and column.real_rows[-1]]
-    missing: dict[str | None, int] = {column.name: int(column.real_rows[-1]) for column in numerics}
+    numerics = [column for column in summaries.profile.columns if column.kind == "numeric" and column.missing_rows]
+    missing: dict[str | None, int] = {column.name: column.missing_rows for column in numerics}
     hidden = {column.name for column in numerics if hides_missing(column, min_cell)}
 
     def tells(pair: tuple[str | None, str | None], complete: int) -> bool:

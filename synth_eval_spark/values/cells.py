@@ -1,4 +1,4 @@
-"""The cells of a column. The last cell is always missing."""
+"""The cells of a column: the categories or bands in which its rows are counted."""
 
 from dataclasses import dataclass, field
 
@@ -13,47 +13,86 @@ PAIR_VALUES = 100
 
 @dataclass(frozen=True)
 class CategoryCells:
-    """The real table's commonest values, commonest first, then one cell for all the rest."""
+    """One cell for each of the real table's commonest values, commonest first, then `rest`, then `missing`."""
 
     keys: Ints = field(repr=False)
 
     @property
-    def size(self) -> int:
-        return len(self.keys) + 2
+    def inside(self) -> slice:
+        return slice(len(self.keys))
+
+    @property
+    def rest(self) -> int:
+        """The cell of the values that are not among the commonest."""
+        return len(self.keys)
 
     @property
     def outside(self) -> list[int]:
-        """The cell of the values that are not among the commonest."""
-        return [self.size - 2]
+        return [self.rest]
+
+    @property
+    def missing(self) -> int:
+        return self.rest + 1
+
+    @property
+    def size(self) -> int:
+        return self.missing + 1
 
     @property
     def levels(self) -> Ints:
-        """Each cell's level in a pair."""
+        """Each cell's level in a pair's table, which pools all but the commonest PAIR_VALUES."""
         kept = min(len(self.keys), PAIR_VALUES)
-        return np.r_[np.minimum(np.arange(self.size - 1), kept), kept + 1]
+        return np.r_[np.minimum(np.arange(self.missing), kept), kept + 1]
+
+    @property
+    def level_count(self) -> int:
+        return int(self.levels.max()) + 1
+
+    def rows(self, inside: Ints, present: int, missing: int) -> Ints:
+        """The rows in every cell, from those of the commonest values."""
+        return np.r_[inside, present - inside.sum(), missing]
 
     def of(self, values: Values) -> Ints:
         keys = values.key
-        cells = positions(keys, self.keys, len(self.keys))
-        cells[keys == MISSING] = self.size - 1
+        cells = positions(keys, self.keys, self.rest)
+        cells[keys == MISSING] = self.missing
         return values.per_row(cells)
 
 
 @dataclass(frozen=True)
 class NumberCells:
-    """One cell up to each edge, then above the real maximum, then below the real minimum."""
+    """One cell up to each edge, then `above` the real maximum, `below` the real minimum, and `missing`."""
 
     edges: Floats = field(repr=False)
     single: bool = False  # One side is a FLOAT, whose rounding must not move a value across its own edge.
 
     @property
-    def size(self) -> int:
-        return len(self.edges) + 3
+    def inside(self) -> slice:
+        return slice(len(self.edges))
+
+    @property
+    def above(self) -> int:
+        return len(self.edges)
+
+    @property
+    def below(self) -> int:
+        return self.above + 1
 
     @property
     def outside(self) -> list[int]:
-        """The cells above the real maximum and below the real minimum."""
-        return [self.size - 3, self.size - 2]
+        return [self.above, self.below]
+
+    @property
+    def missing(self) -> int:
+        return self.below + 1
+
+    @property
+    def size(self) -> int:
+        return self.missing + 1
+
+    def rows(self, inside: Ints, missing: int) -> Ints:
+        """The rows in every cell, for the real table, which has none outside its own range."""
+        return np.r_[inside, 0, 0, missing]
 
     def of(self, values: Values) -> Ints:
         precision = np.float32 if self.single else np.float64
@@ -64,8 +103,8 @@ class NumberCells:
         for edge in edges:
             cells += (numbers > edge).view(np.uint8)
         if len(edges):
-            cells[numbers < edges[0]] = self.size - 2
-        cells[np.isnan(numbers)] = self.size - 1
+            cells[numbers < edges[0]] = self.below
+        cells[np.isnan(numbers)] = self.missing
         return values.per_row(cells.astype(np.int64))
 
 

@@ -37,6 +37,10 @@ class Column:
     def key(self) -> str:
         return column_key(self.name)
 
+    @property
+    def missing_rows(self) -> int:
+        return int(self.real_rows[self.cells.missing])
+
 
 @dataclass(frozen=True)
 class Subgroups:

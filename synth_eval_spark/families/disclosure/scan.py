@@ -65,7 +65,7 @@ def scan_disclosure(
 
 def _secret(column: Column, selection: Selection) -> Secret:
     keys = column.cells.keys.tolist() if isinstance(column.cells, CategoryCells) else []
-    rows = [*zip(keys, column.real_rows, strict=False), (MISSING, column.real_rows[-1])]
+    rows = [*zip(keys, column.real_rows, strict=False), (MISSING, column.missing_rows)]
     obvious = tuple(key for key, count in rows if 2 * count >= column.real_rows.sum())
     return Secret(selection.view(column.key).position, column.cells, obvious, column.clusters)
 

@@ -26,12 +26,15 @@ def scan_alignments(tables: Tables, summaries: Summaries) -> Alignments:
     shifted = []
     for table in tables.candidates:
         for place, column in enumerate(columns):
-            real, own = (summaries.counts[number].cells[place].sum(axis=0)[:-1] for number in (0, table))
+            real, own = (
+                summaries.counts[number].cells[place].sum(axis=0)[: column.cells.missing] for number in (0, table)
+            )
             if not (real.any() and own.any()):
                 continue
             differs = same_population_p(Classes.of_cells(real, own)) < _DIFFERS
             if isinstance(column.cells, CategoryCells):
-                if relabelling := _relabelling(column.cells.keys, real[:-1], own[:-1], differs):
+                named = column.cells.inside
+                if relabelling := _relabelling(column.cells.keys, real[named], own[named], differs):
                     found[table][place] = relabelling
             elif differs:
                 shifted.append((table, place))

@@ -48,7 +48,7 @@ def epsilon_identifiability(queries: Queries, to_synthetic: Nearest | None, to_r
     metric = "epsilon_identifiability"
     if to_synthetic is None or to_real is None:
         return Score(metric=metric, note="Every real column is constant.")
-    share = queries.share(to_synthetic.closest < to_real.distances[:, 1] - TIE)
+    share = queries.share(to_synthetic.closest < to_real.second - TIE)
     return Score(metric=metric, value=share, rows=queries.count)
 
 
