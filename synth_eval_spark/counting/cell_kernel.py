@@ -8,6 +8,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.counting.moments import Centred
+from synth_eval_spark.counting.pair_tables import Pair, PairLayout
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import Grouper
@@ -19,7 +20,7 @@ SLICE = 2**15  # Pair tables leave in slices, so that merging many partitions ne
 class Counter:
     cells: tuple[Cells, ...]
     grouper: Grouper | None
-    pairs: tuple[tuple[int, int], ...]  # The categorical pairs to count.
+    pairs: tuple[Pair, ...]  # The categorical pairs to count.
     with_cells: bool
     with_moments: bool
     # The columns in which fresh people hardly ever bring a value that real lacks, each with its foreign cells.
@@ -28,9 +29,8 @@ class Counter:
     def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
         sizes = {i: cells.level_count for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
-        starts = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in self.pairs)])
-        pairs = np.array([(i, j, sizes[j], starts[n]) for n, (i, j) in enumerate(self.pairs)], np.uint64)
-        tables = np.zeros(starts[-1], np.int64)
+        pairs = PairLayout.of(self.pairs, sizes)
+        tables = np.zeros(pairs.size, np.int64)
         for batch in batches:
             codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=True)]
             levels = np.empty((len(codes), len(batch.repeats)), np.uint8)  # Only categoricals' rows are filled.
@@ -74,21 +74,3 @@ class Counter:
             yield ("moments", 0), centred.moments()
             for i, size in sizes.items():
                 yield ("levels", i), centred.level_sums(levels[i], size)
-
-
-@dataclass(frozen=True, slots=True)
-class Contingency:
-    """What the metrics need of one pair's table."""
-
-    chi_square: float
-    rows: int
-    levels: int  # The smaller of its numbers of non-empty rows and columns.
-    unseen_rows: int  # Rows in cells that are empty in real.
-
-
-def contingency(table: Ints, real: Ints) -> Contingency:
-    filled = table[table.any(axis=1)][:, table.any(axis=0)].astype(np.float64)
-    rows = filled.sum()
-    expected = np.outer(filled.sum(axis=1), filled.sum(axis=0)) / rows
-    chi_square = float(((filled - expected) ** 2 / expected).sum())
-    return Contingency(chi_square, int(rows), min(filled.shape), int(table[real == 0].sum()))

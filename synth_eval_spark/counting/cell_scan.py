@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.counting.cell_kernel import SLICE, Contingency, Counter, contingency
+from synth_eval_spark.counting.cell_kernel import SLICE, Counter
 from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
+from synth_eval_spark.counting.pair_tables import Contingency, Pair, PairLayout, contingency
 from synth_eval_spark.counting.summaries import Counts
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, summarise
@@ -19,8 +20,6 @@ from synth_eval_spark.values.columns import Column, Profile
 # One pass holds all pair tables unless they would take more memory than this, on a worker or on the driver.
 _CELLS_PER_TABLE = 16_000_000
 _CELLS_IN_ALL = 48_000_000
-
-Pair = tuple[int, int]
 
 
 def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> list[Counts]:
@@ -71,10 +70,9 @@ def _counts(summary: dict[Any, Any], columns: int) -> Counts:
 def _contingencies(
     summaries: list[dict[Any, Any]], pairs: tuple[Pair, ...], sizes: dict[int, int]
 ) -> Iterator[dict[Pair, Contingency]]:
-    ends = np.cumsum([0, *(sizes[i] * sizes[j] for i, j in pairs)])
-    real = None
+    layout, real = PairLayout.of(pairs, sizes), None
     for summary in summaries:
-        flat = np.concatenate([summary.pop(("pairs", start)) for start in range(0, ends[-1], SLICE)] or [[]])
-        own = {(i, j): flat[ends[n] : ends[n + 1]].reshape(sizes[i], sizes[j]) for n, (i, j) in enumerate(pairs)}
+        flat = np.concatenate([summary.pop(("pairs", start)) for start in range(0, layout.size, SLICE)] or [[]])
+        own = layout.tables(flat)
         real = real or own
         yield {pair: contingency(table, real[pair]) for pair, table in own.items()}

@@ -6,14 +6,16 @@ Indices are unsigned, which spares a check for negative ones at every step.
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
+from synth_eval_spark.counting.pair_tables import PairLayout
 from synth_eval_spark.engine.compiling import compiled
 
 
 @compiled()
-def add_pairs(levels: Array, pairs: Array, tables: Ints) -> None:
-    """`levels` has a row for each column. A pair is (first, second, the second's size, its start in `tables`)."""
-    for pair in range(len(pairs)):
-        first, second, size, start = levels[pairs[pair, 0]], levels[pairs[pair, 1]], pairs[pair, 2], pairs[pair, 3]
+def add_pairs(levels: Array, pairs: PairLayout, tables: Ints) -> None:
+    """Count each pair's rows into its table. `levels` has a row for each column."""
+    for pair in range(len(pairs.first)):
+        first, second = levels[pairs.first[pair]], levels[pairs.second[pair]]
+        size, start = pairs.width[pair], pairs.start[pair]
         for row in range(np.uint64(len(first))):
             tables[start + first[row] * size + second[row]] += 1
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.counting.cell_kernel import Contingency
 from synth_eval_spark.counting.moments import LevelSums, Moments
+from synth_eval_spark.counting.pair_tables import Contingency
 
 
 @dataclass(frozen=True)

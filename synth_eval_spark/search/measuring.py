@@ -1,26 +1,59 @@
 """The exact end of both compiled searches: a row that screening could not rule out is measured in double precision.
 
 Every column is a coordinate such that its Gower distance is min(|a - b|, 1): categories are whole numbers, and
-numerics are scaled by the real range.
+numerics are scaled by the real range. The compiled code takes its arrays in named tuples.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-from synth_eval_spark.arrays import Array
+from synth_eval_spark.arrays import Array, Floats, Ints
 from synth_eval_spark.engine.compiling import compiled
 from synth_eval_spark.search.hits import TIE
 
 MISSING_NUMBER = -1e300  # It is 0 from another, and 1 from everything else.
-# Sums may be reordered so that they vectorise, but a radius starts as infinity.
-FINITE_OR_NOT = {"nnan", "nsz", "contract", "reassoc"}
+# numba's fast arithmetic lets sums be vectorised. This is all of it but "no infinities", since a radius starts as one.
+FAST_WITH_INFINITY = {"nnan", "nsz", "contract", "reassoc"}
 
 
-@compiled(fastmath=FINITE_OR_NOT, inline="always")
-def measure(rows: Any, row: int, asked: Any, query: int, hits: Any, found: int) -> int:
-    """Record the row if it is as close as the query's `best` so far. Returns how many hits there now are."""
-    exact, repeats, labels = rows
+class Points(NamedTuple):
+    """Distinct rows of the searched table."""
+
+    coordinates: Floats
+    repeats: Ints
+    labels: Ints
+
+
+class Asked(NamedTuple):
+    """The queries."""
+
+    coordinates: Floats
+    weights: Floats  # Of the columns.
+    best: Floats  # Each query's closest distances so far, in order. The last is its radius.
+
+
+class Buffer(NamedTuple):
+    """Room for hits, in the order of `Hits`."""
+
+    query: Ints
+    distance: Floats
+    label: Ints
+    repeats: Ints
+
+
+class Progress(NamedTuple):
+    """How far a compiled search got before its buffer might have overflowed."""
+
+    queries: int
+    hits: int
+    rows: int  # The cost: rows that the tree screened, or that the sweep measured.
+
+
+@compiled(fastmath=FAST_WITH_INFINITY, inline="always")
+def measure(points: Points, row: int, asked: Asked, query: int, buffer: Buffer, found: int) -> int:
+    """Record the row if it is within the query's radius. Returns how many hits there now are."""
+    exact, repeats, labels = points
     queries, weights, best = asked
-    hit_query, hit_distance, hit_label, hit_repeats = hits
+    hit_query, hit_distance, hit_label, hit_repeats = buffer
     distance = 0.0
     for column in range(len(weights)):
         distance += weights[column] * min(abs(exact[row, column] - queries[query, column]), 1.0)
@@ -38,7 +71,7 @@ def measure(rows: Any, row: int, asked: Any, query: int, hits: Any, found: int) 
 
 @compiled(inline="always")
 def _admit(best: Array, query: int, distance: float, repeats: int) -> None:
-    """Keep the query's closest distances in order, one for each copy of a row."""
+    """Keep the query's closest distances in order, one for each repeat of a row."""
     depth = best.shape[1]
     for _ in range(min(repeats, depth)):
         place = depth - 1

@@ -9,7 +9,7 @@ import numpy as np
 from synth_eval_spark.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.search import sweep, tree
 from synth_eval_spark.search.hits import TIE
-from synth_eval_spark.search.measuring import MISSING_NUMBER
+from synth_eval_spark.search.measuring import MISSING_NUMBER, Asked, Buffer, Points, Progress
 
 _LEAF = 256
 _QUERY_LEAF = 8
@@ -19,13 +19,11 @@ _CELLS_AT_ONCE = 2**17
 _LARGEST_CAP = 127
 _MISSING_BYTE = 255  # Further than the largest cap from any number's byte.
 
-Points = tuple[Floats, Ints, Ints]  # Distinct rows' coordinates, copies and labels.
-
 
 @dataclass(frozen=True)
 class Index:
     rows: int
-    search: Callable[[tuple, Ints, tuple], tuple[int, int, int]]  # A compiled search, given all but the last three.
+    search: Callable[[Asked, Ints, Buffer], Progress]  # For the chosen queries, by their places.
 
 
 def _by_blocks(coarsen: Callable[[Floats], Array], points: Floats) -> Array:
@@ -46,20 +44,21 @@ class TreeScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
         self.highest = np.where(numeric, 3.0, np.inf)
         self.priority = _padded(weights * np.where(numeric, _NUMERIC_PRIORITY, 1.0), np.float32)
-        self.asked = _by_blocks(self._coarse, queries), _padded(weights, np.float32)
+        self.asked = tree.TreeQueries(_by_blocks(self._coarse, queries), _padded(weights, np.float32))
 
     def _coarse(self, points: Floats) -> Array:
         return _padded(np.clip(points, -2.0, self.highest), np.float32)
 
     def query_order(self) -> Ints:
         """Similar queries visit the same leaves, so taken together they find those in the processor's cache."""
-        return tree.build(self.asked[0].copy(), self.priority, _QUERY_LEAF)[0]
+        order, *_ = tree.build(self.asked.coordinates.copy(), self.priority, _QUERY_LEAF)
+        return order
 
     def index(self, points: Points) -> Index:
-        coarse = _by_blocks(self._coarse, points[0])
+        coarse = _by_blocks(self._coarse, points.coordinates)
         order, nodes, lows, highs = tree.build(coarse, self.priority, _LEAF)
-        built = nodes, lows, highs, np.ascontiguousarray(coarse.T)
-        rows = tuple(array.take(order, axis=0) for array in points)
+        built = tree.Tree(nodes, lows, highs, np.ascontiguousarray(coarse.T))
+        rows = Points(*(array.take(order, axis=0) for array in points))
         return Index(len(order), partial(tree.search, built, self.asked, rows))
 
 
@@ -74,7 +73,7 @@ class SweepScreen:
         # Rounding down can widen each numeric's gap by one unit. One more unit covers ties.
         rounding = int(numeric.sum()) + 1
         reaches, caps = _padded(self.caps * numeric, np.uint8), _padded(self.caps, np.uint8)
-        self.asked = _by_blocks(self._coarse, queries), reaches, caps, unit, rounding
+        self.asked = sweep.SweepQueries(_by_blocks(self._coarse, queries), reaches, caps, float(unit), rounding)
 
     def _coarse(self, points: Floats) -> Array:
         steps = np.minimum(np.clip(points - self.low, 0, 1) * self.scale, self.caps)
@@ -83,9 +82,9 @@ class SweepScreen:
 
     def indexes(self, points: Points) -> Iterator[Index]:
         step = max(_BLOCK_BYTES // len(self.caps) // sweep.TILE, 1) * sweep.TILE
-        for start in range(0, len(points[0]), step):
+        for start in range(0, len(points.repeats), step):
             block = slice(start, start + step)
-            rows = points[0][block], points[1][block], points[2][block]
-            coarse = np.pad(self._coarse(rows[0]), ((0, -len(rows[0]) % sweep.TILE), (0, 0)))
+            rows = Points(points.coordinates[block], points.repeats[block], points.labels[block])
+            coarse = np.pad(self._coarse(rows.coordinates), ((0, -len(rows.repeats) % sweep.TILE), (0, 0)))
             tiles = np.ascontiguousarray(coarse.reshape(-1, sweep.TILE, coarse.shape[1]).transpose(0, 2, 1))
-            yield Index(len(rows[0]), partial(sweep.search, tiles, self.asked, rows))
+            yield Index(len(rows.repeats), partial(sweep.search, tiles, self.asked, rows))

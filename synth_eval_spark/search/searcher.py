@@ -6,12 +6,12 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints, collapse, positions
 from synth_eval_spark.search.hits import TIE, Hits
-from synth_eval_spark.search.measuring import MISSING_NUMBER
+from synth_eval_spark.search.measuring import MISSING_NUMBER, Asked, Buffer, Points
 from synth_eval_spark.search.plan import Axis, Search
-from synth_eval_spark.search.screens import Index, Points, SweepScreen, TreeScreen
+from synth_eval_spark.search.screens import Index, SweepScreen, TreeScreen
 
 _TRIAL_QUERIES = 48
-# Costs for each row, where one that the tree screens costs 1.
+# What it costs to sweep a row and to measure one, as multiples of the cost of screening one in the tree.
 _SWEPT, _MEASURED = 0.15, 10.0
 
 
@@ -46,7 +46,7 @@ class Searcher:
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
         first, repeats = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
         coordinates = coordinates.T.copy()  # Under the same name, so that the first is freed before the next is made.
-        return coordinates.take(first, axis=0), repeats, labels[first]
+        return Points(coordinates.take(first, axis=0), repeats, labels[first])
 
     def _coordinates(self, features: Ints | list[Ints]) -> Floats:
         """A row for each axis."""
@@ -58,20 +58,21 @@ class Searcher:
     def _prunes_well(self, index: Index, points: Points) -> bool:
         """The sweep is tried on one block, with the radii that the tree has found."""
         trial = self.order[:: -(-self.count // _TRIAL_QUERIES)].copy()
-        asked, block = (self.queries, self.weights, self.best.copy()), next(self.sweep.indexes(points))
-        tried, _, screened = index.search(asked, trial, _buffers(index.rows))
-        swept, _, measured = block.search((*asked[:2], asked[2].copy()), trial[:tried], _buffers(block.rows))
-        return bool(screened / (tried * index.rows) <= _SWEPT + _MEASURED * measured / (swept * block.rows))
+        asked, block = Asked(self.queries, self.weights, self.best.copy()), next(self.sweep.indexes(points))
+        pruned = index.search(asked, trial, _buffer(index.rows))
+        swept = block.search(asked._replace(best=asked.best.copy()), trial[: pruned.queries], _buffer(block.rows))
+        screened, measured = pruned.rows / (pruned.queries * index.rows), swept.rows / (swept.queries * block.rows)
+        return bool(screened <= _SWEPT + _MEASURED * measured)
 
     def _run(self, indexes: Iterable[Index]) -> None:
         found: list[list[Array]] = []
         for index in indexes:
-            buffers, waiting = _buffers(index.rows), self.order
+            buffer, waiting = _buffer(index.rows), self.order
             while len(waiting):
-                done, count, _ = index.search((self.queries, self.weights, self.best), waiting, buffers)
+                done, count, _ = index.search(Asked(self.queries, self.weights, self.best), waiting, buffer)
                 waiting = waiting[done:]
-                near = buffers[1][:count] <= self.best[buffers[0][:count], -1] + TIE
-                found.append([buffer[:count][near] for buffer in buffers])
+                near = buffer.distance[:count] <= self.best[buffer.query[:count], -1] + TIE
+                found.append([array[:count][near] for array in buffer])
                 if sum(len(part[0]) for part in found) > 2**20:
                     self._keep(found)
         self._keep(found)
@@ -90,6 +91,6 @@ def _coordinate(feature: Ints, axis: Axis, levels: Ints | None) -> Floats:
     return np.nan_to_num(scaled, copy=False, nan=MISSING_NUMBER)
 
 
-def _buffers(rows: int) -> tuple[Ints, Floats, Ints, Ints]:
+def _buffer(rows: int) -> Buffer:
     size = rows + 2**18
-    return np.empty(size, np.int64), np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)
+    return Buffer(np.empty(size, np.int64), np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64))

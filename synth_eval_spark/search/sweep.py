@@ -5,17 +5,27 @@ so that the sum of the terms never passes the true distance by more than a known
 16-bit sum can wrap round, which only lowers it.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.compiling import compiled
-from synth_eval_spark.search.measuring import FINITE_OR_NOT, measure
+from synth_eval_spark.search.measuring import FAST_WITH_INFINITY, Asked, Buffer, Points, Progress, measure
 
 TILE = 1024  # Rows that are screened together.
 _STRIP = 128  # Rows that are passed over together, if none survives.
 _NO_LIMIT = 2**16 - 1
+
+
+class SweepQueries(NamedTuple):
+    """At one byte for each column."""
+
+    coordinates: Array
+    reaches: Array
+    caps: Array
+    unit: float  # The distance that a difference of 1 in a byte stands for.
+    rounding: int  # The most, in units, by which a sum of terms can pass the true distance.
 
 
 @compiled(inline="always")
@@ -26,9 +36,9 @@ def _term(first: Any, second: Any, reach: Any, cap: Any) -> Any:
 
 
 @compiled(inline="always")
-def _screen(tiles: Array, tile: int, coarse_asked: Any, query: int, halves: Array, out: Array) -> None:
+def _screen(tiles: Array, tile: int, coarse_asked: SweepQueries, query: int, halves: Array, out: Array) -> None:
     """Four columns a pass, as in the tree. A cap is under 128, so two terms still fit a byte."""
-    queries, reaches, caps = coarse_asked[:3]
+    queries, reaches, caps = coarse_asked.coordinates, coarse_asked.reaches, coarse_asked.caps
     for row in range(TILE):
         out[row] = 0
     for c in range(0, len(caps), 4):
@@ -48,17 +58,19 @@ def _limit(radius: float, unit: float, rounding: int) -> Any:
     return np.uint16(min(radius / unit + rounding, _NO_LIMIT))
 
 
-@compiled(fastmath=FINITE_OR_NOT)
-def search(tiles: Array, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
-    """As the tree's search, but the last figure is how many rows had to be measured."""
-    unit, rounding = coarse_asked[3:]
-    best, count = asked[2], len(rows[1])
+@compiled(fastmath=FAST_WITH_INFINITY)
+def search(
+    tiles: Array, coarse_asked: SweepQueries, points: Points, asked: Asked, chosen: Array, buffer: Buffer
+) -> Progress:
+    """Search for the `chosen` queries in turn, until the buffer may overflow."""
+    unit, rounding = coarse_asked.unit, coarse_asked.rounding
+    best, count = asked.best, len(points.repeats)
     halves, coarse = np.empty((2, TILE), np.uint8), np.empty((TILE // _STRIP, _STRIP), np.uint16)
     sums = coarse.reshape(TILE)
     found = measured = 0
     for done, query in enumerate(chosen):
-        if found + count > len(hits[0]):
-            return done, found, measured
+        if found + count > len(buffer.query):
+            return Progress(done, found, measured)
         limit = _limit(best[query, -1], unit, rounding)
         for tile in range(len(tiles)):
             _screen(tiles, tile, coarse_asked, query, halves, sums)
@@ -68,7 +80,7 @@ def search(tiles: Array, coarse_asked: Any, rows: Any, asked: Any, chosen: Array
                     least = min(least, coarse[strip, place])
                 for place in range(min(_STRIP, count - start) if least <= limit else 0):
                     if coarse[strip, place] <= limit:
-                        found = measure(rows, start + place, asked, query, hits, found)
+                        found = measure(points, start + place, asked, query, buffer, found)
                         limit = _limit(best[query, -1], unit, rounding)
                         measured += 1
-    return len(chosen), found, measured
+    return Progress(len(chosen), found, measured)

@@ -4,30 +4,45 @@ On categories it acts as a trie, and on numerics the boxes give the bound. Boxes
 precision, eight at a time.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.compiling import compiled
-from synth_eval_spark.search.measuring import FINITE_OR_NOT, measure
+from synth_eval_spark.search.measuring import FAST_WITH_INFINITY, Asked, Buffer, Points, Progress, measure
 
 _ONE = np.float32(1)
 _ZERO = np.float32(0)
+_START, _STOP, _FIRST_CHILD = range(3)  # The columns of `Tree.nodes`. A leaf's first child is 0.
+
+
+class Tree(NamedTuple):
+    nodes: Array
+    lows: Array  # The corners of each node's box.
+    highs: Array
+    columns: Array  # The coarse coordinates, with a row for each column.
+
+
+class TreeQueries(NamedTuple):
+    """In single precision."""
+
+    coordinates: Array
+    weights: Array
 
 
 @compiled(fastmath=True)
 def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Array, Array]:
-    """Sort `points` in place. Returns their order, each node's (start, stop, first child), and the boxes."""
+    """Sort `points` in place. Returns their order, and the nodes, lows and highs of a `Tree`."""
     count, width = points.shape
     most = 1 + 8 * (count // leaf) + 64
     order = np.arange(count)
     nodes = np.zeros((most, 3), np.int64)
     lows, highs = np.empty((most, width), np.float32), np.empty((most, width), np.float32)
-    nodes[0, 1] = count
+    nodes[0, _STOP] = count
     node, used = 0, 1
     while node < used:
-        start, stop = nodes[node, 0], nodes[node, 1]
+        start, stop = nodes[node, _START], nodes[node, _STOP]
         low, high = lows[node], highs[node]
         for column in range(width):
             low[column] = high[column] = points[start, column]
@@ -44,8 +59,9 @@ def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Arra
                 split, best = column, gain
         if stop - start > leaf and split >= 0 and used + 2 <= most:
             middle = _partition(points, order, start, stop, split, (np.float64(low[split]) + high[split]) / 2)
-            nodes[node, 2] = used
-            nodes[used, 0], nodes[used, 1], nodes[used + 1, 0], nodes[used + 1, 1] = start, middle, middle, stop
+            nodes[node, _FIRST_CHILD] = used
+            nodes[used, _START], nodes[used, _STOP] = start, middle
+            nodes[used + 1, _START], nodes[used + 1, _STOP] = middle, stop
             used += 2
         node += 1
     return order, nodes[:used], lows[:used], highs[:used]
@@ -77,7 +93,7 @@ def _to_box(queries: Array, query: int, lows: Array, highs: Array, node: int, we
 
 @compiled(fastmath=True, inline="always")
 def _screen(queries: Array, query: int, columns: Array, start: int, stop: int, weights: Array, out: Array) -> None:
-    """Rough distances to a leaf's rows. Four columns a pass keep the sums in registers; the width is padded to suit."""
+    """Coarse distances to a leaf's rows. Four columns a pass keep the sums in registers; the width is padded to suit."""
     # Unsigned indices spare the check for negative ones, which would keep the loops from being vectorised.
     first, count = np.uint64(start), np.uint64(stop - start)
     for row in range(count):
@@ -100,21 +116,20 @@ def _slack(radius: float) -> float:
     return radius * 1.0001 + 1e-6
 
 
-@compiled(fastmath=FINITE_OR_NOT)
-def search(tree: Any, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, hits: Any) -> tuple[int, int, int]:
-    """Search for the `chosen` queries in turn, until `hits` may overflow.
-
-    Returns how many queries were done, the number of hits, and how many rows were screened.
-    """
+@compiled(fastmath=FAST_WITH_INFINITY)
+def search(
+    tree: Tree, coarse_asked: TreeQueries, points: Points, asked: Asked, chosen: Array, buffer: Buffer
+) -> Progress:
+    """Search for the `chosen` queries in turn, until the buffer may overflow."""
     nodes, lows, highs, columns = tree
     queries, weights = coarse_asked
-    best, count = asked[2], columns.shape[1]
+    best, count = asked.best, columns.shape[1]
     coarse = np.empty(count, np.float32)
     stack, bounds = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1)
     found = screened = 0
     for done, query in enumerate(chosen):
-        if found + count > len(hits[0]):
-            return done, found, screened
+        if found + count > len(buffer.query):
+            return Progress(done, found, screened)
         limit = _slack(best[query, -1])
         stack[0], bounds[0], waiting = 0, 0.0, 1
         while waiting:
@@ -122,7 +137,7 @@ def search(tree: Any, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, h
             node = stack[waiting]
             if bounds[waiting] > limit:
                 continue
-            child = nodes[node, 2]
+            child = nodes[node, _FIRST_CHILD]
             if child:
                 left = _to_box(queries, query, lows, highs, child, weights)
                 right = _to_box(queries, query, lows, highs, child + 1, weights)
@@ -131,7 +146,7 @@ def search(tree: Any, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, h
                 stack[waiting + 1], bounds[waiting + 1] = child + near, min(left, right)
                 waiting += 2
                 continue
-            start, stop = nodes[node, 0], nodes[node, 1]
+            start, stop = nodes[node, _START], nodes[node, _STOP]
             screened += stop - start
             _screen(queries, query, columns, start, stop, weights, coarse)
             survivors, coarse_limit = 0, np.float32(limit)
@@ -139,6 +154,6 @@ def search(tree: Any, coarse_asked: Any, rows: Any, asked: Any, chosen: Array, h
                 survivors += coarse[place] <= coarse_limit
             for place in range(np.uint64(stop - start if survivors else 0)):
                 if coarse[place] <= limit:
-                    found = measure(rows, start + np.int64(place), asked, query, hits, found)
+                    found = measure(points, start + np.int64(place), asked, query, buffer, found)
                     limit = _slack(best[query, -1])
-    return len(chosen), found, screened
+    return Progress(len(chosen), found, screened)
