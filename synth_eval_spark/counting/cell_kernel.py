@@ -2,22 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
-from synth_eval_spark.counting.moments import Centred
+from synth_eval_spark.counting.moments import Centred, LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Pair, PairLayout
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import Grouper
 
 SLICE = 2**15  # Pair tables leave in slices, so that merging many partitions needs little memory.
 
+CELLS: Key[Ints] = Key("cells")  # By column.
+PAIRS: Key[Ints] = Key("pairs")  # By the start of a slice.
+MOMENTS: Key[Moments] = Key("moments")
+LEVEL_SUMS: Key[LevelSums] = Key("level sums")  # By column.
+FOREIGN_ROWS: Key[Ints] = Key("foreign rows")  # With at least one foreign value, and with at least two.
+
 
 @dataclass(frozen=True)
-class Counter:
+class CellCounter:
     cells: tuple[Cells, ...]
     grouper: Grouper | None
     pairs: tuple[Pair, ...]  # The categorical pairs to count.
@@ -26,7 +32,7 @@ class Counter:
     # The columns in which fresh people hardly ever bring a value that real lacks, each with its foreign cells.
     closed: tuple[tuple[int, list[int]], ...] = ()
 
-    def __call__(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
+    def __call__(self, batches: Iterable[Batch]) -> Iterator[Partial]:
         level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
         sizes = {i: cells.level_count for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
         pairs = PairLayout.of(self.pairs, sizes)
@@ -42,12 +48,12 @@ class Counter:
                 add_pairs(levels, pairs, tables)
             if self.with_cells:
                 counts = list(self._count_cells(batch, codes))
-                yield from ((("cells", i), rows) for i, rows in enumerate(counts))
-                yield ("foreign", 0), self._count_foreign(batch, codes, counts)
+                yield from (CELLS.at(i).holding(rows) for i, rows in enumerate(counts))
+                yield FOREIGN_ROWS.holding(self._count_foreign(batch, codes, counts))
             if self.with_moments:
                 yield from self._sum_moments(batch, levels, sizes)
         for start in range(0, len(tables), SLICE):
-            yield ("pairs", start), tables[start : start + SLICE]
+            yield PAIRS.at(start).holding(tables[start : start + SLICE])
 
     def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[Ints]:
         """For each column, a row of counts for each subgroup."""
@@ -67,10 +73,10 @@ class Counter:
                 foreign += values.per_row(values.unreadable)
         return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
 
-    def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[tuple[Any, Any]]:
+    def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[Partial]:
         numerics = [batch.columns[i].numbers() for i, cells in enumerate(self.cells) if isinstance(cells, NumberCells)]
         if numerics:
             centred = Centred(numerics)
-            yield ("moments", 0), centred.moments()
+            yield MOMENTS.holding(centred.moments())
             for i, size in sizes.items():
-                yield ("levels", i), centred.level_sums(levels[i], size)
+                yield LEVEL_SUMS.at(i).holding(centred.level_sums(levels[i], size))

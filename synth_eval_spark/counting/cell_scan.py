@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.counting.cell_kernel import SLICE, Counter
+from synth_eval_spark.counting.cell_kernel import CELLS, FOREIGN_ROWS, LEVEL_SUMS, MOMENTS, PAIRS, SLICE, CellCounter
+from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
 from synth_eval_spark.counting.pair_tables import Contingency, Pair, PairLayout, contingency
-from synth_eval_spark.counting.summaries import Counts
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, summarise
+from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.columns import Column, Profile
@@ -31,10 +31,10 @@ def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: boo
     budget = min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))
     counts: list[Counts] = []
     for pairs in _passes(sizes if with_pairs else {}, budget):
-        counter = Counter((), grouper, pairs, not counts, with_moments=with_pairs and not counts, closed=closed)
+        counter = CellCounter((), grouper, pairs, not counts, with_moments=with_pairs and not counts, closed=closed)
         kernels = {table: (table, replace(counter, cells=_cells(table, columns))) for table in tables.all}
         found = list(summarise(kernels, selection.keys).values())
-        counts = counts or [_counts(summary, len(columns)) for summary in found]
+        counts = counts or [_counts(summary) for summary in found]
         for each, contingencies in zip(counts, _contingencies(found, pairs, sizes), strict=True):
             each.pairs.update(contingencies)
     return counts
@@ -61,18 +61,17 @@ def _passes(sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
     yield tuple(pairs)
 
 
-def _counts(summary: dict[Any, Any], columns: int) -> Counts:
-    levels = {place: sums for (what, place), sums in summary.items() if what == "levels"}
-    cells = [summary["cells", place] for place in range(columns)]
-    return Counts(cells, {}, summary.get(("moments", 0)), levels, *summary["foreign", 0].tolist())
+def _counts(summary: Summary) -> Counts:
+    cells, (once, twice) = list(summary.under(CELLS).values()), summary[FOREIGN_ROWS].tolist()
+    return Counts(cells, {}, summary.get(MOMENTS), summary.under(LEVEL_SUMS), once, twice)
 
 
 def _contingencies(
-    summaries: list[dict[Any, Any]], pairs: tuple[Pair, ...], sizes: dict[int, int]
+    summaries: list[Summary], pairs: tuple[Pair, ...], sizes: dict[int, int]
 ) -> Iterator[dict[Pair, Contingency]]:
     layout, real = PairLayout.of(pairs, sizes), None
     for summary in summaries:
-        flat = np.concatenate([summary.pop(("pairs", start)) for start in range(0, layout.size, SLICE)] or [[]])
+        flat = np.concatenate([summary.pop(PAIRS.at(start)) for start in range(0, layout.size, SLICE)] or [[]])
         own = layout.tables(flat)
         real = real or own
         yield {pair: contingency(table, real[pair]) for pair, table in own.items()}

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.counting.class_kernel import CLASS_SCHEMA, Grouping, classes
+from synth_eval_spark.counting.counts import Classes, Counts
 from synth_eval_spark.counting.holdout import LEAST_ROWS_TO_TEST
-from synth_eval_spark.counting.summaries import Classes, Counts
 from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import Selection, transform

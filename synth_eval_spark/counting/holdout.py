@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.copies.formulas import unique_copy_risk
 from synth_eval_spark.metrics.summaries import Summaries

@@ -1,30 +1,35 @@
-"""Partial summaries: each partition adds up its own, and those with one key are then added together."""
+"""What runs on executors around every kernel: decoding its batches, and adding up its partial summaries."""
 
 import json
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
+from synth_eval_spark.model.summary import Finish, Key, Partial
 from synth_eval_spark.values.decoding import Batch, Decoder
 
+# A kernel takes one partition's batches. It must pickle: a module's function, a `partial` of one, or a dataclass.
+ArrowKernel = Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
+RowKernel = Callable[[Iterable[Batch]], Iterable[pa.RecordBatch]]  # Its rows go on to Spark.
+SummaryKernel = Callable[[Iterable[Batch]], Iterable[Partial]]
+Input = TypeVar("Input")
+
 PARTIAL_SCHEMA = "key string, state binary"
-ROWS = "rows"
+ROWS: Key[int] = Key("rows seen")
 _BYTES_PER_BATCH = 2**22
 
-Kernel = Callable[[Iterable[Any]], Iterable[Any]]
 
-
-def decoded(decoder: Decoder, kernel: Kernel, batches: Iterable[pa.RecordBatch]) -> Iterable[Any]:
+def decoded(decoder: Decoder, kernel: RowKernel, batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
     return kernel(decoder(batches))
 
 
-def counted(kernel: Kernel, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any]]:
-    """The kernel's partial summaries, and one more of the rows that it saw."""
+def counted(kernel: SummaryKernel, batches: Iterable[Batch]) -> Iterator[Partial]:
+    """The kernel's partial summaries, and the number of rows that it saw, which shows if a table has changed."""
     rows = 0
 
     def counting() -> Iterator[Batch]:
@@ -34,18 +39,20 @@ def counted(kernel: Kernel, batches: Iterable[Batch]) -> Iterator[tuple[Any, Any
             yield batch
 
     yield from kernel(counting())
-    yield ROWS, rows
+    yield ROWS.holding(rows)
 
 
-def partials(kernel: Kernel, batches: Iterable[Any]) -> Iterator[pa.RecordBatch]:
-    """From a kernel that yields (key, state), where states add with `+`."""
-    states: dict[Any, Any] = {}
+def partials(
+    kernel: Callable[[Iterable[Input]], Iterable[Partial]], batches: Iterable[Input]
+) -> Iterator[pa.RecordBatch]:
+    """One row for each key, with the sum of this partition's states."""
+    states: dict[Key[Any], Any] = {}
     for key, state in kernel(batches):
         states[key] = states[key] + state if key in states else state
     keys, blobs, size = [], [], 0
     while states:
         key, state = states.popitem()
-        keys.append(json.dumps(key))
+        keys.append(_write_key(key))
         blobs.append(pickle.dumps(state))
         size += len(blobs[-1])
         if size >= _BYTES_PER_BATCH or not states:
@@ -53,12 +60,18 @@ def partials(kernel: Kernel, batches: Iterable[Any]) -> Iterator[pa.RecordBatch]
             keys, blobs, size = [], [], 0
 
 
-def read_key(text: str) -> Any:
-    key = json.loads(text)
-    return tuple(key) if isinstance(key, list) else key
+def _write_key(key: Key[Any]) -> str:
+    return json.dumps([key.name, *key.index])
 
 
-def merge(finish: Callable[[Any, Any], Any] | None, group: pd.DataFrame) -> pd.DataFrame:
-    key = read_key(group["key"].iloc[0])
-    state = reduce(add, map(pickle.loads, group["state"]))
-    return group.iloc[:1].assign(state=[pickle.dumps(finish(key, state) if finish and key != ROWS else state)])
+def read_key(text: str) -> Key[Any]:
+    name, *index = json.loads(text)
+    return Key(name, tuple(index))
+
+
+def merge(finish: Finish[Any, Any] | None, group: pd.DataFrame) -> pd.DataFrame:
+    """All the partitions' rows for one key, as one row."""
+    key, state = read_key(group["key"].iloc[0]), reduce(add, map(pickle.loads, group["state"]))
+    if finish:
+        key, state = finish(key, state)
+    return group.iloc[:1].assign(key=_write_key(key), state=[pickle.dumps(state)])

@@ -1,25 +1,38 @@
 """Getting columns to kernels, and their summaries back, with nothing that Spark Connect lacks."""
 
 import pickle
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any, TypeVar
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.failures import NOT_INSTALLED
-from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, ROWS, Kernel, counted, decoded, merge, partials, read_key
+from synth_eval_spark.engine.partials import (
+    PARTIAL_SCHEMA,
+    ROWS,
+    ArrowKernel,
+    RowKernel,
+    SummaryKernel,
+    counted,
+    decoded,
+    merge,
+    partials,
+    read_key,
+)
 from synth_eval_spark.engine.table import Field, Table
+from synth_eval_spark.model.summary import Finish, Summary
 from synth_eval_spark.values.decoding import Decoder, Packing
 from synth_eval_spark.values.generalise import Generalisation, View
 from synth_eval_spark.version import VERSION
 
 Name = TypeVar("Name", bound=Hashable)
 
-# Whole-stage code generation makes one method of a projection, and the JVM never compiles one of over 8,000 bytes.
-# A zero that Spark can't generate code for makes it use its other generator, which splits its methods.
+# Spark turns a whole projection into one Java method, and the JVM only interprets a method of over 8,000 bytes.
+# Adding an expression that Spark can't treat so (its value is 0) makes it fall back to many small methods.
 _MOST_HASHES_IN_ONE_METHOD = 32
 _HASHES_PER_WHOLE = 2  # The code that packs a whole number is longer than that for a hash.
 _SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
@@ -37,11 +50,11 @@ class Selection:
         return View(self.keys.index(key), generalisation)
 
 
-def run_kernel(frame: DataFrame, kernel: Kernel, schema: str) -> DataFrame:
+def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
     payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
 
     # A nested function travels as code, so it can run, and say what is wrong, where this package is not installed.
-    def task(batches: Iterable[Any]) -> Iterator[Any]:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         try:
             from synth_eval_spark.version import VERSION as installed
 
@@ -103,7 +116,7 @@ def _code(column: Field) -> str:
     return sql
 
 
-def transform(table: Table, keys: Sequence[str], kernel: Kernel, schema: str, grouped: bool = False) -> DataFrame:
+def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
     """For a kernel that turns batches of values into rows for Spark."""
     frame, decoder = hand_over(table, keys, grouped)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
@@ -114,24 +127,24 @@ def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
     return reduce(lambda a, b: a.union(b), (frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames)))
 
 
-def merged(frames: Sequence[DataFrame], finish: Callable[[Any, Any], Any] | None = None) -> list[dict[Any, Any]]:
+def merged(frames: Sequence[DataFrame], finish: Finish[Any, Any] | None = None) -> list[Summary]:
     """Each frame's partial summaries, added up in Spark: what reaches the driver does not grow with the partitions."""
     grouped = numbered(frames, "source").groupBy("source", "key")
-    summaries: list[dict[Any, Any]] = [{} for _ in frames]
+    summaries = [Summary() for _ in frames]
     for row in grouped.applyInPandas(lambda group: merge(finish, group), f"{PARTIAL_SCHEMA}, source int").collect():
-        summaries[row.source][read_key(row.key)] = pickle.loads(row.state)
+        summaries[row.source].states[read_key(row.key)] = pickle.loads(row.state)
     return summaries
 
 
 def summarise(
-    scans: Mapping[Name, tuple[Table, Kernel]], keys: Sequence[str], finish: Callable[[Any, Any], Any] | None = None
-) -> dict[Name, dict[Any, Any]]:
-    """Run kernels that yield (key, state) over their tables, all in one job."""
+    scans: Mapping[Name, tuple[Table, SummaryKernel]], keys: Sequence[str], finish: Finish[Any, Any] | None = None
+) -> dict[Name, Summary]:
+    """Run each kernel over its table, all in one job. A batch's columns are those of `keys`, in that order."""
     frames = [
         transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
         for table, kernel in scans.values()
     ]
     summaries = merged(frames, finish)
     for (table, _), summary in zip(scans.values(), summaries, strict=True):
-        table.expect_rows(summary.pop(ROWS, 0))
+        table.expect_rows(summary.get(ROWS) or 0)
     return dict(zip(scans, summaries, strict=True))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.counting.summaries import Classes, Counts
+from synth_eval_spark.counting.counts import Classes, Counts
 from synth_eval_spark.families.disclosure.formulas import Disclosure
 from synth_eval_spark.families.identifiers.formulas import Sighting
 from synth_eval_spark.search.neighbours import Neighbours

@@ -12,6 +12,7 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.table import Table, Tables
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.profiling.commonest import Commonest, scan_commonest
 from synth_eval_spark.profiling.conventions import contents, has_dotted_codes, kept_its_codes, settle, unreadable_rows
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
@@ -24,7 +25,7 @@ from synth_eval_spark.values.canonical import EXACT_WHOLE, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
 from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
-from synth_eval_spark.values.histogram import histograms, number_profile
+from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.text_profile import TextProfile
 
@@ -130,8 +131,8 @@ def _scan_numbers(real: Table, facts: list[Facts], settings: Settings) -> None:
         return
     sensitive = set(map(column_key, settings.sensitive))
     secrets = frozenset(place for place, each in enumerate(chosen) if each.key in sensitive)
-    finish = partial(number_profile, settings.bins, secrets)
-    profiles = summarise({0: (real, histograms)}, [each.key for each in chosen], finish)[0]
+    finish = Finish(HISTOGRAM, NUMBER_PROFILE, partial(number_profile, settings.bins, secrets))
+    profiles = summarise({real: (real, histograms)}, [each.key for each in chosen], finish)[real].under(NUMBER_PROFILE)
     for place, each in enumerate(chosen):
         each.numbers = profiles[place]
         if each.given == "numeric" and each.present and not profiles[place].rows:

@@ -10,7 +10,7 @@ from synth_eval_spark.engine.transport import merged, run_kernel
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import Clue
-from synth_eval_spark.values.text_profile import TextProfile, profile_columns
+from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, profile_columns
 
 
 def first_conventions(table: Table, missing: tuple[str, ...]) -> Conventions:
@@ -27,7 +27,8 @@ def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str,
         spellings = counts.count().selectExpr("position", "text", "xxhash64(text) as hash", "`count` as `rows`")
         kernel = partial(partials, partial(profile_columns, first_conventions(table, missing)))
         frames.append(run_kernel(spellings, kernel, PARTIAL_SCHEMA))
-    found = dict(zip(filter(text.get, tables), merged(frames) if frames else [], strict=True))
+    summaries = [summary.under(TEXT_PROFILE) for summary in merged(frames)] if frames else []
+    found = dict(zip(filter(text.get, tables), summaries, strict=True))
     for table, text_profiles in found.items():
         table.expect_rows(int(text_profiles[0].rows.sum()) if text_profiles else 0)
     return [{key: found[table][place] for place, key in enumerate(text[table])} for table in tables]

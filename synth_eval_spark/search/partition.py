@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.search.hits import Hits
 from synth_eval_spark.search.plan import Search
@@ -12,12 +13,10 @@ from synth_eval_spark.values.decoding import Batch
 
 _CHUNK_CELLS = 6_000_000
 _QUERIES_PER_SLICE = 4096
+HITS: Key[Hits] = Key("hits")  # By search, then by the first query of a slice.
 
 
-def search_partition(
-    encoder: Encoder, searches: list[Search], batches: Iterable[Batch]
-) -> Iterator[tuple[tuple[int, int], Hits]]:
-    """Hits by (search, slice of its queries)."""
+def search_partition(encoder: Encoder, searches: list[Search], batches: Iterable[Batch]) -> Iterator[Partial]:
     from synth_eval_spark.search.searcher import Searcher  # The driver describes searches, but need not load numba.
 
     searchers = [Searcher(search) for search in searches]
@@ -28,7 +27,8 @@ def search_partition(
     for number, searcher in enumerate(searchers):
         hits = searcher.hits
         for start in range(0, searcher.count, _QUERIES_PER_SLICE):
-            yield (number, start), hits.where(slice(*np.searchsorted(hits.query, [start, start + _QUERIES_PER_SLICE])))
+            own = slice(*np.searchsorted(hits.query, [start, start + _QUERIES_PER_SLICE]))
+            yield HITS.at(number).at(start).holding(hits.where(own))
 
 
 def _chunks(matrices: Iterable[Ints]) -> Iterator[Ints]:

@@ -12,7 +12,7 @@ from synth_eval_spark.arrays import Ints, uniform
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise, transform
 from synth_eval_spark.search.features import Encoder
-from synth_eval_spark.search.sampling import RANDOM_SCHEMA, QueryRows, pick, random_numbers
+from synth_eval_spark.search.sampling import QUERY_ROWS, RANDOM_SCHEMA, QueryRows, pick, random_numbers
 
 _SALTS = {"real": 0, "synthetic": 1, "holdout": 2}
 
@@ -80,7 +80,7 @@ def _fetch(
     }
     fetched = {}
     for number, summary in summarise(kernels, keys).items():
-        for rows in summary.values():
+        if rows := summary.get(QUERY_ROWS):
             drawn = draws[number]
             fetched[number] = (
                 replace(rows, repeats=drawn.repeats[np.searchsorted(drawn.digests, rows.digest1)]) if drawn else rows

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Ints, collapse, digest, run_starts, uniform
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.values.decoding import Batch
 
@@ -55,9 +56,10 @@ class QueryRows:
         return QueryRows.distinct(*(np.hstack(pair) for pair in pairs))
 
 
-def pick(
-    encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]
-) -> Iterator[tuple[int, QueryRows]]:
+QUERY_ROWS: Key[QueryRows] = Key("query rows")
+
+
+def pick(encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]) -> Iterator[Partial]:
     """One part of the queries: of the rows whose first digest was drawn, or of all rows."""
     for batch in batches:
         matrix = encoder(batch)
@@ -66,4 +68,5 @@ def pick(
         if drawn is not None:
             wanted &= drawn[np.minimum(np.searchsorted(drawn, digest1), len(drawn) - 1)] == digest1
         if wanted.any():
-            yield part, QueryRows.distinct(digest1[wanted], digest2[wanted], matrix[:, wanted], batch.repeats[wanted])
+            rows = QueryRows.distinct(digest1[wanted], digest2[wanted], matrix[:, wanted], batch.repeats[wanted])
+            yield QUERY_ROWS.holding(rows)

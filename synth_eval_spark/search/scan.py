@@ -14,7 +14,7 @@ from synth_eval_spark.engine.table import Tables
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.search.hits import Hits
 from synth_eval_spark.search.neighbours import Guesses, Lookup, Nearest, Neighbours, Queries
-from synth_eval_spark.search.partition import search_partition
+from synth_eval_spark.search.partition import HITS, search_partition
 from synth_eval_spark.search.plan import Search, SearchPlan, Space
 from synth_eval_spark.search.queries import batches, draw
 from synth_eval_spark.search.sampling import QueryRows
@@ -91,10 +91,10 @@ def _search_table(
     table, count = tables.all[searched], sum(search.queries.shape[1] for search in searches)
     log.info("Searching all %s rows of %s for the neighbours of %s queries", f"{table.rows:,}", table, f"{count:,}")
     encoder = plan.aligned[searched] if aligned else plan.encoder
-    slices = summarise({0: (table, partial(search_partition, encoder, list(searches)))}, plan.keys)[0]
+    summary = summarise({table: (table, partial(search_partition, encoder, list(searches)))}, plan.keys)[table]
     answers: dict[Lookup, Answer] = {}
     for number, (space, lookups) in enumerate(shared.items()):
-        parts = [slices[key].arrays for key in sorted(slices) if key[0] == number]
+        parts = [part.arrays for part in summary.under(HITS.at(number)).values()]
         hits = Hits(searches[number].depth, *map(np.concatenate, zip(*parts, strict=True)))
         for lookup, query in zip(lookups, places[number], strict=True):
             rows = batch[lookup.asked]

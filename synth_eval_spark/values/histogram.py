@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints, run_starts
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch
 
 FEW_VALUES = 10  # Whole numbers with no more distinct values than this are categories.
@@ -98,11 +99,15 @@ class NumberProfile:
     clusters: Clusters | None
 
 
-def histograms(batches: Iterable[Batch]) -> Iterator[tuple[int, Histogram]]:
+HISTOGRAM: Key[Histogram] = Key("histogram")
+NUMBER_PROFILE: Key[NumberProfile] = Key("number profile")
+
+
+def histograms(batches: Iterable[Batch]) -> Iterator[Partial]:
     for batch in batches:
         for column, values in enumerate(batch.columns):
             rows = None if values.index is None else np.bincount(values.index, minlength=len(values.number))
-            yield column, Histogram.of(values.number, rows)
+            yield HISTOGRAM.at(column).holding(Histogram.of(values.number, rows))
 
 
 def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: Histogram) -> NumberProfile:

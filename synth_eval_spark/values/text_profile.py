@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import Conventions, Notation
 from synth_eval_spark.values.decoding import Spellings, joined
 from synth_eval_spark.values.text import Clue, code_clues, matches, read_text
@@ -42,6 +43,9 @@ class TextProfile:
         )
 
 
+TEXT_PROFILE: Key[TextProfile] = Key("text profile")
+
+
 def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     # Any order will do here: the point is to learn that 03/04/2020 is a date, and the clues say if it is settled.
     values, clues = read_text(spellings.texts, replace(conventions, day_first=True))
@@ -63,14 +67,15 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     )
 
 
-def profile_columns(conventions: Conventions, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, TextProfile]]:
+def profile_columns(conventions: Conventions, batches: Iterable[pa.RecordBatch]) -> Iterator[Partial]:
     """From rows of (position, text, hash, rows), each spelling once."""
     for table in joined(batches):
         columns = table["position"].to_numpy()
         for column in np.unique(columns).tolist():
             part = table.filter(pa.array(columns == column))
             texts = part["text"].combine_chunks().cast(pa.string())
-            yield column, text_profile(Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy()), conventions)
+            spellings = Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy())
+            yield TEXT_PROFILE.at(column).holding(text_profile(spellings, conventions))
 
 
 def _first_words(words: Counter[str]) -> dict[str, int]:

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from synth_eval_spark.counting import holdout
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.counting.pair_tables import contingency
-from synth_eval_spark.counting.summaries import Classes
 from synth_eval_spark.families.copies import formulas as copies
 from synth_eval_spark.families.fidelity import distances as fidelity
 from synth_eval_spark.families.fidelity.comparison import welch

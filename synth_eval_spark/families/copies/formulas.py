@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.scores import Score
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column
 

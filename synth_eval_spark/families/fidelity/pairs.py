@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from synth_eval_spark.arrays import Flags, Floats
+from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.moments import LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Contingency
-from synth_eval_spark.counting.summaries import Counts
 from synth_eval_spark.families.fidelity.distances import overall
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column

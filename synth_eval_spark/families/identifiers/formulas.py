@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE, Column, Profile
 

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
 from synth_eval_spark.engine.transport import numbered, transform
 from synth_eval_spark.families.identifiers.formulas import Sighting, Tally

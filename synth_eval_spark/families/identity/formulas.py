@@ -1,6 +1,6 @@
 """Identity disclosure risk (Hu's eq. 1) and the unique classes, as sums over the histogram of class sizes."""
 
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.model.scores import Score
 
 

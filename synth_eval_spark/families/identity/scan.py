@@ -5,7 +5,7 @@ from itertools import combinations
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
-from synth_eval_spark.counting.summaries import Classes
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.table import Tables
 from synth_eval_spark.profiling.subgroups import By, generalisation_of
 from synth_eval_spark.values.columns import Column

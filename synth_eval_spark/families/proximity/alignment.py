@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints, positions
+from synth_eval_spark.model.summary import Key
 from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.histogram import Histogram
 
@@ -49,6 +50,9 @@ class Relabelling:
 
 
 Alignment = Rescaling | Relabelling
+
+
+KNOTS: Key[Floats] = Key("knots")
 
 
 def knots(real_rows: int, column: int, histogram: Histogram) -> Floats:

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.counting.holdout import same_population_p
-from synth_eval_spark.counting.summaries import Classes
 from synth_eval_spark.engine.table import Tables
 from synth_eval_spark.engine.transport import summarise
-from synth_eval_spark.families.proximity.alignment import Alignment, Relabelling, Rescaling, knots
+from synth_eval_spark.families.proximity.alignment import KNOTS, Alignment, Relabelling, Rescaling, knots
 from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.values.cells import CategoryCells
-from synth_eval_spark.values.histogram import histograms
+from synth_eval_spark.values.histogram import HISTOGRAM, histograms
 
 _DIFFERS = 1e-4  # The p-value under which a column is taken to differ from real's.
 
@@ -41,9 +42,12 @@ def scan_alignments(tables: Tables, summaries: Summaries) -> Alignments:
     if shifted:
         places = sorted({place for _, place in shifted})
         scans = {number: (tables.all[number], histograms) for number in {0, *(table for table, _ in shifted)}}
-        ranked = summarise(scans, [columns[place].key for place in places], partial(knots, tables.real.rows))
+        finish = Finish(HISTOGRAM, KNOTS, partial(knots, tables.real.rows))
+        ranked = summarise(scans, [columns[place].key for place in places], finish)
         for table, place in shifted:
-            found[table][place] = Rescaling.between(*(ranked[number][places.index(place)] for number in (table, 0)))
+            found[table][place] = Rescaling.between(
+                *(ranked[number][KNOTS.at(places.index(place))] for number in (table, 0))
+            )
     return dict(found)
 
 

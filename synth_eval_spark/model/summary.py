@@ -1,0 +1,63 @@
+"""What a kernel sums up about a table. Each partition yields partial states, and those with one key are added."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+State = TypeVar("State")  # Anything that adds with `+`, in any order, and whose size does not grow with the rows.
+Finished = TypeVar("Finished")
+
+
+@dataclass(frozen=True)
+class Key(Generic[State]):
+    """Names a state and gives its type, as in `CELLS: Key[Ints] = Key("cells")`."""
+
+    name: str
+    index: tuple[int, ...] = ()
+
+    def at(self, place: int) -> "Key[State]":
+        """One of many, such as a column's."""
+        return Key(self.name, (*self.index, place))
+
+    def holding(self, state: State) -> "Partial":
+        return Partial(self, state)
+
+
+class Partial(NamedTuple):
+    key: Key[Any]
+    state: Any
+
+
+@dataclass
+class Summary:
+    """One table's states, each added up over all its partitions."""
+
+    states: dict[Key[Any], Any] = field(default_factory=dict)
+
+    def __getitem__(self, key: Key[State]) -> State:
+        return self.states[key]
+
+    def get(self, key: Key[State]) -> State | None:
+        return self.states.get(key)
+
+    def pop(self, key: Key[State]) -> State:
+        return self.states.pop(key)
+
+    def under(self, key: Key[State]) -> dict[int, State]:
+        """The states of `key.at(place)`, in the order of their places."""
+        own = (each for each in self.states if each.index and Key(each.name, each.index[:-1]) == key)
+        return {each.index[-1]: self.states[each] for each in sorted(own, key=lambda each: each.index)}
+
+
+@dataclass(frozen=True)
+class Finish(Generic[State, Finished]):
+    """Turns each whole state under `key` into something smaller, before it leaves the executors."""
+
+    key: Key[State]
+    into: Key[Finished]
+    shrink: Callable[[int, State], Finished]  # Given the state's place.
+
+    def __call__(self, key: Key[Any], state: Any) -> Partial:
+        if key.name != self.key.name:
+            return Partial(key, state)
+        return self.into.at(key.index[-1]).holding(self.shrink(key.index[-1], state))
