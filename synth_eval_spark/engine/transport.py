@@ -67,12 +67,17 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
     return frame.mapInArrow(task, schema)
 
 
-def hand_over(table: Table, keys: Sequence[str], grouped: bool = False) -> tuple[DataFrame, Decoder]:
-    """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones."""
+def hand_over(
+    table: Table, keys: Sequence[str], grouped: bool = False, carried: Sequence[str] = ()
+) -> tuple[DataFrame, Decoder]:
+    """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones.
+
+    `carried` is the SQL of further fields, which are not decoded.
+    """
     fields, packings = _pack([table.fields[key] for key in keys])
     names = [f"_field{place}" for place in range(len(fields))]
     frame = table.frame.selectExpr(
-        *(f"{' | '.join(parts)} as {name}" for parts, name in zip(fields, names, strict=True))
+        *(f"{' | '.join(parts)} as {name}" for parts, name in zip(fields, names, strict=True)), *carried
     )
     return frame.groupBy(*names).count() if grouped else frame, Decoder(tuple(packings), grouped)
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, positions
+from synth_eval_spark.arrays import Array, Ints, digest, positions
 from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Values
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import marker_keys, read_text
@@ -110,6 +110,10 @@ class Batch:
     columns: list[Values]
     repeats: Ints  # How many of the table's rows each row stands for.
 
+    def digests(self, places: Iterable[int]) -> Ints:
+        """What identifies each row in any scan of any table: give all the columns, or for a person, their key."""
+        return digest([self.columns[place].keys() for place in places], 0)
+
 
 @dataclass(frozen=True)
 class Decoder:
@@ -117,11 +121,15 @@ class Decoder:
     grouped: bool
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+        return (batch for batch, _ in self.with_sources(batches))
+
+    def with_sources(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Batch, pa.Table]]:
+        """Each batch of values, with the same rows as they arrived."""
         readers = [(packing.position, packing.reader()) for packing in self.packings]
         for table in joined(batches, min(_BATCH_ROWS, _BATCH_CELLS // max(len(readers), 1))):
             arrays = [column.combine_chunks() for column in table.columns]
             repeats = arrays[-1].to_numpy() if self.grouped else np.ones(len(table), np.int64)
-            yield Batch([read(arrays[position]) for position, read in readers], repeats)
+            yield Batch([read(arrays[position]) for position, read in readers], repeats), table
 
 
 def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) -> Iterator[pa.Table]:

@@ -1,0 +1,34 @@
+"""Go back from the digests that a scan found to the rows, or the people, that they stand for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import hand_over, run_kernel
+from synth_eval_spark.values.decoding import Decoder
+
+
+def rows_with(table: Table, keys: Sequence[str], digests: Ints) -> DataFrame:
+    """The rows whose `Batch.digests` over `keys` are among these: their `digest`, and their columns as stored.
+
+    Nested columns are left out, and the others are named by their slots.
+    """
+    fields = [field for field in table.fields.values() if field.type]
+    frame, decoder = hand_over(table, keys, carried=[f"{field.sql} as {field.slot}" for field in fields])
+    schema = ", ".join([*(f"{field.slot} {field.type}" for field in fields), "digest long"])
+    return run_kernel(frame, partial(_keep, decoder, [field.slot for field in fields], digests), schema)
+
+
+def _keep(
+    decoder: Decoder, slots: list[str], wanted: Ints, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for batch, source in decoder.with_sources(batches):
+        digests = batch.digests(range(len(batch.columns)))
+        kept = np.flatnonzero(np.isin(digests, wanted))
+        if len(kept):
+            yield from source.select(slots).take(kept).append_column("digest", pa.array(digests[kept])).to_batches()
