@@ -10,9 +10,10 @@ import pandas as pd
 from data import table
 from harness import peer, plain_session, require_same, timed
 
-from synth_eval_spark.api import steps
-from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.families.proximity.lookups import plan_searches
+from synth_eval_spark.model.roles import REAL
 from synth_eval_spark.search.neighbours import Lookup
 from synth_eval_spark.search.scan import scan_neighbours
 
@@ -27,13 +28,14 @@ SHAPES = {
 
 def dcr(spark, real, synthetic, **options):
     """Seconds for that one search, from fetching its queries to its merged answer; the queries; and the mean."""
-    settings = Settings.parse({"real": real, "synthetic": synthetic, "queries": "all", **options})
-    prepared = steps.prepare(spark, settings, steps.Warnings())
-    profile, lookup = prepared.matching.profile, Lookup(1, 0)
-    plan = plan_searches(prepared.tables, profile, [1.0] * len(profile.columns), None, settings, False, {})
+    settings = parse_settings({"real": real, "synthetic": synthetic, "queries": "all", **options})
+    prepared, _ = prepare(spark, settings, Warnings())
+    lookup = Lookup(prepared.tables.candidates[0].id, REAL)
+    plan = plan_searches(prepared, [1.0] * len(prepared.profile.columns), False, {})
     plan = replace(plan, lookups={lookup: plan.lookups[lookup]})
     seconds, found = timed(lambda: scan_neighbours(prepared.tables, plan, settings, {}))
-    return seconds, found.queries[1].count, {"dcr_mean": found.queries[1].share(found.nearest[lookup].closest)}
+    queries = found.queries[lookup.asked]
+    return seconds, queries.count, {"dcr_mean": queries.share(found.nearest[lookup].closest)}
 
 
 def numpy_scan(real, queries):

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from operator import call
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,5 +16,9 @@ def concurrently(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
         pool.shutdown(wait=False, cancel_futures=True)  # An error or Ctrl-C should not wait for the other jobs.
 
 
-def all_at_once(*jobs: Callable[[], Any]) -> list[Any]:
-    return concurrently(call, jobs)
+def in_background(work: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """Start the work now. The function that is returned waits for its outcome, and any thread may call it."""
+    pool = ThreadPoolExecutor(1)
+    outcome = pool.submit(work)
+    pool.shutdown(wait=False)
+    return outcome.result

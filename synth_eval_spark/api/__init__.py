@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.config.settings import Settings
@@ -31,7 +32,7 @@ def evaluate(
     option that can't be used; a candidate that fails is a result, not an error.
     """
     candidates = dict(synthetic) if isinstance(synthetic, Mapping) else synthetic
-    settings = Settings.parse({**options, "real": real, "synthetic": candidates, "holdout": holdout})
+    settings = parse_settings({**options, "real": real, "synthetic": candidates, "holdout": holdout})
     spark = start(settings, open_ended=True)
     from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
 

@@ -2,7 +2,7 @@
 
 from pyspark.sql import SparkSession
 
-from synth_eval_spark.api.steps import Warnings
+from synth_eval_spark.api.preparation import Warnings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.errors import InputError, listed

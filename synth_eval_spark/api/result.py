@@ -16,7 +16,7 @@ from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.report.terminal import as_text, summary
 from synth_eval_spark.store.delta_schemas import delta_places
-from synth_eval_spark.store.json_file import (
+from synth_eval_spark.store.json_store import (
     read_record,
     to_json,
 )
@@ -48,7 +48,7 @@ class Result:
     @property
     def reasons(self) -> dict[str, list[str]]:
         """Each candidate's reasons, in plain words."""
-        return {name: list(each.reasons) for name, each in self._record.candidates.items()}
+        return {name: list(map(str, each.reasons)) for name, each in self._record.candidates.items()}
 
     @property
     def usable(self) -> dict[str, bool | None]:
@@ -78,7 +78,7 @@ class Result:
         """Raise `ReleaseError`, with the reasons, unless every candidate passes."""
         refused = {name: each for name, each in self._record.candidates.items() if each.verdict != "pass"}
         if refused:
-            lines = [f"{name!r}: {each.verdict}. {' '.join(each.reasons)}" for name, each in refused.items()]
+            lines = [f"{name!r}: {each.verdict}. {' '.join(self.reasons[name])}" for name, each in refused.items()]
             raise ReleaseError("\n".join(lines), "fail" if "fail" in self.verdicts.values() else "inconclusive")
 
     def write_json(self, path: str | os.PathLike[str]) -> None:

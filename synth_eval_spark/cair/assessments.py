@@ -10,17 +10,10 @@ from typing import Any
 
 from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.errors import InputError, suggest
+from synth_eval_spark.model.metric import Metric
 
 CREDIT = 'Published scores: Hyrup, Lautrup, Zimek and Schneider-Kamp, "Sharing is CAIRing", Tables 2 and 3.'
 _SCALE = [1, 1.5, 2, 2.5, 3, 3.5, 4]
-# Which of our metrics each published assessment is of.
-METRICS = {
-    "Distance to closest record": ("dcr_mean", "dcr_median", "dcr_p05"),
-    "Threshold membership inference": ("membership_precision", "membership_recall", "membership_f1", "membership_risk"),
-    "Attribute disclosure": ("attribute_accuracy", "attribute_precision", "attribute_recall", "attribute_risk"),
-    "ε-identifiability": ("epsilon_identifiability",),
-    "Identity disclosure risk": ("meaningful_idr", "idr"),
-}
 
 
 @dataclass(frozen=True)
@@ -109,5 +102,6 @@ def ranked(assessments: Collection[Assessment]) -> list[Assessment]:
     return sorted(assessments, key=lambda each: -each.mean)
 
 
-def by_metric(metrics: Collection[str]) -> dict[str, str]:
-    return {metric: each.result for each in published() for metric in METRICS[each.name] if metric in metrics}
+def ratings(metrics: Collection[Metric]) -> dict[str, str]:
+    """By name, for those of the metrics that have a published assessment."""
+    return {metric.name: each.result for each in published() for metric in metrics if metric.cair == each.name}

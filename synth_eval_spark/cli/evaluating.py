@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from synth_eval_spark import api
+from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.starting import output_places, start
 from synth_eval_spark.cli import flags
@@ -15,6 +16,7 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.engine.session import for_small_tables, get_session
+from synth_eval_spark.families.registry import OPTIONAL
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
@@ -37,7 +39,7 @@ def run(
     ignore: Annotated[Text, flag("A,B", "Columns to leave out.")] = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,
-    only: Annotated[Text, flag("FAMILY,FAMILY", "Of fidelity, identity, copies, proximity, disclosure.")] = None,
+    only: Annotated[Text, flag("FAMILY,FAMILY", f"Of {', '.join(OPTIONAL)}.")] = None,
     queries: Annotated[Text, flag("N|all", "Rows of each table to find neighbours for (20000).")] = None,
     seed: Annotated[Text, flag("N", "Seed of the sampled queries (0).")] = None,
     by: Annotated[Text, flag("COLUMN", "Also score each group of this column.")] = None,
@@ -63,7 +65,7 @@ def run(
         options["synthetic"] = flags.candidates(list(synthetic))
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
-    settings = Settings.parse(options)
+    settings = parse_settings(options)
     spark = start(settings, also_read=[Place("the configuration", Location.of_path(file))] if file else [])
     from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
 
@@ -85,7 +87,7 @@ def demo(
     require_writable(output, "the demo", is_folder=True)
     spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
     from synth_eval_spark.api import steps
-    from synth_eval_spark.demo.tables import demo_tables
+    from synth_eval_spark.demo.candidates import demo_tables
     from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.inputs.paths.reach import reach_this_machine
 
@@ -107,7 +109,7 @@ def demo(
         "html": output / "report.html",
         "verbose": verbose,
     }
-    settings = Settings.parse(options)
+    settings = parse_settings(options)
     written = [Place(f"table {name!r}", Location.of_path(path)) for name, path in paths.items()]
     require_apart([*written, *output_places(settings)])
     with without_values():

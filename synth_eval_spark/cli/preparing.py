@@ -10,11 +10,11 @@ from typing import Annotated
 
 import typer
 
+from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show_text
 from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
-from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location
@@ -32,7 +32,7 @@ def init(
 ) -> None:
     """Write a commented configuration for a real table, with each column's inferred kind."""
     options = {"missing": list(missing or ()), "readers": flags.readers(reader)}
-    settings = Settings.parse({"real": table, **options})
+    settings = parse_settings({"real": table, **options})
     if output:
         output = output_file(output, "the configuration")
         if output.exists():
@@ -63,7 +63,7 @@ def split(
     targets = first, second
     if not 0 < fraction < 1:
         raise InputError(f"--fraction is {fraction:g}, but should be between 0 and 1, such as 0.2.")
-    settings = Settings.parse({"real": table, "seed": seed, "readers": flags.readers(reader)})
+    settings = parse_settings({"real": table, "seed": seed, "readers": flags.readers(reader)})
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
     written = [Place("the training rows", first), Place("the holdout", second)]
     spark = start(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)

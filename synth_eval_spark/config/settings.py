@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from synth_eval_spark.config.base import Names, Options, require_known
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.metric_names import FAMILIES, FAMILY_OF
 from synth_eval_spark.values.canonical import Kind
 from synth_eval_spark.values.generalise import Bands, Generalisation, Period, Recoding
 from synth_eval_spark.values.parsing import column_key
@@ -80,7 +79,7 @@ class Settings(Options):
     generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = Field({})
     by: str | None = None
     # Metrics.
-    only: Names = Field(tuple(FAMILIES), min_length=1)
+    only: Names = Field((), min_length=1)  # `api.options` fills this in, and checks it and `limits`.
     bins: int = Field(20, ge=2, le=1000)
     rules: dict[Label, str] = Field({})
     queries: Annotated[int, Field(ge=1, le=1_000_000)] | Literal["all"] = 20_000
@@ -128,8 +127,6 @@ class Settings(Options):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_known(self.only, FAMILIES, "family")
-        require_known(self.limits, FAMILY_OF, "metric in `limits`:")
         require_known(self.readers, ["real", "holdout", "population", *self.synthetic], "table in `readers`:")
         if len(self.synthetic) > MOST_CANDIDATES:
             raise InputError(f"A run takes at most {MOST_CANDIDATES} candidates. Spread these over several runs.")

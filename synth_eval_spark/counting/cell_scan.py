@@ -10,8 +10,10 @@ from synth_eval_spark.counting.cell_kernel import CELLS, FOREIGN_ROWS, LEVEL_SUM
 from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
 from synth_eval_spark.counting.pair_tables import Contingency, Pair, PairLayout, contingency
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, summarise
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
@@ -22,7 +24,7 @@ _CELLS_PER_TABLE = 16_000_000
 _CELLS_IN_ALL = 48_000_000
 
 
-def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> list[Counts]:
+def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> dict[TableId, Counts]:
     columns = profile.columns
     closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
     selection = Selection([column.key for column in columns])
@@ -37,7 +39,7 @@ def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: boo
         counts = counts or [_counts(summary) for summary in found]
         for each, contingencies in zip(counts, _contingencies(found, pairs, sizes), strict=True):
             each.pairs.update(contingencies)
-    return counts
+    return {table.id: each for table, each in zip(tables.all, counts, strict=True)}
 
 
 def _cells(table: Table, columns: list[Column]) -> tuple[Cells, ...]:
@@ -71,7 +73,9 @@ def _contingencies(
 ) -> Iterator[dict[Pair, Contingency]]:
     layout, real = PairLayout.of(pairs, sizes), None
     for summary in summaries:
-        flat = np.concatenate([summary.pop(PAIRS.at(start)) for start in range(0, layout.size, SLICE)] or [[]])
+        flat = np.concatenate(
+            [summary.pop(PAIRS.at(start)) for start in range(0, layout.size, SLICE)] or [np.empty(0, np.int64)]
+        )
         own = layout.tables(flat)
         real = real or own
         yield {pair: contingency(table, real[pair]) for pair, table in own.items()}

@@ -10,8 +10,10 @@ from synth_eval_spark.counting.class_kernel import CLASS_SCHEMA, Grouping, class
 from synth_eval_spark.counting.counts import Classes, Counts
 from synth_eval_spark.counting.holdout import LEAST_ROWS_TO_TEST
 from synth_eval_spark.engine.grouping import group_and_join
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
@@ -21,71 +23,72 @@ Wanted = tuple[str, Generalisation | None]
 
 
 def scan_classes(
-    tables: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None, grouped: bool
-) -> dict[tuple[int, int, int], Classes]:
-    """By (place in `tables`, subgroup, grouping), each against the first table."""
+    real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None, grouped: bool
+) -> dict[tuple[TableId, int, int], Classes]:
+    """Each other table against real, by table, subgroup and the place of the grouping. `grouped` is `hand_over`'s."""
     selection = Selection()
     views = [selection.view(*each) for each in wanted]
     kernel = partial(classes, views, groupings, by.grouper(selection) if by else None)
-    frames = [transform(table, selection.keys, kernel, CLASS_SCHEMA, grouped) for table in tables]
-    others = ", ".join(f"n{number}" for number in range(1, len(tables)))
-    holdout = f"n{len(tables) - 1}" if tables[-1].input.role == "holdout" else "0"
+    frames = {table: transform(table, selection.keys, kernel, CLASS_SCHEMA, grouped) for table in (real, *others)}
+    joined, rows_of = group_and_join(frames, ["grouping", "subgroup", "digest1", "digest2"])
+    holdout = next((rows_of[table] for table in others if table.id == HOLDOUT), "0")
+    each_other = f"posexplode(array({', '.join(rows_of[table] for table in others)})) as (other, own)"
     histogram = (
-        group_and_join(frames, ["grouping", "subgroup", "digest1", "digest2"])
-        .selectExpr(
-            "subgroup", "`grouping`", "n0", f"{holdout} as holdout", f"posexplode(array({others})) as (other, f)"
-        )
-        .groupBy("other", "subgroup", "grouping", "n0", "f")
+        joined.selectExpr("subgroup", "`grouping`", f"{rows_of[real]} as real", f"{holdout} as holdout", each_other)
+        .groupBy("other", "subgroup", "grouping", "real", "own")
         .agg({"*": "count", "holdout": "sum"})
-        .select("other", "subgroup", "grouping", "n0", "f", "count(1)", "sum(holdout)")
+        .select("other", "subgroup", "grouping", "real", "own", "count(1)", "sum(holdout)")
     )
     rows = defaultdict(list)
-    for other, subgroup, grouping, *sizes in histogram.collect():
-        rows[other + 1, subgroup, grouping].append(sizes)
-    found = {key: Classes(*np.array(sorted(sizes), np.int64).T) for key, sizes in sorted(rows.items())}
-    if not groupings[0].skip_missing:
-        for place, table in enumerate(tables[1:], 1):
-            tables[0].expect_rows(found[place, EVERYONE, 0].real_rows)
-            table.expect_rows(found[place, EVERYONE, 0].synthetic_rows)
+    for other, subgroup, grouping, *sizes in sorted(histogram.collect()):
+        rows[others[other].id, subgroup, grouping].append(sizes)
+    found = {key: Classes(*np.array(sizes, np.int64).T) for key, sizes in rows.items()}
+    for table in () if groupings[0].skip_missing else others:
+        real.expect_rows(found[table.id, EVERYONE, 0].real_rows)
+        table.expect_rows(found[table.id, EVERYONE, 0].synthetic_rows)
     return found
 
 
-def scan_copies(
-    tables: Tables, columns: list[Column], by: By | None, with_candidates: bool
-) -> dict[tuple[int, int], Classes]:
-    numbers = [number for number in range(len(tables.all)) if with_candidates or number not in tables.candidates]
+def scan_whole_rows(
+    real: Table, others: list[Table], columns: list[Column], by: By | None
+) -> dict[tuple[TableId, int], Classes]:
+    if not others:
+        return {}
     whole_rows = Grouping(tuple(range(len(columns))), by_subgroup=True)
-    found = scan_classes(
-        [tables.all[n] for n in numbers], [(each.key, None) for each in columns], [whole_rows], by, False
-    )
-    return {(numbers[place], subgroup): each for (place, subgroup, _), each in found.items()}
+    found = scan_classes(real, others, [(each.key, None) for each in columns], [whole_rows], by, grouped=False)
+    return {(table, subgroup): each for (table, subgroup, _), each in found.items()}
 
 
 def scan_cells(
-    tables: Tables, columns: list[Column], counts: list[Counts], by: By | None
-) -> dict[tuple[int, int], list[Classes]]:
+    tables: Tables, columns: list[Column], counts: dict[TableId, Counts], by: By | None
+) -> dict[tuple[TableId, int], list[Classes]]:
     """Every column's cells beside real's, with the long tails that `counts` lumps together told apart in Spark."""
-    groups = [EVERYONE, *(range(len(counts[0].cells[0])) if by else ())]
+    groups = [EVERYONE, *(range(by.count) if by else ())]
     cells = {
-        (table, group): [
+        (table.id, group): [
             Classes.of_cells(*(rows.sum(axis=0) if group == EVERYONE else rows[group] for rows in pair))
-            for pair in zip(counts[0].cells, counts[table].cells, strict=True)
+            for pair in zip(counts[REAL].cells, counts[table.id].cells, strict=True)
         ]
         for table in tables.others
         for group in groups
     }
-    tails = [place for place, column in enumerate(columns) if _has_tail(column, place, counts, tables.holdout)]
+    tails = [place for place, column in enumerate(columns) if _has_tail(column, place, counts.get(HOLDOUT))]
     if tails:
         groupings = [Grouping((view,), by_subgroup=True) for view in range(len(tails))]
-        found = scan_classes(tables.all, [(columns[place].key, None) for place in tails], groupings, by, grouped=False)
-        for (table, group, view), each in found.items():
+        wanted = [(columns[place].key, None) for place in tails]
+        for (table, group, view), each in scan_classes(
+            tables.real, tables.others, wanted, groupings, by, False
+        ).items():
             cells[table, group][tails[view]] = each
     return cells
 
 
-def _has_tail(column: Column, place: int, counts: list[Counts], holdout: int | None) -> bool:
-    """A candidate's values that real lacks can share a cell and change no score; the holdout's test needs more."""
+def _has_tail(column: Column, place: int, holdout: Counts | None) -> bool:
+    """Whether the values in the cell `rest` must be told apart.
+
+    A candidate's values that real lacks can share that cell and change no score, but the holdout's test needs its own.
+    """
     if not isinstance(column.cells, CategoryCells):
         return False
-    unseen = 0 if holdout is None else counts[holdout].cells[place][:, column.cells.rest].sum()
+    unseen = holdout.cells[place][:, column.cells.rest].sum() if holdout else 0
     return bool(column.real_rows[column.cells.rest] or unseen >= LEAST_ROWS_TO_TEST)

@@ -1,4 +1,4 @@
-"""What scans give to metrics. None of these holds a row of a table."""
+"""The counts that every run has. None of them holds a row of a table."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,11 @@ import numpy as np
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.moments import LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Contingency
+from synth_eval_spark.model.chance import excess
+from synth_eval_spark.model.record import HoldoutUse
+from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.values.columns import Profile, Subgroups
 
 
 @dataclass(frozen=True)
@@ -41,3 +46,31 @@ class Counts:
     levels: dict[int, LevelSums]
     foreign_rows: int = 0  # Rows with a value that no real row could have.
     twice_foreign_rows: int = 0  # Rows with two or more.
+
+
+@dataclass(frozen=True)
+class Common:
+    """What is counted whichever families run. The subgroup EVERYONE is the whole table."""
+
+    profile: Profile
+    rows: dict[TableId, int]
+    subgroups: Subgroups | None
+    counts: dict[TableId, Counts]
+    cells: dict[tuple[TableId, int], list[Classes]]  # By table and subgroup, then by column.
+    # By table and subgroup: for the holdout, and for the candidates if a family has asked.
+    whole_rows: dict[tuple[TableId, int], Classes]
+    holdout: HoldoutUse
+
+    @property
+    def use_holdout(self) -> bool:
+        """Whether there is a holdout that can stand for chance."""
+        return self.holdout == "used"
+
+
+def matches_on_uniques(metric: str, classes: Classes) -> Score:
+    """The share of a table's rows that equal a one-off real row, beyond how often real rows equal each other."""
+    synthetic = classes.synthetic * classes.count
+    eligible, on_unique = int(synthetic @ (classes.real <= 1)), int(synthetic @ (classes.real == 1))
+    once, twice = (int(classes.count @ (classes.real == size)) for size in (1, 2))
+    chance = 2 * twice / (once + 2 * twice) if once else 1.0
+    return excess(metric, on_unique / max(eligible, 1), eligible, chance, (once + 2 * twice) / 2)

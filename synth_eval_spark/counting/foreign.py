@@ -9,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.model.chance import excess, wilson
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import EVERYONE
 
@@ -40,7 +41,7 @@ class Foreign:
 def _by_chance(column: Column, profile: Profile) -> float:
     """The share of fresh people who would be foreign in a column: Good and Turing's estimate, for categories."""
     new = 2 if column.kind == "numeric" else (column.real_rows[column.cells.inside] == 1).sum()
-    return float((new + profile.unreadable.get((0, column.name), 0)) / (column.real_rows.sum() + 1))
+    return float((new + profile.unreadable.get((REAL, column.name), 0)) / (column.real_rows.sum() + 1))
 
 
 def foreign_cells(column: Column) -> list[int]:
@@ -58,14 +59,14 @@ def closed_columns(profile: Profile) -> dict[int, float]:
     return {place: chance for place, chance in chances.items() if chance <= _CLOSED}
 
 
-def foreign(summaries: Summaries, table: int) -> Foreign:
-    closed, counts, rows = closed_columns(summaries.profile), summaries.counts[table], summaries.rows[table]
-    columns = [_column(summaries, table, place) for place in range(len(summaries.profile.columns))]
+def foreign(common: Common, table: TableId) -> Foreign:
+    closed, counts, rows = closed_columns(common.profile), common.counts[table], common.rows[table]
+    columns = [_column(common, table, place) for place in range(len(common.profile.columns))]
     chances = np.array(list(closed.values()))
     none = float(np.prod(1 - chances))
     just_one = none * float((chances / (1 - chances)).sum())
     once, twice = (
-        max(excess("", found / rows, rows, max(chance, 0.0), summaries.rows[0]).low or 0.0, 0.0)
+        max(excess("", found / rows, rows, max(chance, 0.0), common.rows[REAL]).low or 0.0, 0.0)
         for found, chance in ((counts.foreign_rows, 1 - none), (counts.twice_foreign_rows, 1 - none - just_one))
     )
     # The other columns are not counted row by row, so they are taken to spoil further rows.
@@ -73,17 +74,17 @@ def foreign(summaries: Summaries, table: int) -> Foreign:
     return Foreign(sorted(columns, key=lambda each: -each.share), min(once, 1.0), twice)
 
 
-def _column(summaries: Summaries, table: int, place: int) -> ForeignColumn:
-    column, rows = summaries.profile.columns[place], summaries.rows[table]
-    counts = summaries.counts[table].cells[place].sum(axis=0)
+def _column(common: Common, table: TableId, place: int) -> ForeignColumn:
+    column, rows = common.profile.columns[place], common.rows[table]
+    counts = common.counts[table].cells[place].sum(axis=0)
     missing = int(counts[column.cells.missing])
-    unreadable, real_unreadable = (summaries.profile.unreadable.get((n, column.name), 0) for n in (table, 0))
+    unreadable, real_unreadable = (common.profile.unreadable.get((n, column.name), 0) for n in (table, REAL))
     unreadable = min(unreadable, missing)
-    present, real_present = rows - missing + unreadable, summaries.rows[0] - column.missing_rows + real_unreadable
+    present, real_present = rows - missing + unreadable, common.rows[REAL] - column.missing_rows + real_unreadable
     if column.kind == "numeric":
         outside, expected = counts[column.cells.outside].sum(), 2 + real_unreadable
     else:
-        cells = summaries.cells[table, EVERYONE][place]
+        cells = common.cells[table, EVERYONE][place]
         # Missing is one of these classes, but it is no value, and so is neither foreign nor rare.
         outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.missing_rows else missing)
         expected = cells.count @ (cells.real == 1) - (column.missing_rows == 1)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from synth_eval_spark.counting.counts import Classes
+from synth_eval_spark.counting.counts import Classes, Common, matches_on_uniques
 from synth_eval_spark.errors import listed
-from synth_eval_spark.families.copies.formulas import unique_copy_risk
-from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.model.roles import HOLDOUT
 from synth_eval_spark.values.generalise import EVERYONE
 
 LEAST_ROWS_TO_TEST = 20
@@ -26,14 +25,14 @@ def same_population_p(cells: Classes) -> float:
     return float(chdtrc(count.sum() - 1, ((observed - expected) ** 2 / expected).sum(axis=0) @ count))
 
 
-def holdout_fault(summaries: Summaries) -> str | None:
+def holdout_fault(common: Common) -> str | None:
     """Why the holdout must be set aside, if it must."""
-    if summaries.holdout is None:
+    if HOLDOUT not in common.rows:
         return None
-    overlap = unique_copy_risk(summaries.copies[summaries.holdout, EVERYONE])
+    overlap = matches_on_uniques("overlap", common.whole_rows[HOLDOUT, EVERYONE])
     if overlap.low is not None and overlap.low > _MOST_OVERLAP:
         return f"it overlaps the real table (about {overlap.value:.0%} of its rows are also there, beyond chance)"
-    cells = zip(summaries.profile.columns, summaries.cells[summaries.holdout, EVERYONE], strict=True)
+    cells = zip(common.profile.columns, common.cells[HOLDOUT, EVERYONE], strict=True)
     if different := [column.name for column, each in cells if same_population_p(each) < _LEAST_P]:
         return f"it is not a random split of the same people as the real table: it differs in {listed(different)}"
     return None

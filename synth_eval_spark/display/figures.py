@@ -38,3 +38,7 @@ def paper_row(scores: Scores, field: str = "value") -> list[str]:
         for name in ("hellinger", "dpc")
     ]
     return [figure(of("idr_synthetic_to_real")), figure(of("idr_real_to_synthetic")), *means]
+
+
+def about(count: float) -> str:
+    return f"{float(f'{count:.3g}'):,.0f}"

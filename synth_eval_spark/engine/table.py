@@ -1,7 +1,6 @@
-"""An opened input."""
+"""An opened input, as every scan sees it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -9,6 +8,7 @@ from pyspark.sql import types as T
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.decoding import SmallWholes, Spellings
 from synth_eval_spark.values.parsing import column_key
@@ -69,7 +69,7 @@ class Field:
 
     @property
     def known(self) -> Spellings | SmallWholes | None:
-        """All that the column holds, if that is little."""
+        """Every value that the column holds, if there are few enough to send to Python as short codes."""
         return self.spellings or self.wholes
 
     @property
@@ -86,6 +86,10 @@ class Table:
     separator: str | None = None
     na_in_numbers: bool = False
     caveats: Caveats = field(default_factory=Caveats)
+
+    @property
+    def id(self) -> TableId:
+        return TableId(self.input.role, self.input.name)
 
     @property
     def rows(self) -> int:
@@ -113,39 +117,6 @@ def table_changed(evidence: str) -> InputError:
         f"An input changed during the run: {evidence}. Scores from different states of a table can't be trusted. "
         "Name a Delta table or path, which is read at one version, or run on a copy that stays still."
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Tables:
-    """The tables that are compared, numbered: real is 0, the candidates follow, and any holdout is last."""
-
-    all: list[Table]
-    population: Table | None = None
-
-    @property
-    def real(self) -> Table:
-        return self.all[0]
-
-    @cached_property
-    def holdout(self) -> int | None:
-        return len(self.all) - 1 if self.all[-1].input.role == "holdout" else None
-
-    @cached_property
-    def candidates(self) -> list[int]:
-        return [number for number, table in enumerate(self.all) if table.input.role == "synthetic"]
-
-    @property
-    def others(self) -> range:
-        """The tables that are scored against real: the holdout's scores are the baselines."""
-        return range(1, len(self.all))
-
-    @property
-    def with_population(self) -> list[Table]:
-        return self.all + ([self.population] if self.population else [])
-
-    def replaced(self, tables: list[Table]) -> "Tables":
-        """From a changed `with_population`."""
-        return Tables(tables[: len(self.all)], tables[-1] if self.population else None)
 
 
 def sent_type(kind: T.DataType) -> str | None:

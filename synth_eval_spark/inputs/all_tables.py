@@ -2,31 +2,34 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
 from synth_eval_spark.inputs.files.layout import R_MISSING
 from synth_eval_spark.inputs.one_table import can_vouch, open_table
+from synth_eval_spark.model.roles import HOLDOUT, POPULATION, REAL, TableId
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.parsing import column_key
 
-Source = tuple[Any, str, str]  # What was given, its role and its name.
+
+class Source(NamedTuple):
+    given: Any  # A DataFrame, a name or a path.
+    table: TableId
 
 
 def open_tables(spark: SparkSession, settings: Settings, warn: Callable[[str], None]) -> Tables:
-    sources: list[Source] = [(settings.real, "real", "real")]
-    sources += [(table, "synthetic", name) for name, table in settings.synthetic.items()]
-    sources += [
-        (given, role, role) for role in ("holdout", "population") if (given := getattr(settings, role)) is not None
-    ]
-    opened = _with_na_as_missing(_open_all(spark, sources, settings), warn)
-    return Tables(opened) if settings.population is None else Tables(opened[:-1], opened[-1])
+    sources = [Source(settings.real, REAL)]
+    sources += [Source(given, TableId("synthetic", name)) for name, given in settings.synthetic.items()]
+    optional = Source(settings.holdout, HOLDOUT), Source(settings.population, POPULATION)
+    sources += [source for source in optional if source.given is not None]
+    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings), warn))
 
 
 def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) -> list[Table]:
@@ -34,7 +37,9 @@ def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) ->
     named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
 
     def opened(source: Source, known: KnownNames) -> Table:
-        return open_table(spark, *source, settings.readers.get(source[2], ReaderOptions()), known)
+        return open_table(
+            spark, source.given, *source.table, settings.readers.get(source.table.name, ReaderOptions()), known
+        )
 
     def first_try(source: Source) -> Table | None:
         try:

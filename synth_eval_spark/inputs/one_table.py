@@ -36,13 +36,14 @@ from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.paths.reach import reach_input
 from synth_eval_spark.model.record import Input
+from synth_eval_spark.model.roles import Role
 from synth_eval_spark.values.parsing import column_key
 
 _LONGEST_NAME = 200
 
 
 def open_table(
-    spark: SparkSession, source: Any, role: Any, name: str, reader: ReaderOptions, known: KnownNames = ()
+    spark: SparkSession, source: Any, role: Role, name: str, reader: ReaderOptions, known: KnownNames = ()
 ) -> Table:
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")

@@ -6,16 +6,22 @@ so FORMAT_VERSION rises only for a change that would make them misread a result.
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, GetPydanticSchema, PlainSerializer
 
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.model.reasons import Sentence, sentence
+from synth_eval_spark.model.roles import Role
 from synth_eval_spark.model.scores import Score
 
 FORMAT_VERSION = 1
-HEADLINE = ("idr", "copy_risk", "membership_risk", "hellinger_mean", "dpc_mean")
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 HoldoutUse = Literal["used", "set aside", "none"]
+# Files hold a sentence as its text.
+_AS_TEXT = Annotated[str, AfterValidator(lambda text: sentence(text)), PlainSerializer(str)]
+StoredSentence = Annotated[Sentence, GetPydanticSchema(lambda _, schema_of: schema_of(_AS_TEXT))]
 
 
 def require_format(version: object, source: str) -> None:
@@ -63,8 +69,8 @@ class Candidate:
     verdict: Verdict
     usable: bool | None
     preferred: bool = False
-    reasons: list[str]
-    next_steps: list[str] = field(default_factory=list)
+    reasons: list[StoredSentence]
+    next_steps: list[StoredSentence] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)  # What drives the risk, and who is exposed.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     # Distances from synthetic rows to the closest row of real and of the holdout, at percentiles 1 to 99.
@@ -73,7 +79,7 @@ class Candidate:
 
 @dataclass(kw_only=True)
 class Input:
-    role: Literal["real", "synthetic", "holdout", "population"]
+    role: Role
     name: str
     source: str
     version: int | None

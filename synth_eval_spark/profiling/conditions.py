@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import as_input_error
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.profiling.scan import scan_profile

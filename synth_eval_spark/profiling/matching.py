@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.errors import InputError, listed, suggest
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.columns import Profile, Unmatched
 from synth_eval_spark.values.parsing import column_key
 
@@ -42,12 +44,12 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
     usable = [key for key in tables.real.fields if key not in ignored and tables.real.has(key)]
     if not any(all(table.has(key) for table in tables.all) for key in usable):
         # No name is quoted: in a file without a header, the names are a person.
-        shown = "; ".join(f"{table} has {sum(map(table.has, usable))}" for table in tables.all[1:])
+        shown = "; ".join(f"{table} has {sum(map(table.has, usable))}" for table in tables.others)
         raise InputError(
             f"No column to evaluate is in every table: of the real table's {len(usable)}, {shown}. "
             "Check the names and each file's header, or set the reader option `header_row`."
         )
-    offered = {key for number in tables.candidates for key in usable if tables.all[number].has(key)}
+    offered = {key for table in tables.candidates for key in usable if table.has(key)}
     return [key for key in usable if key in offered or tables.real.fields[key].type in MAY_HOLD_IDENTIFIERS]
 
 
@@ -55,7 +57,7 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
 class Matching:
     profile: Profile  # With only the columns that every table has.
     left_out: dict[str, str]  # Why, by real column.
-    unmatched: dict[int, Unmatched]  # By candidate.
+    unmatched: dict[TableId, Unmatched]  # By candidate.
 
 
 def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]) -> Matching:
@@ -68,7 +70,7 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
     evaluated, ignored = {column.key for column in shared}, set(map(column_key, settings.ignore))
     identifiers = {column.key for column in profile.identifiers}
     left_out: dict[str, str] = {}
-    unchecked: dict[int, list[str]] = {number: [] for number in tables.candidates}
+    unchecked: dict[Table, list[str]] = {table: [] for table in tables.candidates}
     for key, field in tables.real.fields.items():
         if key in ignored:
             left_out[field.name] = "listed in `ignore`"
@@ -81,17 +83,19 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
                 if not table.has(key)
             )
             left_out[field.name] = ", ".join(lacking)
-            for number in (number for number in unchecked if key in tables.all[number].fields):
-                unchecked[number].append(field.name)
+            for table in (table for table in unchecked if key in table.fields):
+                unchecked[table].append(field.name)
     _warn(tables, {name: why for name, why in left_out.items() if column_key(name) not in ignored}, ignored, warn)
-    unmatched = {n: Unmatched(unchecked[n], *_own_and_lacking(tables, n, ignored, identifiers)) for n in unchecked}
+    unmatched = {
+        table.id: Unmatched(names, *_own_and_lacking(table, tables.real, ignored, identifiers))
+        for table, names in unchecked.items()
+    }
     return Matching(replace(profile, columns=shared), left_out, unmatched)
 
 
 def _own_and_lacking(
-    tables: Tables, number: int, ignored: set[str], identifiers: set[str]
+    table: Table, real: Table, ignored: set[str], identifiers: set[str]
 ) -> tuple[list[str], list[str]]:
-    table, real = tables.all[number], tables.real
     lacking = [field.name for key, field in real.fields.items() if key not in {*table.fields, *ignored, *identifiers}]
     extra = [field for key, field in table.fields.items() if key not in real.fields and key not in ignored]
     if not extra:
@@ -106,7 +110,7 @@ def _own_and_lacking(
 def _warn(tables: Tables, left_out: dict[str, str], ignored: set[str], warn: Callable[[str], None]) -> None:
     for why in dict.fromkeys(left_out.values()):
         warn(f"Left out ({why}): {listed((name for name, own in left_out.items() if own == why), most=600)}.")
-    for table in tables.all[1:]:
+    for table in tables.others:
         if extra := [
             field.name for key, field in table.fields.items() if key not in tables.real.fields and key not in ignored
         ]:

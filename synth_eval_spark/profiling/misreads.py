@@ -6,7 +6,9 @@ from typing import NamedTuple
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import listed
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.profiling.conventions import has_dotted_codes
+from synth_eval_spark.profiling.text_scan import TextProfiles
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
 from synth_eval_spark.values.canonical import Notation
 from synth_eval_spark.values.columns import Column
@@ -26,26 +28,26 @@ class _Misread(NamedTuple):
 
 def warn_of_misreads(
     tables: list[Table],
-    text_profiles: list[dict[str, TextProfile]],
+    text_profiles: TextProfiles,
     columns: list[Column],
-    unreadable: dict[tuple[int, str], int],
+    unreadable: dict[tuple[TableId, str], int],
     settings: Settings,
     warn: Callable[[str], None],
 ) -> None:
     declared = set(map(column_key, settings.kinds))
     by_words: dict[tuple[str, ...], list[_Misread]] = {}
     for column in columns:
-        real = text_profiles[0].get(column.key)
+        real = text_profiles[REAL].get(column.key)
         if real and column.kind != "numeric" and column.key not in declared and _is_mostly_numbers(real):
             warn(
                 f"Column {column.name!r} is mostly numbers or dates, but has more than {MOST_WORDS} distinct words "
                 f"among them, so it is read as {column.kind}. If it is a quantity, list the words in `missing`, or "
                 "declare it numeric in `kinds`."
             )
-        for number, table in enumerate(tables):
-            if rows := unreadable.get((number, column.name)):
-                count = _count(rows, column, unreadable.get((0, column.name), 0), settings.min_cell)
-                words = safe_words(text_profiles[number].get(column.key), real, settings.min_cell)
+        for table in tables:
+            if rows := unreadable.get((table.id, column.name)):
+                count = _count(rows, column, unreadable.get((REAL, column.name), 0), settings.min_cell)
+                words = safe_words(text_profiles[table.id].get(column.key), real, settings.min_cell)
                 by_words.setdefault(tuple(words), []).append(_Misread(table, column, count))
     for marker, misreads in by_words.items():
         for warning in _warnings(f" ({listed(marker)})" if marker else "", misreads):

@@ -9,9 +9,11 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.model.roles import REAL
 from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.profiling.commonest import Commonest, scan_commonest
 from synth_eval_spark.profiling.conventions import contents, has_dotted_codes, kept_its_codes, settle, unreadable_rows
@@ -19,8 +21,8 @@ from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.keys import scan_constancy
 from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.ranges import scan_ranges
-from synth_eval_spark.profiling.texts import first_conventions, scan_texts, settle_timestamps
-from synth_eval_spark.threads import all_at_once
+from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, scan_texts, settle_timestamps
+from synth_eval_spark.threads import concurrently, in_background
 from synth_eval_spark.values.canonical import EXACT_WHOLE, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
@@ -36,35 +38,37 @@ def scan_profile(
     tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
 ) -> tuple[Tables, Profile]:
     """Returns the tables again, now knowing how to read those of the columns that they have."""
-    text_profiles, *ranges = all_at_once(
-        partial(scan_texts, tables.with_population, keys, settings.missing),
-        *(partial(scan_ranges, table, keys) for table in tables.with_population),
-    )
-    every = settle_timestamps(tables.with_population, keys, text_profiles, warn)
-    facts = _first_facts(every[0], keys, text_profiles[0], settings)
-    _find_dotted_codes(every, text_profiles, facts, warn)
+    finding_ranges = in_background(lambda: concurrently(partial(scan_ranges, keys=keys), tables.with_population))
+    text_profiles = scan_texts(tables.with_population, keys, settings.missing)
+    ranges = dict(zip((table.id for table in tables.with_population), finding_ranges(), strict=True))
+    tables = settle_timestamps(tables, keys, text_profiles, warn)
+    facts = _first_facts(tables.real, keys, text_profiles[REAL], settings)
+    _find_dotted_codes(tables.with_population, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
-    offered = {key for key in keys if not tables.candidates or any(every[n].has(key) for n in tables.candidates)}
-    every = [
-        _with_conventions(*each, facts, offered, settings) for each in zip(every, text_profiles, ranges, strict=True)
-    ]
-    _scan_numbers(_only_quantities(every[0], [each for each in facts if each.may_be_numeric]), facts, settings)
-    _count_distinct(every[0], facts)
-    every = [_only_quantities(table, [each for each in facts if each.kind == "numeric"]) for table in every]
-    _find_commonest(every[0], list(filter(_needs_commonest, facts)))
-    _find_keys(every[0], facts, settings)
-    min_rows = _min_rows(every[0], facts, settings.min_cell)
-    columns = [_column(every[0], each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
+    offered = {key for key in keys if not tables.candidates or any(table.has(key) for table in tables.candidates)}
+    tables = tables.replaced(
+        _with_conventions(table, text_profiles[table.id], ranges[table.id], facts, offered, settings)
+        for table in tables.with_population
+    )
+    _scan_numbers(_only_quantities(tables.real, [each for each in facts if each.may_be_numeric]), facts, settings)
+    _count_distinct(tables.real, facts)
+    numerics = [each for each in facts if each.kind == "numeric"]
+    tables = tables.replaced(_only_quantities(table, numerics) for table in tables.with_population)
+    real = tables.real
+    _find_commonest(real, list(filter(_needs_commonest, facts)))
+    _find_keys(real, facts, settings)
+    min_rows = _min_rows(real, facts, settings.min_cell)
+    columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
     unreadable = {
-        (number, each.name): unreadable_rows(table, each.key, found.get(each.key), each.holds)
-        for number, (table, found) in enumerate(zip(every, text_profiles, strict=True))
+        (table.id, each.name): unreadable_rows(table, each.key, text_profiles[table.id].get(each.key), each.holds)
+        for table in tables.with_population
         for each in columns
         if each.kind == "numeric" and table.has(each.key)
     }
-    warn_of_misreads(every, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
+    warn_of_misreads(tables.with_population, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind != "identifier"]
     identifiers = [column for column in columns if column.kind == "identifier"]
-    return tables.replaced(every), Profile(evaluated, identifiers, unreadable, min_rows)
+    return tables, Profile(evaluated, identifiers, unreadable, min_rows)
 
 
 def _first_facts(
@@ -80,13 +84,13 @@ def _first_facts(
 
 
 def _find_dotted_codes(
-    tables: list[Table], text_profiles: list[dict[str, TextProfile]], facts: list[Facts], warn: Callable[[str], None]
+    tables: list[Table], text_profiles: TextProfiles, facts: list[Facts], warn: Callable[[str], None]
 ) -> None:
     """If one table has lost the zeros of its codes, all are read without them, so that a copy still matches."""
     for each in facts:
         if each.given == "numeric" or not (each.texts and has_dotted_codes(each.texts, each.given is not None)):
             continue
-        holders = [(table, found.get(each.key)) for table, found in zip(tables, text_profiles, strict=True)]
+        holders = [(table, text_profiles[table.id].get(each.key)) for table in tables]
         if lost := [table for table, texts in holders if table.has(each.key) and not kept_its_codes(texts)]:
             warn(
                 f"Column {each.name!r} holds codes such as 038.90, but {lost[0]} has them as numbers, without such "

@@ -26,6 +26,10 @@ class By:
     group_of_cell: Ints
     subgroups: Subgroups
 
+    @property
+    def count(self) -> int:
+        return int(self.group_of_cell.max()) + 1
+
     def grouper(self, selection: Selection) -> Grouper:
         return Grouper(selection.view(self.key, self.generalisation), self.cells, self.group_of_cell)
 

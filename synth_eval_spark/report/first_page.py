@@ -3,25 +3,14 @@
 from collections.abc import Iterator
 
 from synth_eval_spark.config.settings import Generalise, UsableLimits
+from synth_eval_spark.display.figures import about
 from synth_eval_spark.errors import listed
-from synth_eval_spark.metric_names import FAMILIES
+from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
+from synth_eval_spark.model.metric import DEFAULT
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report.wording import brief, measure, plain
-from synth_eval_spark.verdict.checks import CONFIGURED, DEFAULT, backed_up
-
-_PEOPLE = {
-    "copy_risk": "People copied exactly",
-    "membership_risk": "People shown to be in the real table",
-    "near_copy_risk": "People with a near copy",
-}
-_FAMILY_WORDS = {
-    "fidelity": "faithfulness",
-    "identity": "singling people out",
-    "copies": "exact copies",
-    "proximity": "near copies and the attacks that use them",
-    "disclosure": "what a match would teach",
-}
+from synth_eval_spark.report.wording import brief, plain, title
+from synth_eval_spark.verdict.checks import CONFIGURED, backups, default_limits
 
 
 def reasons(candidate: Candidate) -> list[str]:
@@ -30,14 +19,14 @@ def reasons(candidate: Candidate) -> list[str]:
 
 
 def to_fix(candidate: Candidate) -> list[str]:
-    return list(map(plain, ([] if candidate.verdict == "pass" else candidate.next_steps)[:2] + candidate.fixes))
+    return [*map(plain, [] if candidate.verdict == "pass" else candidate.next_steps[:2]), *candidate.fixes]
 
 
 def limits(record: Record) -> list[tuple[str, float, str]]:
     """The checks' names, limit and whose it is, with those that agree in both on one line."""
     names: dict[tuple[float, str], dict[str, None]] = {}
     for check in record.checks:
-        names.setdefault((check.limit, check.whose), {})[measure(check.metric).lower()] = None
+        names.setdefault((check.limit, check.whose), {})[title(check.metric).lower()] = None
     return [("; ".join(own).capitalize(), *shared) for shared, own in names.items()]
 
 
@@ -47,37 +36,28 @@ def short_source(source: str) -> str:
     return source if len(parts) <= 3 else "/".join(["…", *parts[-2:]])
 
 
-def _about(count: float) -> str:
-    return f"{float(f'{count:.3g}'):,.0f}"
-
-
 def _beyond_chance(score: Score, people: int) -> str:
     if score.value is None or score.low is None or score.high is None:
         return "not measured"
-    at_most = f"; up to {_about(score.high * people)} can't be ruled out" if score.high * people >= 0.5 else ""
+    at_most = f"; up to {about(score.high * people)} can't be ruled out" if score.high * people >= 0.5 else ""
     if score.value * people < 0.5:
         return f"none beyond chance{at_most}"
     if score.low <= 0:
-        return f"about {_about(score.value * people)}, which chance could explain{at_most}"
-    return f"about {_about(score.value * people)} beyond chance{at_most}"
+        return f"about {about(score.value * people)}, which chance could explain{at_most}"
+    return f"about {about(score.value * people)} beyond chance{at_most}"
 
 
 def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
-    matches, rows = scores.one("exact_match_rate"), record.rows("synthetic", name)
-    if matches.value is not None:
-        count = round(matches.value * rows)
-        found = "1 synthetic row equals" if count == 1 else f"{count:,} synthetic rows equal"
-        if matches.baseline is not None and record.run.holdout == "used":
-            yield f"{found} a real person; unrelated real people would give about {_about(matches.baseline * rows)}."
-        else:
-            yield f"{found} a real person; without a holdout, what chance would give is only estimated."
+    for family in PRIVACY_FIRST:
+        yield from family.in_people(record, name, scores)
     failed = {check.metric for check in record.checks if check.candidate == name and check.outcome == "fail"}
     use_holdout = record.run.holdout == "used"
     # Where only a backup found the leak, the blinded check's "none beyond chance" would be false comfort.
-    blinded = {required for backup, required in backed_up(use_holdout).items() if backup in failed} - failed
-    for metric in ("copy_risk", "membership_risk" if use_holdout else "near_copy_risk"):
-        found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.rows("real"))
-        yield f"{_PEOPLE[metric]}: {found}."
+    blinded = {backup.of for metric, backup in backups(use_holdout).items() if metric in failed} - failed
+    for metric in default_limits(use_holdout):
+        if (risk := METRICS[metric].risk) and risk.people:
+            found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.rows("real"))
+            yield f"{risk.people}: {found}."
 
 
 def attacker(record: Record) -> Iterator[str]:
@@ -101,9 +81,9 @@ def not_tested(record: Record) -> Iterator[str]:
     if record.run.holdout != "used":
         lack = "there was no holdout" if record.run.holdout == "none" else "the holdout had to be set aside"
         yield f"Whether an attacker can tell who was in the table: {lack}."
-    if left_out := [_FAMILY_WORDS[family] for family in FAMILIES if family not in options["only"]]:
+    if left_out := [family.subject for family in FAMILIES if not family.is_among(options["only"])]:
         yield f"Left out of this run: {', '.join(left_out)}."
-    if dropped := [measure(metric).lower() for metric, limit in options["limits"].items() if limit is None]:
+    if dropped := [title(metric).lower() for metric, limit in options["limits"].items() if limit is None]:
         yield f"Checks dropped for this run: {', '.join(dropped)}."
     if not options["sensitive"]:
         yield "Guessing secrets: no sensitive column was named."

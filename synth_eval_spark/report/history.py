@@ -6,11 +6,10 @@ from itertools import groupby
 from rich.console import Group, RenderableType
 
 from synth_eval_spark.display.figures import figure
-from synth_eval_spark.model.record import HEADLINE, PastRun
+from synth_eval_spark.families.registry import HEADLINE
+from synth_eval_spark.model.record import PastRun
 from synth_eval_spark.report.terminal import bullets, grid, text
 from synth_eval_spark.report.wording import version
-
-_HEADINGS = ("IDR", "Copies", "Members", "Hellinger", "DPC")
 
 
 def history(runs: list[PastRun]) -> Group:
@@ -29,7 +28,11 @@ def history(runs: list[PastRun]) -> Group:
             for name, verdict in run.verdicts.items()
         ]
         parts.append(
-            grid(dataset or "(no dataset label)", ["Finished (UTC)", "Run", "Candidate", "Verdict", *_HEADINGS], rows)
+            grid(
+                dataset or "(no dataset label)",
+                ["Finished (UTC)", "Run", "Candidate", "Verdict", *HEADLINE.values()],
+                rows,
+            )
         )
         if len(series) > 1:
             parts.append(text(f"Since run {series[-2].run_id}:", "bold"))

@@ -15,6 +15,7 @@ from synth_eval_spark.errors import printable
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.report import wording
+from synth_eval_spark.verdict.checks import default_limits
 
 _COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 _LINES = 5  # For each candidate.
@@ -73,7 +74,7 @@ def _few_lines(candidate: Candidate) -> list[str]:
     if candidate.verdict == "pass":
         # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
         lines = wording.brief(candidate, len(candidate.reasons))
-        return lines + [f"Fix: {wording.plain(fix)}" for fix in candidate.fixes[: 1 if len(lines) < _LINES else 0]]
+        return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < _LINES else 0]]
     lines, left = wording.brief(candidate, _LINES - 2), len(candidate.reasons) - (_LINES - 2)
     if left > 0:
         lines[-1] += f" (And {left} more.)"
@@ -82,7 +83,7 @@ def _few_lines(candidate: Candidate) -> list[str]:
 
 def _everything(candidate: Candidate) -> list[str]:
     steps = [f"Next: {step}" for step in candidate.next_steps] + [f"Fix: {fix}" for fix in candidate.fixes]
-    return [*dict.fromkeys(candidate.reasons + candidate.findings), *steps]
+    return [*dict.fromkeys([*map(str, candidate.reasons), *candidate.findings]), *steps]
 
 
 def _figures(record: Record) -> Iterator[RenderableType]:
@@ -101,11 +102,12 @@ def _figures(record: Record) -> Iterator[RenderableType]:
 def plan(planned: Plan) -> Group:
     tables = [[each.name, each.source, wording.version(each), f"{each.rows:,}"] for each in planned.inputs]
     limits = [[metric, f"{limit:g}", whose] for metric, limit, whose in planned.limits]
+    stand_ins = ", ".join(default_limits(False).keys() - default_limits(True).keys())
     return Group(
         grid("Tables", ["Name", "Source", "Version", "Rows"], tables),
         grid("Columns", ["Column", "Kind"], planned.columns.items()),
         grid(
-            "Checks (if a holdout is set aside, near_copy_risk stands in for those that need it)",
+            f"Checks (if a holdout is set aside, {stand_ins} stands in for those that need it)",
             ["Check", "Limit", "Whose"],
             limits,
         ),

@@ -1,11 +1,12 @@
-"""Figures and answers in the words that the terminal and the report share."""
+"""Answers in the words that the terminal and the report share."""
 
-import re
-
-from synth_eval_spark.metric_names import FAMILY_OF
+from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.reasons import Figures, MetricName, Sentence
 from synth_eval_spark.model.record import Candidate, Input
 
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."
+SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
+USABLE = {True: "Yes", False: "No", None: "Not measured"}
 
 
 def usable(candidate: Candidate) -> str:
@@ -16,49 +17,15 @@ def version(table: Input) -> str:
     return f"version {table.version}" if table.pinned else "not pinned"
 
 
-# The report's names for the risks, in the order that it shows them.
-RISKS = {
-    "idr": "Singling people out",
-    "copy_risk": "Exact copies",
-    "membership_risk": "Telling who was in the table",
-    "source_risk": "Rows made from real people",
-    "near_copy_risk": "Near copies",
-    "unique_copy_risk": "Copies of one-of-a-kind people",
-    "near_source_risk": "Rows that shadow one person",
-    "disguised_copy_risk": "Copies in other units or codes",
-    "identifier_risk": "Real identifiers",
-    "attribute_risk": "Guessing secrets",
-    "meaningful_idr": "Singling out and learning something",
-}
-SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
-USABLE = {True: "Yes", False: "No", None: "Not measured"}
-
-# For limits that users add. A name that is not here is spelled as words.
-_MEASURES = {
-    "dcr": "distance to real people",
-    "nndr": "distance ratio",
-    "dpc": "difference in links",
-    "hellinger": "difference in columns",
-    "idr": "singling out",
-    "p05": "at the 5th percentile",
-    "sd": "spread",
-    "iqr": "middle spread",
-    "max": "at worst",
-}
-_FIGURES = re.compile(r" \(\w+ is [^()]*the limit is [^()]*\)")
-_QUOTED_OR_METRIC = re.compile(rf"""(?<!\w)'[^']*'|"[^"]*"|\b({"|".join(FAMILY_OF)})\b""")
+def title(metric: str) -> str:
+    """A result from a later release may have a metric that this one does not know."""
+    return METRICS[metric].title if metric in METRICS else metric.replace("_", " ").capitalize()
 
 
-def measure(metric: str) -> str:
-    """A metric's name for people who do not know it."""
-    return RISKS.get(metric) or " ".join(_MEASURES.get(word, word) for word in metric.split("_")).capitalize()
-
-
-def plain(sentence: str) -> str:
-    """Without the figures in brackets, and with words for metrics' names. Quoted text is the user's, and stays."""
-    return _QUOTED_OR_METRIC.sub(
-        lambda found: f"“{measure(found[1])}”" if found[1] else found[0], _FIGURES.sub("", sentence)
-    )
+def plain(sentence: Sentence) -> str:
+    """Without its figures, and with titles for metrics' names."""
+    parts = (part for part in sentence.parts if not isinstance(part, Figures))
+    return "".join(f"“{title(part.metric)}”" if isinstance(part, MetricName) else part for part in parts)
 
 
 def brief(candidate: Candidate, most: int) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.model.roles import TableId
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Queries:
 class Lookup:
     """Names one search: whose rows are asked about, which table is searched, and by what distance."""
 
-    asked: int  # Tables are numbered as in `Tables`: real is 0.
-    searched: int
+    asked: TableId
+    searched: TableId
     weighted: bool = False
     secret: str | None = None
     knowledge: str | None = None
@@ -61,6 +62,6 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Neighbours:
-    queries: dict[int, Queries]
+    queries: dict[TableId, Queries]
     nearest: dict[Lookup, Nearest]
     guesses: dict[Lookup, Guesses]

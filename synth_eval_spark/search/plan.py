@@ -1,8 +1,10 @@
 """What is to be searched for, and by what distance."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.search.neighbours import Lookup
 
@@ -31,10 +33,15 @@ class Space:
     label: int | None = None
 
 
+class Wanted(NamedTuple):
+    space: Space
+    depth: int  # How many neighbours.
+
+
 @dataclass(frozen=True)
 class SearchPlan:
     keys: list[str]
     encoder: Encoder
     subgroup: int | None  # The feature that holds it.
-    lookups: dict[Lookup, tuple[Space, int]]  # With the number of neighbours wanted.
-    aligned: dict[int, Encoder]  # By candidate, for the lookups that undo its units and codes.
+    lookups: dict[Lookup, Wanted]
+    aligned: dict[TableId, Encoder]  # By candidate, for the lookups that undo its units and codes.

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints, uniform
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise, transform
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.search.sampling import QUERY_ROWS, RANDOM_SCHEMA, QueryRows, pick, random_numbers
 
@@ -49,40 +50,42 @@ def draw(
 
 
 def batches(
-    tables: dict[int, Table], keys: Sequence[str], encoder: Encoder, draws: dict[int, Sample | None], most_rows: int
-) -> Iterator[dict[int, QueryRows]]:
+    tables: dict[TableId, Table],
+    keys: Sequence[str],
+    encoder: Encoder,
+    draws: dict[TableId, Sample | None],
+    most_rows: int,
+) -> Iterator[dict[TableId, QueryRows]]:
     """Queries by table, about `most_rows` at a time. Small tables' queries travel together."""
-    waiting: dict[int, tuple[int, int]] = {}
+    waiting: dict[TableId, tuple[int, int]] = {}
     size = 0.0
-    for number, table in tables.items():
-        drawn = draws[number]
+    for own, table in tables.items():
+        drawn = draws[own]
         rows = len(drawn.digests) if drawn else table.rows
         parts = ceil(rows / most_rows)
         for part in range(parts):
-            if waiting and (size + rows / parts > most_rows or number in waiting):
+            if waiting and (size + rows / parts > most_rows or own in waiting):
                 yield _fetch(tables, keys, encoder, draws, waiting)
                 waiting, size = {}, 0.0
-            waiting[number] = part, parts
+            waiting[own] = part, parts
             size += rows / parts
     yield _fetch(tables, keys, encoder, draws, waiting)
 
 
 def _fetch(
-    tables: dict[int, Table],
+    tables: dict[TableId, Table],
     keys: Sequence[str],
     encoder: Encoder,
-    draws: dict[int, Sample | None],
-    parts: dict[int, tuple[int, int]],
-) -> dict[int, QueryRows]:
-    digests = {number: drawn.digests if drawn else None for number, drawn in draws.items()}
-    kernels = {
-        number: (tables[number], partial(pick, encoder, digests[number], *part)) for number, part in parts.items()
-    }
+    draws: dict[TableId, Sample | None],
+    parts: dict[TableId, tuple[int, int]],
+) -> dict[TableId, QueryRows]:
+    digests = {own: drawn.digests if drawn else None for own, drawn in draws.items()}
+    kernels = {own: (tables[own], partial(pick, encoder, digests[own], *part)) for own, part in parts.items()}
     fetched = {}
-    for number, summary in summarise(kernels, keys).items():
+    for own, summary in summarise(kernels, keys).items():
         if rows := summary.get(QUERY_ROWS):
-            drawn = draws[number]
-            fetched[number] = (
+            drawn = draws[own]
+            fetched[own] = (
                 replace(rows, repeats=drawn.repeats[np.searchsorted(drawn.digests, rows.digest1)]) if drawn else rows
             )
     return fetched

@@ -10,8 +10,9 @@ import pandas as pd
 
 from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import summarise
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.search.hits import Hits
 from synth_eval_spark.search.neighbours import Guesses, Lookup, Nearest, Neighbours, Queries
 from synth_eval_spark.search.partition import HITS, search_partition
@@ -31,40 +32,43 @@ Answer: TypeAlias = Nearest | pd.DataFrame
 
 def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> list[str]:
     """The size of the work, for the user to see before it starts."""
-    queries: dict[int, int] = defaultdict(int)
+    queries = {table.id: 0 for table in tables.all}
     cells = 0
     for lookup, (space, _) in plan.lookups.items():
-        rows = tables.all[lookup.asked].rows
+        rows = tables[lookup.asked].rows
         asked = rows if settings.queries == "all" else min(rows, settings.queries)
         queries[lookup.searched] += asked
-        cells += asked * tables.all[lookup.searched].rows * len(space.axes)
+        cells += asked * tables[lookup.searched].rows * len(space.axes)
     lines = [
-        f"{count:,} queries against all {tables.all[n].rows:,} rows of {tables.all[n]}"
-        for n, count in sorted(queries.items())
+        f"{count:,} queries against all {tables[searched].rows:,} rows of {tables[searched]}"
+        for searched, count in queries.items()
+        if count
     ]
     minutes = cells / _CELLS_PER_CORE_SECOND / 60
     cost = f"{minutes / 60:,.0f} core-hours" if minutes > 120 else f"{max(minutes, 2):.0f} core-minutes"
     return [*lines, f"Up to about {cost} if nothing can be pruned, as on wide tables; usually far less"]
 
 
-def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeats: dict[int, int]) -> Neighbours:
-    asked = {number: tables.all[number] for number in sorted({lookup.asked for lookup in plan.lookups})}
+def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeats: dict[TableId, int]) -> Neighbours:
+    asked = {table.id: table for table in tables.all if any(lookup.asked == table.id for lookup in plan.lookups)}
     most = None if settings.queries == "all" else settings.queries
-    drawn = concurrently(lambda n: draw(asked[n], plan.keys, plan.encoder, most, settings.seed, repeats.get(n)), asked)
+    drawn = concurrently(
+        lambda own: draw(asked[own], plan.keys, plan.encoder, most, settings.seed, repeats.get(own)), asked
+    )
     spaces = len({space for space, _ in plan.lookups.values()})
     most_rows = max(QUERY_BYTES // (8 * len(plan.encoder.features) * spaces), 1)
-    queries: dict[int, list[Queries]] = defaultdict(list)
+    queries: dict[TableId, list[Queries]] = defaultdict(list)
     answers: dict[Lookup, list[Answer]] = defaultdict(list)
     for batch in batches(asked, plan.keys, plan.encoder, dict(zip(asked, drawn, strict=True)), most_rows):
-        for number, rows in batch.items():
+        for table, rows in batch.items():
             subgroup = np.zeros_like(rows.repeats) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
-            queries[number].append(Queries(rows.repeats, subgroup))
+            queries[table].append(Queries(rows.repeats, subgroup))
         searched = sorted({(lookup.searched, lookup.aligned) for lookup in plan.lookups if lookup.asked in batch})
         for found in concurrently(partial(_search_table, tables, plan, batch), searched):
             for lookup, answer in found.items():
                 answers[lookup].append(answer)
     return Neighbours(
-        {number: Queries(*_joined(parts, "repeats", "subgroup")) for number, parts in queries.items()},
+        {table: Queries(*_joined(parts, "repeats", "subgroup")) for table, parts in queries.items()},
         {
             lookup: Nearest(*_joined(parts, "distances", "ties"))
             for lookup, parts in answers.items()
@@ -79,7 +83,7 @@ def _joined(parts: list, *fields: str) -> list[np.ndarray]:
 
 
 def _search_table(
-    tables: Tables, plan: SearchPlan, batch: dict[int, QueryRows], target: tuple[int, bool]
+    tables: Tables, plan: SearchPlan, batch: dict[TableId, QueryRows], target: tuple[TableId, bool]
 ) -> dict[Lookup, Answer]:
     """All of one batch's searches of one table, in one pass over it. `target` says which, and if it is aligned."""
     searched, aligned = target
@@ -88,7 +92,7 @@ def _search_table(
         if (lookup.searched, lookup.aligned) == target and lookup.asked in batch:
             shared[space].append(lookup)
     searches, places = zip(*(_search(plan, space, lookups, batch) for space, lookups in shared.items()), strict=True)
-    table, count = tables.all[searched], sum(search.queries.shape[1] for search in searches)
+    table, count = tables[searched], sum(search.queries.shape[1] for search in searches)
     log.info("Searching all %s rows of %s for the neighbours of %s queries", f"{table.rows:,}", table, f"{count:,}")
     encoder = plan.aligned[searched] if aligned else plan.encoder
     summary = summarise({table: (table, partial(search_partition, encoder, list(searches)))}, plan.keys)[table]
@@ -99,7 +103,7 @@ def _search_table(
         for lookup, query in zip(lookups, places[number], strict=True):
             rows = batch[lookup.asked]
             if space.label is None:
-                ranks = [hits.at_rank(rank + 1)[query] for rank in range(plan.lookups[lookup][1])]
+                ranks = [hits.at_rank(rank + 1)[query] for rank in range(plan.lookups[lookup].depth)]
                 answers[lookup] = Nearest(np.stack(ranks, axis=1), hits.ties()[query])
             else:
                 answers[lookup] = _tally(hits, query, rows.matrix[space.label], rows.repeats)
@@ -107,13 +111,13 @@ def _search_table(
 
 
 def _search(
-    plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[int, QueryRows]
+    plan: SearchPlan, space: Space, lookups: list[Lookup], batch: dict[TableId, QueryRows]
 ) -> tuple[Search, list[Ints]]:
     """One search for the distinct queries of several lookups, and where each lookup's rows are among them."""
     parts = [batch[lookup.asked].matrix[[axis.feature for axis in space.axes]] for lookup in lookups]
     queries = np.hstack(parts)
     _, first, place = np.unique(digest(list(queries), 0), return_index=True, return_inverse=True)
-    depth = max(plan.lookups[lookup][1] for lookup in lookups)
+    depth = max(plan.lookups[lookup].depth for lookup in lookups)
     places = np.split(place, np.cumsum([part.shape[1] for part in parts])[:-1])
     return Search(space.axes, np.ascontiguousarray(queries[:, first]), depth, space.label), places
 

@@ -93,7 +93,7 @@ def _to_box(queries: Array, query: int, lows: Array, highs: Array, node: int, we
 
 @compiled(fastmath=True, inline="always")
 def _screen(queries: Array, query: int, columns: Array, start: int, stop: int, weights: Array, out: Array) -> None:
-    """Coarse distances to a leaf's rows. Four columns a pass keep the sums in registers; the width is padded to suit."""
+    """Coarse distances to a leaf's rows. Taking four columns a pass keeps the sums in registers."""
     # Unsigned indices spare the check for negative ones, which would keep the loops from being vectorised.
     first, count = np.uint64(start), np.uint64(stop - start)
     for row in range(count):

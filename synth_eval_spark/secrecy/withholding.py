@@ -3,21 +3,21 @@
 from dataclasses import replace
 from math import floor, log10
 
-from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
-from synth_eval_spark.values.columns import Subgroups
+from synth_eval_spark.values.columns import Profile, Subgroups
 
 ROUNDED = "Rounded, so that the size of this group can't be worked out."
 _ZERO = 1e-12  # Anything smaller is left over from floating-point arithmetic.
 
 
-def withheld(scores: list[Score], summaries: Summaries, min_cell: int) -> list[Score]:
-    groups = summaries.subgroups
+def withheld(scores: list[Score], profile: Profile, groups: Subgroups | None, total: int) -> list[Score]:
+    """`total` is the real table's rows."""
+    min_cell = profile.min_rows
     hidden = {groups.labels[group] for group in groups.hidden} if groups else set()
     fewest = _fewest_rows(groups, min_cell) if groups else min_cell
-    pairs, total = _telling_pairs(scores, summaries, min_cell), summaries.rows[0]
+    pairs = _telling_pairs(scores, profile, total, min_cell)
 
     def shown(score: Score) -> Score:
         if score.subgroup in hidden:
@@ -32,15 +32,17 @@ def withheld(scores: list[Score], summaries: Summaries, min_cell: int) -> list[S
     return list(map(shown, scores))
 
 
-def _telling_pairs(scores: list[Score], summaries: Summaries, min_cell: int) -> set[tuple[str | None, str | None]]:
+def _telling_pairs(
+    scores: list[Score], profile: Profile, total: int, min_cell: int
+) -> set[tuple[str | None, str | None]]:
     """A pair's `rows` leave out those where a number is missing, so they can give away how few those are."""
-    numerics = [column for column in summaries.profile.columns if column.kind == "numeric" and column.missing_rows]
+    numerics = [column for column in profile.columns if column.kind == "numeric" and column.missing_rows]
     missing: dict[str | None, int] = {column.name: column.missing_rows for column in numerics}
     hidden = {column.name for column in numerics if hides_missing(column, min_cell)}
 
     def tells(pair: tuple[str | None, str | None], complete: int) -> bool:
         first, second = (missing.get(name, 0) for name in pair)
-        either = summaries.rows[0] - complete
+        either = total - complete
         counts = complete, either - first, either - second, first + second - either  # None, one or both missing.
         return not hidden.isdisjoint(pair) or any(is_small(count, min_cell) for count in counts)
 

@@ -24,7 +24,7 @@ from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, no_de
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.reach import reach_store
-from synth_eval_spark.model.record import Input, Record, require_format
+from synth_eval_spark.model.record import Candidate, Input, Record, require_format
 from synth_eval_spark.store.delta_schemas import FIRST_TABLES, SCHEMAS
 from synth_eval_spark.threads import concurrently
 
@@ -212,6 +212,11 @@ def _fields(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
+def _verdict_row(name: str, candidate: Candidate) -> dict[str, Any]:
+    texts = {"reasons": list(map(str, candidate.reasons)), "next_steps": list(map(str, candidate.next_steps))}
+    return _fields(candidate) | texts | {"candidate": name}
+
+
 def _rows(record: Record) -> dict[str, list[dict[str, Any]]]:
     run = asdict(record.run) | {
         "inputs": list(map(astuple, record.run.inputs)),
@@ -222,7 +227,7 @@ def _rows(record: Record) -> dict[str, list[dict[str, Any]]]:
     return {
         "scores": list(map(_fields, record.scores)),
         "checks": list(map(_fields, record.checks)),
-        "verdicts": [_fields(each) | {"candidate": name} for name, each in record.candidates.items()],
+        "verdicts": [_verdict_row(name, each) for name, each in record.candidates.items()],
         "distributions": list(map(_fields, record.distributions)),
         "runs": [run],
     }

@@ -6,7 +6,8 @@ from datetime import UTC
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError, suggest
-from synth_eval_spark.model.record import HEADLINE, PastRun, require_format
+from synth_eval_spark.families.registry import HEADLINE
+from synth_eval_spark.model.record import PastRun, require_format
 from synth_eval_spark.store.delta_store import Store, stored_inputs
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Kind, ValueType
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.histogram import Clusters
@@ -57,7 +58,7 @@ class Profile:
 
     columns: list[Column]  # Those that are evaluated, in the real table's order.
     identifiers: list[Column]
-    unreadable: dict[tuple[int, str], int]  # Rows that count as missing, by table and column name.
+    unreadable: dict[tuple[TableId, str], int]  # Rows that count as missing, by table and column name.
     min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
 
     def named(self, names: tuple[str, ...]) -> list[Column]:

@@ -1,1 +1,1 @@
-"""Checks turn scores into a verdict, with its reasons and what to do about it."""
+"""Checks turn scores into a verdict, for any metric that a family declares."""

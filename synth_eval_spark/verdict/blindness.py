@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from synth_eval_spark.counting.foreign import Foreign, ForeignColumn
 from synth_eval_spark.errors import listed
-from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
-from synth_eval_spark.verdict.reasons import SPLIT, Reason
 
 _MOST = 0.5
 _MOST_TWICE = 0.1  # The neighbour attacks see through one foreign value in a row, but not through several.
 _NOTICEABLE = 0.01
 _NAMED = 4
-_SAME = 1e-7
 _ENOUGH_FOR_A_PERSON = 3  # Columns.
-_MOST_SHADOWED = 0.1
 
 
 def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
@@ -114,24 +109,4 @@ def unchecked_columns(columns: Unmatched) -> Iterator[Reason]:
         yield Reason(
             f"It {lack}has {listed(own, _NAMED)}, which could be real data under another name, and was not compared.",
             "Give its columns the real table's names. Put one in `ignore` only if it owes nothing to a real column.",
-        )
-
-
-def shadowed_holdout(of_holdout: Scores) -> Iterator[Reason]:
-    if (of_holdout.one("near_source_risk").low or 0) > _MOST_SHADOWED:
-        yield Reason("Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT)
-
-
-def same_associations(scores: Scores) -> Iterator[Reason]:
-    """Relabelling, reversing or swapping columns keeps the strength of every link, which no fresh sample does."""
-    real, own = (
-        np.sort([abs(score.value or 0) for score in scores.national(f"association_{table}")])
-        for table in ("real", "synthetic")
-    )
-    telling = np.unique(real[(real > _SAME) & (real < 1 - _SAME)].round(6))
-    if len(telling) >= 3 and np.abs(real - own).max() < _SAME:
-        yield Reason(
-            "The links between its columns are exactly as strong as real's, to seven decimals. It is probably the real "
-            "table with its codes or columns rearranged.",
-            "Do not release it. Generate new rows rather than recoding real ones.",
         )

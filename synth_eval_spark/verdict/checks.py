@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.metric_names import FAMILY_OF, HIGHER_IS_SAFER
+from synth_eval_spark.families.registry import FAMILY_OF, METRICS
+from synth_eval_spark.model.metric import DEFAULT, Backup, Required, WhereFound
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score, Scores
 
-_REGULATORS = "the European Medicines Agency's and Health Canada's"
-DEFAULT = "this tool's default"
 CONFIGURED = "set for this run"
 _RAISED = "raised by what the holdout itself scores"
 
@@ -21,27 +20,26 @@ class Limit:
     whose: str
     required: bool = True  # A check that is not can fail a candidate, but no pass rests on it.
 
+    @property
+    def needs_values(self) -> bool:
+        """Whether a score without a value stops a pass. A backup counts only where it was measured."""
+        return self.required or isinstance(METRICS[self.metric].with_holdout, WhereFound)
+
 
 def default_limits(use_holdout: bool) -> dict[str, Limit]:
     """The checks that a pass rests on."""
-    ours = {"copy_risk": 0.01} | (
-        {"membership_risk": 0.01, "source_risk": 0.05} if use_holdout else {"near_copy_risk": 0.01}
-    )
-    return {"idr": Limit("idr", 0.09, _REGULATORS)} | {
-        name: Limit(name, value, DEFAULT) for name, value in ours.items()
-    }
+    checks = ((name, metric.default_check(use_holdout)) for name, metric in METRICS.items())
+    return {name: Limit(name, check.limit, check.whose) for name, check in checks if isinstance(check, Required)}
 
 
-def backed_up(use_holdout: bool) -> dict[str, str]:
-    """Checks that see what may blind a required one, each with that one. They share its limit, and go if it does."""
-    if not use_holdout:  # The required checks then need none themselves.
-        return {"near_source_risk": "near_copy_risk", "disguised_copy_risk": "near_copy_risk"}
-    return {
-        "unique_copy_risk": "copy_risk",
-        "near_copy_risk": "membership_risk",
-        "near_source_risk": "source_risk",
-        "disguised_copy_risk": "membership_risk",
-    }
+def backups(use_holdout: bool) -> dict[str, Backup]:
+    checks = ((name, metric.default_check(use_holdout)) for name, metric in METRICS.items())
+    return {name: check for name, check in checks if isinstance(check, Backup)}
+
+
+def has_backups(settings: Settings) -> bool:
+    dropped = (METRICS[name].with_holdout for name, limit in settings.limits.items() if limit is None)
+    return not any(isinstance(check, Required) and check.carries_backups for check in dropped)
 
 
 def limits(settings: Settings, use_holdout: bool) -> list[Limit]:
@@ -51,18 +49,19 @@ def limits(settings: Settings, use_holdout: bool) -> list[Limit]:
             chosen.pop(metric, None)
         elif metric not in chosen or chosen[metric].value != value:
             chosen[metric] = Limit(metric, value, CONFIGURED)
-    further = [Limit("identifier_risk", 0.0, DEFAULT, required=False)]
-    if "copy_risk" in chosen:
-        further = [*_backups(chosen, settings, use_holdout), *further]
+    further = list(_backup_limits(chosen, settings, use_holdout)) if has_backups(settings) else []
+    for name, each in METRICS.items():
+        if isinstance(check := each.default_check(use_holdout), WhereFound):
+            further.append(Limit(name, check.limit, DEFAULT, required=False))
     return [*chosen.values(), *(limit for limit in further if limit.metric not in settings.limits)]
 
 
-def _backups(chosen: dict[str, Limit], settings: Settings, use_holdout: bool) -> Iterator[Limit]:
-    for metric, required in backed_up(use_holdout).items():
-        if required in chosen and FAMILY_OF[metric] in settings.only:
-            shared = chosen[required]
-            if (metric, required) == ("near_source_risk", "near_copy_risk"):  # These are shares of different tables.
-                shared = max(default_limits(True)["source_risk"], shared, key=lambda limit: limit.value)
+def _backup_limits(chosen: dict[str, Limit], settings: Settings, use_holdout: bool) -> Iterator[Limit]:
+    for metric, backup in backups(use_holdout).items():
+        if backup.of in chosen and FAMILY_OF[metric].is_among(settings.only):
+            shared = chosen[backup.of]
+            if backup.least_limit is not None and backup.least_limit >= shared.value:
+                shared = Limit(metric, backup.least_limit, DEFAULT)
             yield replace(shared, metric=metric, required=False)
 
 
@@ -71,23 +70,24 @@ def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
 
     `size_ratio` is the candidate's rows over the holdout's: more rows come near more of real's people.
     """
-    own = holdout.one("near_copy_risk" if limit.metric == "disguised_copy_risk" else limit.metric)
-    if limit.required or own.low is None or own.high is None or own.low <= limit.value:
+    backup = METRICS[limit.metric].with_holdout
+    if limit.required or not isinstance(backup, Backup):
         return limit
-    scale = max(size_ratio, 1) if own.metric == "near_copy_risk" else 1
+    own = holdout.one(backup.holdout_metric or limit.metric)
+    if own.low is None or own.high is None or own.low <= limit.value:
+        return limit
+    scale = max(size_ratio, 1) if backup.grows_with_rows else 1
     return replace(limit, value=round(limit.value + own.high * scale, 3), whose=_RAISED)
 
 
 def applies(limit: Limit, scores: Scores) -> bool:
-    """Identifiers that were found but can't be judged must stop a pass. Other backups count only if measured."""
-    rows = scores.national(limit.metric)
-    return limit.required or any(score.value is not None or limit.metric == "identifier_risk" for score in rows)
+    return limit.required or any(each.value is not None or limit.needs_values for each in scores.national(limit.metric))
 
 
 def _margin(score: Score, limit: Limit) -> float:
     """How far past the limit the score surely is; not above 0 if it may be within."""
     assert score.value is not None
-    if limit.metric in HIGHER_IS_SAFER:
+    if METRICS[limit.metric].higher_is_safer:
         return limit.value - (score.value if score.high is None else score.high)
     return (score.value if score.low is None else score.low) - limit.value
 
@@ -97,11 +97,10 @@ def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     rows = scores.national(limit.metric)
     measured = [score for score in rows if score.value is not None]
     worst = max(measured, key=lambda score: _margin(score, limit), default=None)
-    unmeasured_counts = limit.required or limit.metric == "identifier_risk"
-    if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or not unmeasured_counts):
+    if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or not limit.needs_values):
         return worst
     family = FAMILY_OF[limit.metric]
-    why = "This run has no such score." if family in settings.only else f"The {family} family was left out."
+    why = "This run has no such score." if family.is_among(settings.only) else f"The {family.name} family was left out."
     return next((score for score in rows if score.value is None), Score(metric=limit.metric, note=why))
 
 

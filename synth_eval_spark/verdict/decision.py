@@ -1,22 +1,20 @@
-"""The verdict on one candidate, and the advisory answers beside it."""
+"""The verdict on one candidate, and its reasons."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.families.base import Review
+from synth_eval_spark.model.reasons import SPLIT, MetricName, Part, Reason, Sentence, percent, sentence
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.verdict import signs
-from synth_eval_spark.verdict.checks import Limit, backed_up, limits
+from synth_eval_spark.verdict.advice import usable
+from synth_eval_spark.verdict.checks import Limit, backups, limits
+from synth_eval_spark.verdict.explaining import explained
+from synth_eval_spark.verdict.groups import exposed_groups
 from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people
-from synth_eval_spark.verdict.reasons import SPLIT, Reason, failure, not_computed, percent
 
 _SIGN_OFF = "Take this result to whoever approves releases."
-_SEEN_HOLDOUT = Reason(
-    "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
-    SPLIT,
-)
-_BOUGHT_BY_COPYING = 0.1  # A pass can leave a tenth of copies unseen, which would cut the loss of fidelity by as much.
 
 
 @dataclass(frozen=True)
@@ -31,22 +29,19 @@ class Tested:
 def decide(
     tested: list[Tested],
     scores: Scores,
-    blindness: Iterable[Reason],
+    reviews: list[Review],
     sizes: Sizes,
     holdout: HoldoutUse,
     settings: Settings,
     unmatchable: float = 0.0,
 ) -> Candidate:
     """`unmatchable` is the share of rows in which no check could have recognised a copy."""
-    failures = list(_failures(tested, holdout == "used"))
-    doubts = list(blindness)
-    remarks = list(signs.exposed_groups(scores, settings.by, [each.limit for each in tested]))
+    failures = [*_failures(tested, holdout == "used"), *(cause for review in reviews for cause in review.causes)]
+    doubts = [doubt for review in reviews for doubt in review.doubts]
+    remarks = list(exposed_groups(scores, settings.by, [each.limit for each in tested]))
     if not failures:
-        remarks += signs.signs(scores)
-    if holdout == "used" and (filtered := signs.filtering(scores)):
-        reason, is_large = filtered
-        doubts += [reason] * is_large
-        remarks += [reason.why] * (not is_large)
+        remarks += _signs(reviews)
+    remarks += [remark for review in reviews for remark in review.remarks]
     if holdout != "used":
         lack = "There is no holdout" if holdout == "none" else "The holdout was set aside"
         if settings.require_holdout:
@@ -55,29 +50,31 @@ def decide(
             remarks.append(f"{lack}; `require_holdout: false` waived it, although a leak can then hide.")
     doubts += _unearned(tested, None if failures else sizes)
     verdict: Verdict = "fail" if failures else "inconclusive" if doubts else "pass"
-    reasons = failures + doubts or [_passed(tested, unmatchable)]
+    main, *others = reasons = failures + doubts or [_passed(tested, unmatchable)]
     # What was seen goes straight after the main reason, since a summary may have no room for the rest.
-    lines = [reasons[0].why, *remarks, *(reason.why for reason in reasons[1:]), *_dropped(settings, holdout == "used")]
+    lines: list[Sentence | str] = [main.why, *remarks, *(reason.why for reason in others)]
     return Candidate(
         verdict=verdict,
         usable=usable(scores, settings),
-        reasons=lines,
-        next_steps=list(dict.fromkeys(reason.next_step for reason in reasons if reason.next_step)),
+        reasons=[*map(sentence, lines), *_dropped(settings, holdout == "used")],
+        next_steps=list(dict.fromkeys(sentence(reason.next_step) for reason in reasons if reason.next_step)),
     )
 
 
 def _failures(tested: list[Tested], use_holdout: bool) -> Iterator[Reason]:
     """A backup check that fails with the check that it backs up would only say the same again."""
     failed = {each.check.metric: each for each in tested if each.check.outcome == "fail"}
-    backups = backed_up(use_holdout)
+    repeating = {metric for metric, backup in backups(use_holdout).items() if backup.of in failed}
     for metric, each in failed.items():
-        if each.limit.required or backups.get(metric) not in failed:
-            yield failure(each.check, each.score)
-    # Both are shares of real people, so they disagree only if the holdout is no control.
-    membership = next((each.check for each in tested if each.check.metric == "membership_risk"), None)
-    near = failed.get("near_copy_risk")
-    if near and membership and membership.outcome == "pass" and (near.check.low or 0) > (membership.high or 0):
-        yield _SEEN_HOLDOUT
+        if each.limit.required or metric not in repeating:
+            yield explained(each.check, each.score)
+
+
+def _signs(reviews: list[Review]) -> list[str]:
+    first: dict[str, str] = {}
+    for review in reviews:
+        first |= {of: sign for of, sign in review.signs.items() if of not in first}
+    return list(first.values())
 
 
 def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
@@ -85,7 +82,7 @@ def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
     required = [each.check for each in tested if each.limit.required]
     if not required:
         yield Reason("Every check was dropped, so nothing was tested.", "Keep at least one check in `limits`.")
-    yield from (not_computed(each.check, each.score) for each in tested if each.check.outcome == "not computed")
+    yield from (explained(each.check, each.score) for each in tested if each.check.outcome == "not computed")
     if sizes:
         yield from filter(None, (imprecision(check, sizes) for check in required))
 
@@ -97,32 +94,9 @@ def _passed(tested: list[Tested], unmatchable: float) -> Reason:
     return Reason(f"No check found a risk above its limit.{unseen}", _SIGN_OFF)
 
 
-def _dropped(settings: Settings, use_holdout: bool) -> list[str]:
+def _dropped(settings: Settings, use_holdout: bool) -> list[Sentence]:
     usual, kept = (limits(each, use_holdout) for each in (settings.model_copy(update={"limits": {}}), settings))
-    dropped = sorted({limit.metric for limit in usual} - {limit.metric for limit in kept})
-    return [f"`limits` dropped these default checks: {', '.join(dropped)}."] if dropped else []
-
-
-def usable(scores: Scores, settings: Settings) -> bool | None:
-    """None if it was not measured."""
-    within = [
-        None if (value := scores.one(metric).value) is None else value <= limit
-        for metric, limit in settings.usable_limits
-    ]
-    return False if False in within else None if None in within else True
-
-
-def preferred(candidates: dict[str, Candidate], scores: dict[str, Scores], applied: list[Limit]) -> str | None:
-    """Copying makes a candidate more faithful, so it is weighed first, and also settles a close contest."""
-    copying = {
-        name: signs.copying(scores[name], applied)
-        for name, each in candidates.items()
-        if each.verdict == "pass" and each.usable
-    }
-    loss = {
-        name: sum(scores[name].one(metric).value or 0 for metric in ("hellinger_mean", "dpc_mean"))
-        for name, seen in copying.items()
-        if seen == min(copying.values())
-    }
-    close = [name for name in loss if loss[name] * (1 - _BOUGHT_BY_COPYING) <= min(loss.values())]
-    return min(close, key=lambda name: (signs.likely_copying(scores[name]), loss[name]), default=None)
+    names: list[Part] = []
+    for metric in sorted({limit.metric for limit in usual} - {limit.metric for limit in kept}):
+        names += [", " if names else "", MetricName(metric)]
+    return [sentence("`limits` dropped these default checks: ", *names, ".")] if names else []

@@ -3,19 +3,14 @@
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
+from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
 from synth_eval_spark.model.record import Check
-from synth_eval_spark.verdict.reasons import Reason, percent
 
 # The most that a passing check may leave open. A tenth is what a holdout of a thousand people can rule out.
 _OF_PEOPLE = 0.1
 # Intervals for other risks are wider by nature, since chance alone gives them a rate of 80% or more.
 _OTHERWISE = 0.5
-_ABOUT_PEOPLE = {
-    "copy_risk": "exact copies of up to {} of real people",
-    "membership_risk": "an attack that picks out up to {} of real people",
-    "near_copy_risk": "near copies of up to {} of real people",
-}
-_OF_THE_CANDIDATE = ("source_risk", "near_source_risk", "unique_copy_risk")
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,17 @@ class Sizes:
 
 
 def is_about_people(check: Check) -> bool:
-    return check.metric in _ABOUT_PEOPLE
+    return _not_ruled_out(check) is not None
+
+
+def _not_ruled_out(check: Check) -> str | None:
+    risk = METRICS[check.metric].risk
+    return risk.not_ruled_out if risk else None
+
+
+def _is_of_the_candidate(metric: str) -> bool:
+    risk = METRICS[metric].risk
+    return risk is not None and risk.share_of == "the candidate's rows"
 
 
 def imprecision(check: Check, sizes: Sizes) -> Reason | None:
@@ -39,22 +44,27 @@ def imprecision(check: Check, sizes: Sizes) -> Reason | None:
         return None
     if check.high <= allowed:
         lack = "it is unclear how much chance alone would give"
-    elif is_about_people(check):
-        lack = f"{_ABOUT_PEOPLE[check.metric].format(percent(check.high))} can't be ruled out"
+    elif leak := _not_ruled_out(check):
+        lack = f"{leak.format(percent(check.high))} can't be ruled out"
     else:
-        whose = "its rows may come from real people" if check.metric in _OF_THE_CANDIDATE else "people may be at risk"
+        whose = "its rows may come from real people" if _is_of_the_candidate(check.metric) else "people may be at risk"
         lack = f"up to {percent(check.high)} of {whose}"
-    figures = f"({check.metric} is {check.low:.2g} to {check.high:.2g}; the limit is {check.limit:g})"
+    figures = Figures(check.metric, f"{check.low:.2g} to {check.high:.2g}", check.limit)
     # An interval narrows with the root of the rows. At half of what is allowed, an honest candidate has room to vary.
     times = max((max(below, check.high - check.value) / (allowed / 2)) ** 2, 2)
-    return Reason(f"There are too few rows to tell: {lack} {figures}.", _more_rows(check.metric, sizes, times))
+    return Reason(
+        sentence(f"There are too few rows to tell: {lack}", figures, "."), _more_rows(check.metric, sizes, times)
+    )
 
 
 def _more_rows(metric: str, sizes: Sizes, times: float) -> str:
-    of_candidate = metric in _OF_THE_CANDIDATE or (metric == "copy_risk" and sizes.holdout is None)
+    risk = METRICS[metric].risk
+    is_sampled = risk is None or risk.sampled
+    # Without a holdout, a count over every row can only be a share of the candidate's.
+    of_candidate = _is_of_the_candidate(metric) or (not is_sampled and sizes.holdout is None)
     asked = sizes.candidate if of_candidate else sizes.holdout or sizes.real
     steps = []
-    if sizes.queries and metric not in ("copy_risk", "unique_copy_risk"):
+    if sizes.queries and is_sampled:
         wanted = times * min(asked, sizes.queries)
         if wanted > sizes.queries and sizes.queries < max(asked, 0 if of_candidate else sizes.real):
             steps.append(f"raise `queries` to {_about(wanted)}" if wanted < asked else "set `queries` to all")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import evaluate
-from synth_eval_spark.metric_names import FAMILY_OF
+from synth_eval_spark.families.registry import FAMILY_OF
 from tests.support.tables import score, values
 
 CANDIDATES = ("ctgan", "mostly", "synthpop", "flip10")
@@ -23,7 +23,7 @@ def test_every_expected_score_and_verdict(spark, adult):
     found = {(each.candidate, *each.place): each for each in result._record.scores}
     for each in expected["scores"]:
         own = found[each["candidate"], each["metric"], each.get("column"), each.get("other_column"), None, None]
-        tolerance = 2e-4 if FAMILY_OF[each["metric"]] == "proximity" else 1e-6
+        tolerance = 2e-4 if FAMILY_OF[each["metric"]].name == "proximity" else 1e-6
         for field in {"value", "low", "high"} & each.keys():
             # The file has ten significant digits, which for a large χ² is coarser than the tolerance.
             assert getattr(own, field) == pytest.approx(each[field], abs=tolerance, rel=1e-9), each
@@ -41,7 +41,7 @@ def test_the_verdicts_without_the_holdout(spark, adult):
 @pytest.mark.adult
 def test_the_cases_that_other_tools_get_wrong(spark, adult):
     for case in json.loads((adult.parents[1] / "cases.json").read_text()):
-        only = sorted({FAMILY_OF[each["metric"]] for each in case["expect"]})
+        only = sorted({FAMILY_OF[each["metric"]].name for each in case["expect"]} - {"identifiers"}) or "copies"
         found = values(
             evaluate(pd.DataFrame(case["real"]), pd.DataFrame(case["synthetic"]), only=only, **case["settings"])
         )

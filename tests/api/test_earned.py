@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import evaluate
-from synth_eval_spark.metric_names import FAMILY_OF
+from synth_eval_spark.families.registry import FAMILY_OF
 from tests.support.tables import KNOWN, people, score
 
 ROWS = 2400

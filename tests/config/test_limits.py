@@ -8,7 +8,7 @@ import pytest
 
 from synth_eval_spark import InputError, read_json
 from synth_eval_spark.config.yaml_file import read_yaml
-from synth_eval_spark.store import json_file
+from synth_eval_spark.store import json_store
 from tests.support.results import FIXTURE, widened
 
 
@@ -77,7 +77,7 @@ def test_a_deep_result_is_refused(tmp_path, levels):
         read_json(tmp_path / "run.json")
 
 
-@pytest.mark.parametrize(("size", "message"), [(json_file.MOST_BYTES + 1, "20 GB"), (10**10, "not a whole result")])
+@pytest.mark.parametrize(("size", "message"), [(json_store.MOST_BYTES + 1, "20 GB"), (10**10, "not a whole result")])
 def test_a_huge_file_is_refused_unread(tmp_path, size, message):
     with (tmp_path / "run.json").open("wb") as file:
         file.truncate(size)  # This takes no room on disk.
@@ -89,4 +89,4 @@ def test_a_huge_file_is_refused_unread(tmp_path, size, message):
 def test_the_largest_run_is_within_the_limit(tmp_path):
     widened(40).write_json(tmp_path / "run.json")
     bytes_a_score = (tmp_path / "run.json").stat().st_size / len(read_json(tmp_path / "run.json").scores)
-    assert bytes_a_score * 5 * comb(600, 2) * 24 < json_file.MOST_BYTES
+    assert bytes_a_score * 5 * comb(600, 2) * 24 < json_store.MOST_BYTES

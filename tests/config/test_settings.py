@@ -3,6 +3,7 @@ import re
 import pytest
 
 from synth_eval_spark import InputError
+from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
@@ -31,7 +32,7 @@ from tests.support.processes import ROOT
 )
 def test_a_bad_option_is_named_with_its_fix(options, message):
     with pytest.raises(InputError, match=message):
-        Settings.parse(options)
+        parse_settings(options)
 
 
 def test_yaml_does_not_turn_names_and_codes_into_other_things(tmp_path):
@@ -39,7 +40,7 @@ def test_yaml_does_not_turn_names_and_codes_into_other_things(tmp_path):
     path.write_text(
         "\ufeffsensitive: [no, 2020]\r\nmissing: [NULL, 007]\r\nlimits: {idr: null}\r\nrequire_holdout: no\r\n"
     )
-    settings = Settings.parse(read_yaml(path))
+    settings = parse_settings(read_yaml(path))
     assert (settings.sensitive, settings.missing) == (("no", "2020"), ("007", "null"))
     assert (settings.limits, settings.require_holdout) == ({"idr": None}, False)
 
@@ -51,7 +52,7 @@ def test_a_key_given_twice_is_refused(tmp_path):
 
 
 def test_credentials_in_spark_settings_are_not_recorded():
-    assert "hunter2" not in str(Settings.parse({"spark": {"fs.secret": "hunter2"}}).recorded())
+    assert "hunter2" not in str(parse_settings({"spark": {"fs.secret": "hunter2"}}).recorded())
 
 
 def test_every_option_is_in_the_manual():

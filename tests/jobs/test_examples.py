@@ -12,7 +12,7 @@ import yaml
 from databricks.bundles.jobs import Job
 
 from synth_eval_spark.cli.main import job
-from synth_eval_spark.demo.tables import demo_tables
+from synth_eval_spark.demo.candidates import demo_tables
 from tests.support.processes import ROOT
 from tests.support.tables import people
 

@@ -1,13 +1,15 @@
 """No stored figure gives a hidden count away."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.metrics.summaries import Summaries
 from synth_eval_spark.model.chance import excess
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.profiling.misreads import warn_of_misreads
 from synth_eval_spark.secrecy.withholding import withheld
@@ -15,8 +17,8 @@ from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile, Subgroups
 
 
-def summaries(rows, columns=(), groups=None):
-    return Summaries(Profile(list(columns), [], {}), [rows, rows], None, groups, [], {}, {}, {}, {}, [], {})
+def stored(scores, rows, columns=(), groups=None):
+    return withheld(scores, Profile(list(columns), [], {}, min_rows=10), groups, rows)
 
 
 def numeric(name, missing, rows=1000):
@@ -28,7 +30,7 @@ def in_group(score, label, size, rare):
     """As stored, where a group of `size` is hidden so as to cover one of `rare`."""
     groups = Subgroups(("large", "hidden", "pooled"), np.array([5000, size, rare]), frozenset({1, 2}))
     score.subgroup = label
-    return withheld([score], summaries(5000 + size + rare, groups=groups), 10)[0]
+    return stored([score], 5000 + size + rare, groups=groups)[0]
 
 
 @pytest.mark.parametrize("has_holdout", [True, False])
@@ -74,20 +76,21 @@ def test_a_pair_s_rows_do_not_count_a_few_missing_values(first, second, both, is
     scores = [
         Score(metric=m, column="a", other_column="b", value=1 / 3, rows=rows) for m in ("association_real", "dpc")
     ]
-    shown = withheld(scores, summaries(1000, [numeric("a", first), numeric("b", second)]), 10)
+    shown = stored(scores, 1000, [numeric("a", first), numeric("b", second)])
     assert [(each.value, each.rows) for each in shown] == [(1 / 3, rows if is_shown else None)] * 2
 
 
 @pytest.mark.parametrize(("rows", "shown"), [(997, 1000), (990, 990)])
 def test_an_identifier_s_rows_do_not_count_a_few_missing_values(rows, shown):
     score = Score(metric="identifier_overlap", column="id", value=0.5, rows=rows)
-    assert withheld([score], summaries(1000), 10)[0].rows == shown
+    assert stored([score], 1000)[0].rows == shown
 
 
 @pytest.mark.parametrize(
     ("words", "missing", "count"), [(3, 3, "Fewer than 10"), (40, 43, "At least 10"), (40, 40, "40"), (40, 60, "40")]
 )
 def test_a_warning_does_not_count_a_few_empty_cells(words, missing, count):
-    said, unreadable = [], {(0, "a"): words, (1, "a"): words}
-    warn_of_misreads(["real", "copy"], [{}, {}], [numeric("a", missing)], unreadable, Settings(), said.append)
+    said, tables = [], [SimpleNamespace(id=REAL), SimpleNamespace(id=TableId("synthetic", "copy"))]
+    unreadable, no_text = {(table.id, "a"): words for table in tables}, {table.id: {} for table in tables}
+    warn_of_misreads(tables, no_text, [numeric("a", missing)], unreadable, Settings(), said.append)
     assert [line.partition(" values")[0] for line in said] == [count, count]

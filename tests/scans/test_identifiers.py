@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synth_eval_spark.api.steps import Warnings, prepare
-from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.families.identifiers.formulas import Tally
 from synth_eval_spark.families.identifiers.scan import scan_identifiers
+from synth_eval_spark.model.roles import TableId
 
 
 def digits(values):
@@ -31,11 +32,11 @@ def test_the_counts_equal_those_of_sets_however_an_identifier_is_spelled(spark):
         "prefixed": [f"NHS/{n}" for n in drawn[2]],
         "note": [f"Seen twice, see {n}; went home" for n in drawn[3]],
     }
-    settings = Settings.parse({"real": real, "synthetic": pd.DataFrame(offered).assign(x=0.5), "holdout": holdout})
-    prepared = prepare(spark, settings, Warnings())
-    profile = prepared.matching.profile
+    settings = parse_settings({"real": real, "synthetic": pd.DataFrame(offered).assign(x=0.5), "holdout": holdout})
+    prepared, _ = prepare(spark, settings, Warnings())
+    profile, place = prepared.profile, (TableId("synthetic", "synthetic"), "id")
     found = {
-        each.where: each for each in scan_identifiers(prepared.tables, profile, profile.identifiers, settings)[1, "id"]
+        each.where: each for each in scan_identifiers(prepared.tables, profile, profile.identifiers, settings)[place]
     }
     people, unseen = digits(real["id"]), digits(holdout["id"])
     decoys = {f"{value[:-1]}{last}" for value in people for last in range(10)} - people - unseen

@@ -7,7 +7,8 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api.steps import _hidden
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.failures import as_input_error
-from synth_eval_spark.engine.table import Caveats, Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Caveats, Table
 from synth_eval_spark.inputs.catalog import read_catalog
 from synth_eval_spark.inputs.filters import Answers, table_facts
 from synth_eval_spark.inputs.one_table import open_table
@@ -84,7 +85,7 @@ def test_a_table_that_depends_on_its_reader_never_gives_a_pass_and_a_fail_stays(
     result = evaluate("guarded.mine", {"fresh": fresh, "copy": guarded}, **options)
     assert result.verdicts == {"fresh": "inconclusive", "copy": "fail"}
     assert result.reasons["fresh"][0].startswith("The real table is a view that depends on who reads it")
-    assert "sees every row and value" in result._record.candidates["fresh"].next_steps[0]
+    assert "sees every row and value" in result._record.candidates["fresh"].next_steps[0].parts[0]
     assert any("guarded.mine" in warning for warning in result.warnings)
     assert len(result.reasons["fresh"]) == 3  # The rest say what the options waived, so it would otherwise pass.
 
@@ -95,7 +96,7 @@ def test_a_hidden_candidate_blinds_only_itself_and_a_holdout_or_population_blind
         return Table(record, None, {}, ReaderOptions(), caveats=Caveats(hiding))
 
     real, a, b = table("real", "real", None), table("synthetic", "a", "is masked"), table("synthetic", "b", None)
-    tables = Tables([real, a, b, table("holdout", "holdout", "is masked")], table("population", "all", "is masked"))
+    tables = Tables(real, [a, b], table("holdout", "holdout", "is masked"), table("population", "all", "is masked"))
     titles = {each: [reason.why.split(" is masked")[0] for reason in _hidden(tables, each)] for each in (a, b)}
     assert titles[b] == ["The holdout table", "The population table"]
     assert titles[a] == ["Candidate 'a'", *titles[b]]

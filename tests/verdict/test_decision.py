@@ -1,9 +1,18 @@
+from dataclasses import replace
+
 import pytest
 
-from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.model.record import Candidate
+from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.families.base import Case, Scoring
+from synth_eval_spark.families.copies.family import Copies
+from synth_eval_spark.families.proximity.family import Proximity
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.search.neighbours import Neighbours
+from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.verdict import decision
+from synth_eval_spark.verdict.advice import Standing, preferred
 from synth_eval_spark.verdict.checks import allowing_for, applies, check, deciding_score, limits
 from synth_eval_spark.verdict.precision import Sizes
 
@@ -22,16 +31,22 @@ def scores_with(changes=None, extra=()):
 
 
 def decided(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None, **options):
-    settings, scores, tested = Settings.parse(options), scores_with(changes, extra), []
+    settings, scores, tested = parse_settings(options), scores_with(changes, extra), []
     for limit in limits(settings, holdout == "used"):
         if applies(limit, scores):
             limit = allowing_for(scores_with(of_holdout), limit, 4)
             score = deciding_score(scores, limit, settings)
             tested.append(decision.Tested(check("", score, limit), limit, score))
     sizes = sizes or Sizes(4000, 4000, 1000 if holdout == "used" else None, 20_000)
-    candidate = decision.decide(tested, scores, [], sizes, holdout, settings)
+    common = Common(Profile([], [], {}), {}, None, {}, {}, {}, holdout)
+    checks = {each.check.metric: each.check for each in tested}
+    case = Case(TableId("synthetic", ""), scores, scores_with(of_holdout), checks, True, Scoring(common, settings))
+    reviews = [Copies().review(None, case), Proximity().review(Neighbours({}, {}, {}), case)]
+    candidate = decision.decide(tested, scores, reviews, sizes, holdout, settings)
     assert candidate.next_steps
-    return candidate
+    return replace(
+        candidate, reasons=list(map(str, candidate.reasons)), next_steps=list(map(str, candidate.next_steps))
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,11 +94,11 @@ def test_the_rules(changes, options, expected, words):
 
 
 def test_rows_that_could_not_have_matched_count_towards_what_is_not_ruled_out():
-    settings, scores = Settings.parse({}), scores_with()
+    settings, scores = parse_settings({}), scores_with()
     limit = next(each for each in limits(settings, True) if each.metric == "copy_risk")
     tested = decision.Tested(check("", scores.one("copy_risk"), limit), limit, scores.one("copy_risk"))
     candidate = decision.decide([tested], scores, [], Sizes(4000, 4000, 1000, None), "used", settings, 0.08)
-    assert "up to 9.0% of people" in candidate.reasons[0]
+    assert "up to 9.0% of people" in str(candidate.reasons[0])
 
 
 def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
@@ -135,5 +150,5 @@ def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
         "other": scores_with({"hellinger_mean": {"value": loss}, metric: copy_risk}),
         "honest": scores_with({"hellinger_mean": {"value": 0.02}}),
     }
-    candidates = dict.fromkeys(scores, Candidate(verdict="pass", usable=True, reasons=[]))
-    assert decision.preferred(candidates, scores, []) == expected
+    standings = {name: Standing.of(own, [], [], 4000, parse_settings({})) for name, own in scores.items()}
+    assert preferred(standings) == expected

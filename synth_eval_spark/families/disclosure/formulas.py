@@ -11,13 +11,13 @@ _DATA_ERROR = 0.0426  # The chance that one quasi-identifier is recorded wrongly
 
 
 @dataclass(frozen=True)
-class Disclosure:
+class Sums:
     """Sums over real rows, for one candidate."""
 
     correct: list[float]  # By sensitive column.
     certain: list[float]
-    learnt_by_sample: float  # Σ I·R / F
-    learnt_by_population: float  # Σ I·R / P
+    learnt_by_sample: float  # Over the people about whom something is learnt: 1 / the size of their class in real.
+    learnt_by_population: float  # The same, with the size of their class in the population.
     population: float
 
 
@@ -26,7 +26,7 @@ def attacker_success(quasi_identifiers: int) -> float:
     return (1 + _VERIFIED * (1 - _DATA_ERROR) ** quasi_identifiers) / 2
 
 
-def disclosure_scores(sums: Disclosure, sensitive: list[Column], rows: int, success: float) -> list[Score]:
+def disclosure_scores(sums: Sums, sensitive: list[Column], rows: int, success: float) -> list[Score]:
     scores = [
         Score(metric=metric, column=column.name, value=float(total / rows), rows=rows)
         for metric, totals in (("correct_attribution", sums.correct), ("certain_attribution", sums.certain))

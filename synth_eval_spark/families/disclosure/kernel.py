@@ -13,7 +13,10 @@ from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import View
 from synth_eval_spark.values.histogram import Clusters
 
-SECRET_SCHEMA = "digest1 long, digest2 long, combination long, secret long, cell long, exact long, number double, reach double, rows double"
+SECRET_SCHEMA = (
+    "digest1 long, digest2 long, combination long, secret long, cell long, "
+    "exact long, number double, reach double, rows double"
+)
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.grouping import group_and_join
-from synth_eval_spark.engine.table import Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.families.disclosure.formulas import Disclosure
+from synth_eval_spark.families.disclosure.formulas import Sums
 from synth_eval_spark.families.disclosure.kernel import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.profiling.subgroups import generalisation_of
 from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
@@ -26,7 +28,7 @@ _SHARE_OF_SECRETS = 0.05
 
 def scan_disclosure(
     tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]
-) -> dict[int, Disclosure]:
+) -> dict[TableId, Sums]:
     selection, sensitive = Selection(), profile.named(settings.sensitive)
     known = [
         selection.view(each.key, generalisation_of(each, settings))
@@ -36,30 +38,34 @@ def scan_disclosure(
     if tables.population:
         people, total = _population(tables.population, list(selection.keys), known, settings.population_count)
     kernel = partial(secrets, known, [_secret(column, selection) for column in sensitive])
-    frames = [transform(table, selection.keys, kernel, SECRET_SCHEMA, grouped=True) for table in tables.all]
-    rows = group_and_join(frames, ["digest1", "digest2", "combination", "secret", "cell", "exact", "number", "reach"])
-    rows = _with_lessons(rows, tables.others, any(isinstance(column.cells, NumberCells) for column in sensitive))
+    frames = {table: transform(table, selection.keys, kernel, SECRET_SCHEMA, grouped=True) for table in tables.all}
+    rows, rows_of = group_and_join(
+        frames, ["digest1", "digest2", "combination", "secret", "cell", "exact", "number", "reach"]
+    )
+    rows, others = rows.withColumnRenamed(rows_of.pop(tables.real), "real"), list(rows_of.values())
+    rows = _with_lessons(rows, others, any(isinstance(column.cells, NumberCells) for column in sensitive))
     rows = (
         rows.withColumn("people", F.col("size"))
         if people is None
         else rows.join(people, ["digest1", "digest2"], "left")
     )
-    sums = _sums(rows, tables.others, len(sensitive)).orderBy("secret").collect()
-    tables.real.expect_rows(round(sums[0].seen))
-    if sums[0].uncovered:
+    sums = _sums(rows, others, len(sensitive)).orderBy("secret").collect()
+    overall = sums[0]  # There is a row for each secret, and they agree on what is not about one.
+    tables.real.expect_rows(round(overall.seen))
+    if overall.uncovered:
         warn(
             "Some classes have fewer people in the population table than in real. Those count as no larger than in "
             "real, which can only raise the risk. Check that both tables code the quasi-identifiers alike."
         )
     return {
-        k: Disclosure(
-            correct=[row[f"correct{k}"] for row in sums],
-            certain=[row[f"certain{k}"] for row in sums],
-            learnt_by_sample=sums[0][f"sample{k}"],
-            learnt_by_population=sums[0][f"population{k}"],
+        table.id: Sums(
+            correct=[row[f"correct_{k}"] for row in sums],
+            certain=[row[f"certain_{k}"] for row in sums],
+            learnt_by_sample=overall[f"sample_{k}"],
+            learnt_by_population=overall[f"population_{k}"],
             population=total,
         )
-        for k in tables.others
+        for table, k in rows_of.items()
     }
 
 
@@ -84,35 +90,35 @@ def _population(table: Table, keys: list[str], known: list[View], count: str | N
     return rows.groupBy("digest1", "digest2").agg(F.sum("people").alias("people")), total
 
 
-def _with_lessons(rows: DataFrame, others: range, has_numbers: bool) -> DataFrame:
-    """For each table k: its rows in the class (`allk`) and in the cell (`samek`), and the secrets that it teaches."""
+def _with_lessons(rows: DataFrame, others: list[str], has_numbers: bool) -> DataFrame:
+    """For each column k of a table's rows: those in the class (`all_k`) and cell (`same_k`), and what they teach."""
     of_secret = "partition by digest1, digest2, secret"
-    added = [f"sum(n0) over ({of_secret}) as size"]
+    added = [f"sum(real) over ({of_secret}) as size"]
     for k in others:
-        offered = f"if(n{k} > 0, number, null)"
+        offered = f"if({k} > 0, number, null)"
         gap = f"max({offered}) over ({of_secret}, exact)"  # For categories, 0 if there is a match.
         if has_numbers:
             below = f"max({offered}) over ({of_secret}, exact order by number)"
             above = f"min({offered}) over ({of_secret}, exact order by number desc)"
             gap = f"least(number - {below}, {above} - number)"
         added += [
-            f"sum(n{k}) over ({of_secret}) as all{k}",
-            f"sum(n{k}) over ({of_secret}, cell) as same{k}",
-            f"if({gap} < reach, 1, 0) as teaches{k}",
+            f"sum({k}) over ({of_secret}) as all_{k}",
+            f"sum({k}) over ({of_secret}, cell) as same_{k}",
+            f"if({gap} < reach, 1, 0) as teaches_{k}",
         ]
-    taught = [f"sum(teaches{k}) over (partition by digest1, digest2, combination) as taught{k}" for k in others]
+    taught = [f"sum(teaches_{k}) over (partition by digest1, digest2, combination) as taught_{k}" for k in others]
     # One shuffle by class serves every window.
-    return rows.repartition("digest1", "digest2").selectExpr("*", *added).where("n0 > 0").selectExpr("*", *taught)
+    return rows.repartition("digest1", "digest2").selectExpr("*", *added).where("real > 0").selectExpr("*", *taught)
 
 
-def _sums(rows: DataFrame, others: range, secret_count: int) -> DataFrame:
-    sums = ["sum(n0) as seen", "count_if(coalesce(people, 0) < size) as uncovered"]
+def _sums(rows: DataFrame, others: list[str], secret_count: int) -> DataFrame:
+    sums = ["sum(real) as seen", "count_if(coalesce(people, 0) < size) as uncovered"]
     for k in others:
-        learns = f"if(taught{k} >= {_SHARE_OF_SECRETS * secret_count:.6f}, n0, 0)"
+        learns = f"if(taught_{k} >= {_SHARE_OF_SECRETS * secret_count:.6f}, real, 0)"
         sums += [
-            f"sum(if(all{k} > 0, n0 * same{k} / all{k}, 0)) as correct{k}",
-            f"sum(if(all{k} > 0 and same{k} = all{k}, n0, 0)) as certain{k}",
-            f"sum({learns} / size) as sample{k}",
-            f"sum({learns} / greatest(people, size)) as population{k}",
+            f"sum(if(all_{k} > 0, real * same_{k} / all_{k}, 0)) as correct_{k}",
+            f"sum(if(all_{k} > 0 and same_{k} = all_{k}, real, 0)) as certain_{k}",
+            f"sum({learns} / size) as sample_{k}",
+            f"sum({learns} / greatest(people, size)) as population_{k}",
         ]
     return rows.groupBy("secret").agg(*map(F.expr, sums))

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure
+from synth_eval_spark.display.templates import render
 from synth_eval_spark.model.record import Cell, Record
 from synth_eval_spark.model.scores import Scores
 
@@ -137,3 +138,20 @@ def _distribution(column: str, cells: list[dict[str, Cell]], names: list[str]) -
     ]
     widest = f"The widest gap is at {max(gaps)[1]}." if gaps else "Every count is hidden."
     return Distribution(column, bars, scale, len(cells) - len(shown), f"Distribution of {column}. {widest}")
+
+
+def section(record: Record, scores: dict[str, Scores]) -> Markup:
+    columns = [name for name, kind in record.columns.items() if kind != "identifier"]
+    drawn, bars = distributions(record, worst_first(scores))
+    tests = [zip(own.every("hellinger_p_value"), own.every("dpc_p_value"), strict=True) for own in scores.values()]
+    return render(
+        "families/fidelity/section.html",
+        record=record,
+        scores=scores,
+        by_column=hellinger_by_column(scores),
+        boxes=hellinger_boxes(scores),
+        drawn=drawn,
+        distributions=bars,
+        maps=dpc_maps(scores, columns) if len(columns) > 1 else [],
+        tests=[pair for own in tests for pair in own],
+    )

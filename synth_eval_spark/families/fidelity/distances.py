@@ -23,13 +23,6 @@ def total_variation(cells: Classes) -> float:
     return min(float(np.abs(real - synthetic) @ cells.count / 2), 1.0)
 
 
-def entropy(cells: Classes) -> float:
-    """Of the real column."""
-    filled = cells.real > 0
-    shares = cells.real[filled] / cells.real_rows
-    return float(-(shares * np.log(shares)) @ cells.count[filled])
-
-
 _STATISTICS = {
     "mean": np.mean,
     "sd": lambda values: np.std(values, ddof=1),

@@ -5,12 +5,13 @@ from math import sqrt
 
 import numpy as np
 
-from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.reasons import percent
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.cells import PAIR_VALUES
 from synth_eval_spark.values.generalise import EVERYONE
-from synth_eval_spark.verdict.reasons import percent
 
 _NAMED = 3
 _NOTICEABLE_SHARE = 0.001
@@ -21,14 +22,14 @@ _DEVIATIONS = 4  # So many standard errors, since there are many columns and pai
 class _Noise:
     """The most that a fresh sample of the candidate's size would plausibly score."""
 
-    def __init__(self, summaries: Summaries, table: int) -> None:
-        self.real, self.rows = summaries.rows[0], summaries.rows[table]
-        self.holdout = summaries.rows[-1] if summaries.holdout else None
-        names = (column.name for column in summaries.profile.columns)
-        self.cells = dict(zip(names, summaries.cells[table, EVERYONE], strict=True))
+    def __init__(self, common: Common, table: TableId) -> None:
+        self.real, self.rows = common.rows[REAL], common.rows[table]
+        self.holdout = common.rows.get(HOLDOUT)
+        names = (column.name for column in common.profile.columns)
+        self.cells = dict(zip(names, common.cells[table, EVERYONE], strict=True))
 
     def hellinger(self, score: Score) -> float:
-        """Eight times its square, over (1/N + 1/n), is about χ². Rare cells can double that."""
+        """Between two samples, 8 × Hellinger² / (1/N + 1/n) is about χ². Rare cells can double that."""
         cells = self.cells[score.column or ""]
         free = int(cells.count @ (cells.real > 0))
         return sqrt((2 * free + _DEVIATIONS * sqrt(2 * free)) * (1 / self.real + 1 / self.rows) / 8)
@@ -40,7 +41,10 @@ class _Noise:
         return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max((self.holdout or 0) / self.rows, 1))
 
     def share(self, score: Score) -> float:
-        """Of rows where real has none. Without a holdout, each cell is allowed its most, which is 1 / (eN)."""
+        """The share of rows in cells that are empty in real.
+
+        Without a holdout to show it, each cell is allowed the most that can be expected of one: 1 / (eN).
+        """
         if self.holdout:
             chance = wilson(score.baseline or 0, self.holdout)[1]
         else:
@@ -72,8 +76,8 @@ def _shares(scores: list[Score]) -> str:
     return ", ".join(f"{_name(score)} ({percent(score.value or 0)} of rows)" for score in scores[:_NAMED])
 
 
-def fix_list(scores: Scores, summaries: Summaries, table: int) -> Iterator[str]:
-    noise = _Noise(summaries, table)
+def fix_list(scores: Scores, common: Common, table: TableId) -> Iterator[str]:
+    noise = _Noise(common, table)
 
     def like_real(score: Score) -> float:
         return wilson(wilson(score.baseline, noise.real)[1], noise.rows)[1] if score.baseline else 0.0

@@ -10,10 +10,12 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
 from synth_eval_spark.counting.counts import Classes
-from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table, Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.engine.transport import numbered, transform
 from synth_eval_spark.families.identifiers.formulas import Sighting, Tally
 from synth_eval_spark.families.identifiers.kernel import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.parsing import column_key
 
@@ -23,35 +25,31 @@ _KINDS = ("real", "holdout", "decoys", "shared")
 
 def scan_identifiers(
     tables: Tables, profile: Profile, sought: list[Column], settings: Settings
-) -> dict[tuple[int, str], list[Sighting]]:
+) -> dict[tuple[TableId, str], list[Sighting]]:
     """By candidate and identifier: a sighting for each column that came close, and one for no column."""
     ignored = set(map(column_key, settings.ignore))
     searched = [
-        [
-            key
-            for key, field in tables.all[number].fields.items()
-            if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored
-        ]
-        for number in tables.candidates
+        [key for key, field in table.fields.items() if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored]
+        for table in tables.candidates
     ]
     ordinary = {column.key for column in profile.columns} - {column.key for column in sought}
     offered = numbered(
         (
-            _stems(tables.all[number], {key: Tokenised(LONG_ENOUGH if key in ordinary else 1, True) for key in keys})
-            for number, keys in zip(tables.candidates, searched, strict=True)
+            _stems(table, {key: Tokenised(LONG_ENOUGH if key in ordinary else 1, True) for key in keys})
+            for table, keys in zip(tables.candidates, searched, strict=True)
         ),
         "candidate",
     )
     totals, found = _count(_people(tables, sought), offered)
-    sightings: dict[tuple[int, str], list[Sighting]] = defaultdict(list)
+    sightings: dict[tuple[TableId, str], list[Sighting]] = defaultdict(list)
     for (identifier, _), total in totals.items():
-        for number in tables.candidates:
-            sightings[number, sought[identifier].name].append(_sighting(None, None, total))
+        for table in tables.candidates:
+            sightings[table.id, sought[identifier].name].append(_sighting(None, None, total))
     for row in found:
-        number = tables.candidates[row.candidate]
-        where = tables.all[number].fields[searched[row.candidate][row.place]].name
+        table = tables.candidates[row.candidate]
+        where = table.fields[searched[row.candidate][row.place]].name
         sighting = _sighting(where, row, totals[row.identifier, row.digits_only])
-        sightings[number, sought[row.identifier].name].append(sighting)
+        sightings[table.id, sought[row.identifier].name].append(sighting)
     return dict(sightings)
 
 
@@ -64,7 +62,7 @@ def _stems(table: Table, columns: dict[str, Tokenised]) -> DataFrame:
 def _people(tables: Tables, sought: list[Column]) -> DataFrame:
     """For each identifier and stem, the endings that real has, that the holdout has, and that no one has."""
     frames = []
-    for table in [tables.real, *([tables.all[tables.holdout]] if tables.holdout else [])]:
+    for table in [tables.real, *([tables.holdout] if tables.holdout else [])]:
         held = [number for number, column in enumerate(sought) if table.has(column.key)]
         frame = _stems(table, {sought[number].key: Tokenised() for number in held})
         frames.append(frame.withColumn("identifier", F.array(*map(F.lit, held or [0]))[F.col("place")]))
@@ -103,18 +101,16 @@ def _sighting(where: str | None, found: Row | None, total: Row) -> Sighting:
     return Sighting(where, total.digits_only, real, holdout, decoys, shared, total.with_digits, total.small)
 
 
-def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[int, str], Classes]:
+def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[TableId, str], Classes]:
     """Each identifier, in the tables that have it."""
     holders = defaultdict(list)
     for column in identifiers:
-        holders[tuple(n for n, table in enumerate(tables.all) if table.has(column.key))].append(column)
-    overlap: dict[tuple[int, str], Classes] = {}
-    for numbers, columns in holders.items():
-        if not set(numbers) & set(tables.candidates):
-            continue
-        groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
-        found = scan_classes(
-            [tables.all[n] for n in numbers], [(each.key, None) for each in columns], groupings, None, False
-        )
-        overlap |= {(numbers[place], columns[column].name): each for (place, _, column), each in found.items()}
+        holders[tuple(table for table in tables.others if table.has(column.key))].append(column)
+    overlap: dict[tuple[TableId, str], Classes] = {}
+    for others, columns in holders.items():
+        if set(others) & set(tables.candidates):
+            groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
+            wanted = [(each.key, None) for each in columns]
+            found = scan_classes(tables.real, list(others), wanted, groupings, None, grouped=False)
+            overlap |= {(table, columns[place].name): each for (table, _, place), each in found.items()}
     return overlap

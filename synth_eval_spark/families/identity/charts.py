@@ -4,7 +4,10 @@ from markupsafe import Markup
 
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure
+from synth_eval_spark.display.templates import render
+from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.values.parsing import column_key
 
 
 def drivers(scores: dict[str, Scores], known: list[str], limit: float | None) -> Markup | None:
@@ -28,3 +31,10 @@ def drivers(scores: dict[str, Scores], known: list[str], limit: float | None) ->
     svg.legend(chart, list(scores), extra)
     told = ", ".join(f"{label} {figure(by_detail[0][detail].value)}" for detail, label in rows.items())
     return svg.inline(chart, f"IDR by what the attacker knows. For {next(iter(scores))}: {told}.")
+
+
+def section(record: Record, scores: dict[str, Scores]) -> Markup:
+    spelled = {column_key(name): name for name in record.columns}
+    known = list(dict.fromkeys(spelled[column_key(name)] for name in record.run.configuration["quasi_identifiers"]))
+    limit = next((check.limit for check in record.checks if check.metric == "idr"), None)
+    return render("families/identity/section.html", drivers=drivers(scores, known, limit))

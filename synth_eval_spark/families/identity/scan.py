@@ -6,7 +6,8 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
 from synth_eval_spark.counting.counts import Classes
-from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.profiling.subgroups import By, generalisation_of
 from synth_eval_spark.values.columns import Column
 
@@ -21,10 +22,10 @@ def subsets(count: int) -> list[tuple[int, ...]]:
 
 def scan_identity(
     tables: Tables, known: list[Column], by: By | None, settings: Settings
-) -> dict[tuple[int, int, tuple[str, ...]], Classes]:
+) -> dict[tuple[TableId, int, tuple[str, ...]], Classes]:
     """Spark counts the classes of all the quasi-identifiers; those of each subset are summed from these counts."""
     groupings = [Grouping(subset, by_subgroup=len(subset) == len(known)) for subset in subsets(len(known))]
     wanted = [(column.key, generalisation_of(column, settings)) for column in known]
     names = [tuple(known[view].name for view in grouping.views) for grouping in groupings]
-    found = scan_classes(tables.all, wanted, groupings, by, grouped=True)
+    found = scan_classes(tables.real, tables.others, wanted, groupings, by, grouped=True)
     return {(table, subgroup, names[grouping]): each for (table, subgroup, grouping), each in found.items()}

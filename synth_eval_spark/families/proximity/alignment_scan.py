@@ -6,30 +6,28 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.counting.counts import Classes
+from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.counting.holdout import same_population_p
-from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import summarise
-from synth_eval_spark.families.proximity.alignment import KNOTS, Alignment, Relabelling, Rescaling, knots
-from synth_eval_spark.metrics.summaries import Summaries
+from synth_eval_spark.families.proximity.kernel import KNOTS, Alignment, Relabelling, Rescaling, knots
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.histogram import HISTOGRAM, histograms
 
 _DIFFERS = 1e-4  # The p-value under which a column is taken to differ from real's.
 
-Alignments = dict[int, dict[int, Alignment]]  # By candidate, then by the column's place.
+Alignments = dict[TableId, dict[int, Alignment]]  # By candidate, then by the column's place.
 
 
-def scan_alignments(tables: Tables, summaries: Summaries) -> Alignments:
-    columns = summaries.profile.columns
+def scan_alignments(tables: Tables, common: Common) -> Alignments:
+    columns = common.profile.columns
     found: Alignments = defaultdict(dict)
     shifted = []
-    for table in tables.candidates:
+    for table in (candidate.id for candidate in tables.candidates):
         for place, column in enumerate(columns):
-            real, own = (
-                summaries.counts[number].cells[place].sum(axis=0)[: column.cells.missing] for number in (0, table)
-            )
+            real, own = (common.counts[each].cells[place].sum(axis=0)[: column.cells.missing] for each in (REAL, table))
             if not (real.any() and own.any()):
                 continue
             differs = same_population_p(Classes.of_cells(real, own)) < _DIFFERS
@@ -41,12 +39,12 @@ def scan_alignments(tables: Tables, summaries: Summaries) -> Alignments:
                 shifted.append((table, place))
     if shifted:
         places = sorted({place for _, place in shifted})
-        scans = {number: (tables.all[number], histograms) for number in {0, *(table for table, _ in shifted)}}
+        scans = {each: (tables[each], histograms) for each in {REAL, *(table for table, _ in shifted)}}
         finish = Finish(HISTOGRAM, KNOTS, partial(knots, tables.real.rows))
         ranked = summarise(scans, [columns[place].key for place in places], finish)
         for table, place in shifted:
             found[table][place] = Rescaling.between(
-                *(ranked[number][KNOTS.at(places.index(place))] for number in (table, 0))
+                *(ranked[each][KNOTS.at(places.index(place))] for each in (table, REAL))
             )
     return dict(found)
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure
+from synth_eval_spark.display.templates import render
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
 
@@ -69,3 +70,16 @@ def attacks(scores: dict[str, Scores]) -> Markup | None:
         axes.grid(True)
     svg.legend(chart, list(scores), {"chance (black)": svg.BASELINE})
     return svg.inline(chart, "Precision against recall for each attack. The table below gives every figure.")
+
+
+def section(record: Record, scores: dict[str, Scores]) -> Markup:
+    rows = [
+        pair for attack in ("membership", "attribute") for own in scores.values() for pair in attack_points(own, attack)
+    ]
+    return render(
+        "families/proximity/section.html",
+        record=record,
+        distances=distances(record),
+        attacks=attacks(scores),
+        attack_rows=rows,
+    )

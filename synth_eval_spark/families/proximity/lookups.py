@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.table import Tables
+from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.transport import Selection
-from synth_eval_spark.families.proximity.alignment import Alignment
+from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.proximity.alignment_scan import Alignments
 from synth_eval_spark.families.proximity.attacks import KNOWLEDGE
-from synth_eval_spark.profiling.subgroups import By, generalisation_of
+from synth_eval_spark.families.proximity.kernel import Alignment
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.profiling.subgroups import generalisation_of
 from synth_eval_spark.search.features import Encoder, Feature
 from synth_eval_spark.search.neighbours import Lookup
-from synth_eval_spark.search.plan import Axis, SearchPlan, Space
+from synth_eval_spark.search.plan import Axis, SearchPlan, Space, Wanted
 from synth_eval_spark.values.cells import NumberCells
-from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import Grouper, Recoding, View
 
 
@@ -59,43 +62,50 @@ def _axes(features: Sequence[tuple[int, Column | None]], weights: Sequence[float
     return tuple(axes)
 
 
-def plan_searches(
-    tables: Tables,
-    profile: Profile,
-    entropies: list[float],
-    by: By | None,
-    settings: Settings,
-    use_holdout: bool,
-    alignments: Alignments,
-) -> SearchPlan:
-    columns = profile.columns
-    features = _Features(columns)
-    every = list(enumerate(columns))
+def plan_searches(run: Prepared, entropies: list[float], use_holdout: bool, alignments: Alignments) -> SearchPlan:
+    columns = run.profile.columns
+    features, every = _Features(columns), list(enumerate(columns))
     plain = Space(_axes(every))
     weighted = Space(_axes(every, [1 / entropy if entropy > 0 else 0.0 for entropy in entropies]))
-    holdout = tables.holdout if use_holdout else None
-    attacked = [(0, other) for other in tables.others] + [(holdout, each) for each in tables.candidates if holdout]
-    lookups = {Lookup(0, 0): (plain, 3), Lookup(0, 0, weighted=True): (weighted, 2)}  # The closest is the row itself.
-    for other in tables.others:
-        lookups |= {Lookup(other, 0): (plain, 2), Lookup(0, other, weighted=True): (weighted, 1)}
-    if holdout:
-        lookups[Lookup(0, holdout)] = plain, 1
-    for candidate in alignments:
-        lookups |= {Lookup(asked, candidate, aligned=True): (plain, 1) for asked in {0, holdout or 0}}
-    for candidate in tables.candidates:
-        lookups[Lookup(0, candidate)] = plain, 1
-        if holdout:
-            lookups |= {Lookup(candidate, holdout): (plain, 1), Lookup(holdout, candidate): (plain, 1)}
+    # Within real, a row's closest is itself.
+    lookups = {Lookup(REAL, REAL): Wanted(plain, 3), Lookup(REAL, REAL, weighted=True): Wanted(weighted, 2)}
+    for other in (table.id for table in run.tables.others):
+        lookups |= {Lookup(other, REAL): Wanted(plain, 2), Lookup(REAL, other, weighted=True): Wanted(weighted, 1)}
+    controls = [HOLDOUT] if use_holdout else []
+    candidates = [table.id for table in run.tables.candidates]
+    closest = [Lookup(REAL, searched) for searched in (*controls, *candidates)]
+    closest += [Lookup(asked, candidate, aligned=True) for candidate in alignments for asked in (REAL, *controls)]
+    for holdout, candidate in product(controls, candidates):
+        closest += [Lookup(candidate, holdout), Lookup(holdout, candidate)]
+    lookups |= dict.fromkeys(closest, Wanted(plain, 1))
+    attacked = [(REAL, table.id) for table in run.tables.others] + list(product(controls, candidates))
+    lookups |= _attribute_lookups(run, features, attacked)
+    subgroup = features.add(run.by.grouper(features.selection)) if run.by else None
+    identity = tuple(sorted(range(len(columns)), key=lambda place: columns[place].key))
+    possible = {lookup: wanted for lookup, wanted in lookups.items() if wanted.space.axes}
+    aligned = {candidate: Encoder(features.aligned(own), identity) for candidate, own in alignments.items()}
+    return SearchPlan(features.selection.keys, Encoder(tuple(features.all), identity), subgroup, possible, aligned)
+
+
+def _attribute_lookups(
+    run: Prepared, features: _Features, attacked: list[tuple[TableId, TableId]]
+) -> dict[Lookup, Wanted]:
+    """`attacked` pairs the people whose secrets are guessed with the table that the guesses come from."""
+    profile, settings = run.profile, run.settings
+    lookups: dict[Lookup, Wanted] = {}
     known = {column.key: features.known(column, settings) for column in profile.named(settings.quasi_identifiers)}
     for secret in profile.named(settings.sensitive):
         label = features.secret(secret)
         quasi_identifiers = [feature for key, feature in known.items() if key != secret.key]
-        others: list[tuple[int, Column | None]] = [(place, column) for place, column in every if column is not secret]
+        others: list[tuple[int, Column | None]] = [each for each in enumerate(profile.columns) if each[1] is not secret]
         for knowledge, used in zip(KNOWLEDGE, (quasi_identifiers, others), strict=True):
-            wanted = Space(_axes(used), label), settings.neighbours
+            wanted = Wanted(Space(_axes(used), label), settings.neighbours)
             lookups |= {Lookup(*pair, secret=secret.name, knowledge=knowledge): wanted for pair in attacked}
-    subgroup = features.add(by.grouper(features.selection)) if by else None
-    identity = tuple(sorted(range(len(columns)), key=lambda place: columns[place].key))
-    possible = {lookup: wanted for lookup, wanted in lookups.items() if wanted[0].axes}
-    aligned = {candidate: Encoder(features.aligned(own), identity) for candidate, own in alignments.items()}
-    return SearchPlan(features.selection.keys, Encoder(tuple(features.all), identity), subgroup, possible, aligned)
+    return lookups
+
+
+def entropy(cells: Classes) -> float:
+    """Of the real column. ε-identifiability weighs a column by its inverse."""
+    filled = cells.real > 0
+    shares = cells.real[filled] / cells.real_rows
+    return float(-(shares * np.log(shares)) @ cells.count[filled])

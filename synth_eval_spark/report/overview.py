@@ -1,4 +1,4 @@
-"""The evidence on privacy, and the CAIR radar plots."""
+"""The charts that draw on several families, and the CAIR radar plots."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,17 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from synth_eval_spark.cair.assessments import Assessment, rubric
+from synth_eval_spark.config.settings import UsableLimits
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure, with_interval
+from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report.wording import RISKS
+from synth_eval_spark.verdict.checks import backups, default_limits
 
-_BEYOND_CHANCE = ("copy_risk", "membership_risk", "source_risk", "near_copy_risk")
+_REQUIRED = default_limits(True) | default_limits(False)
+_BEYOND_CHANCE = [name for name in _REQUIRED if METRICS[name].risk]
+# The required checks come first, then their backups, then the rest.
+_CHARTED = [name for name in dict.fromkeys([*_REQUIRED, *backups(True), *METRICS]) if METRICS[name].charted]
 
 
 def worst(scores: Scores, metric: str) -> Score:
@@ -35,17 +40,17 @@ def risks(scores: dict[str, Scores], limits: dict[str, float]) -> list[Markup]:
             axes.axvline(0, color="#aaaaaa", linewidth=0.6, zorder=0)  # So that no scale starts just under its values.
             if metric in limits:
                 axes.axvline(limits[metric], **svg.LIMIT)
-            axes.set_title(RISKS[metric] + ("" if metric in limits else " (no limit)"), loc="left")
+            axes.set_title(METRICS[metric].title + ("" if metric in limits else " (no limit)"), loc="left")
             axes.xaxis.set_major_locator(MaxNLocator(5))
             svg.rows_axis(axes, list(scores), 16)
         svg.legend(chart, [], {"what chance gives": svg.BASELINE, "limit": svg.LIMIT})
         told = (
-            f"{RISKS[m]}: " + ", ".join(f"{n} {with_interval(worst(own, m))}" for n, own in scores.items())
+            f"{METRICS[m].title}: " + ", ".join(f"{n} {with_interval(worst(own, m))}" for n, own in scores.items())
             for m in metrics
         )
         return svg.inline(chart, ". ".join(told))
 
-    measured = [metric for metric in RISKS if any(worst(own, metric).value is not None for own in scores.values())]
+    measured = [metric for metric in _CHARTED if any(worst(own, metric).value is not None for own in scores.values())]
     return svg.in_pages(measured, 2 * max(int(7.5 / (0.6 + 0.19 * len(scores))), 1), draw)
 
 
@@ -54,7 +59,7 @@ def trade_off(scores: dict[str, Scores], limits: dict[str, float]) -> Markup | N
     chart, told = svg.canvas(2.8), []
     axes = chart.subplots()
     for place, (name, own) in enumerate(scores.items()):
-        losses = [own.one(metric).value for metric in ("hellinger_mean", "dpc_mean")]
+        losses = [own.one(metric).value for metric in UsableLimits.model_fields]
         measured = [own.one(metric).value for metric in _BEYOND_CHANCE if metric in limits]
         if measured and None not in losses + measured:
             loss, risk = sum(filter(None, losses)), max(0, *filter(None, measured), 0)

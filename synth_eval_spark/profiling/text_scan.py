@@ -5,19 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY
 from synth_eval_spark.values.text import Clue
 from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, profile_columns
+
+TextProfiles = dict[TableId, dict[str, TextProfile]]  # By table, then by column key.
 
 
 def first_conventions(table: Table, missing: tuple[str, ...]) -> Conventions:
     return Conventions(missing, table.reader.decimal or ".", date_format=table.reader.date_format)
 
 
-def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str, ...]) -> list[dict[str, TextProfile]]:
+def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str, ...]) -> TextProfiles:
     """One job for all tables. Spark groups the spellings, so that each is folded and parsed once."""
     text = {table: [key for key in keys if table.has(key) and table.fields[key].type == "string"] for table in tables}
     frames = []
@@ -31,37 +35,38 @@ def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str,
     found = dict(zip(filter(text.get, tables), summaries, strict=True))
     for table, text_profiles in found.items():
         table.expect_rows(int(text_profiles[0].rows.sum()) if text_profiles else 0)
-    return [{key: found[table][place] for place, key in enumerate(text[table])} for table in tables]
+    return {table.id: {key: found[table][place] for place, key in enumerate(text[table])} for table in tables}
 
 
 def settle_timestamps(
-    tables: list[Table], keys: Sequence[str], text_profiles: list[dict[str, TextProfile]], warn: Callable[[str], None]
-) -> list[Table]:
+    tables: Tables, keys: Sequence[str], text_profiles: TextProfiles, warn: Callable[[str], None]
+) -> Tables:
     """A date cast to TIMESTAMP is midnight in the session's zone. Read in UTC it would no longer equal that date."""
     zoned = {
-        table: [key for key in keys if table.has(key) and table.fields[key].type == "timestamp"] for table in tables
+        table: [key for key in keys if table.has(key) and table.fields[key].type == "timestamp"]
+        for table in tables.with_population
     }
     if not any(zoned.values()):
         return tables
-    if tables[0].frame.sparkSession.sql("select current_timezone()").collect()[0][0] in ("UTC", "Etc/UTC", "GMT"):
+    if tables.real.frame.sparkSession.sql("select current_timezone()").collect()[0][0] in ("UTC", "Etc/UTC", "GMT"):
         return tables
     # All tables must agree, or two that hold the same instants would be read differently.
-    timed = {key for found in text_profiles for key, texts in found.items() if texts.clues & Clue.TIME_OF_DAY}
+    timed = {key for found in text_profiles.values() for key, texts in found.items() if texts.clues & Clue.TIME_OF_DAY}
     local: dict[Table, set[str]] = {}
     for table, own in zoned.items():
         local[table], universal = _midnights(table, own)
         timed |= set(own) - local[table] - universal
     for key in keys:
-        if key in timed and 0 < sum(key in own for own in zoned.values()) < sum(table.has(key) for table in tables):
+        if key in timed and 0 < sum(key in own for own in zoned.values()) < sum(table.has(key) for table in zoned):
             warn(
-                f"Column {tables[0].fields[key].name!r} is a TIMESTAMP in only some tables, and the "
+                f"Column {tables.real.fields[key].name!r} is a TIMESTAMP in only some tables, and the "
                 "session's time zone "
                 "is not UTC. Times are compared in UTC, so the same times written as local clock times will not match."
             )
-    return [
+    return tables.replaced(
         replace(table, fields=table.fields | {key: replace(table.fields[key], type="date") for key in own - timed})
         for table, own in local.items()
-    ]
+    )
 
 
 def _midnights(table: Table, keys: list[str]) -> tuple[set[str], set[str]]:

@@ -9,11 +9,16 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.reasons import Figures, MetricName, Part, Sentence, sentence
 from synth_eval_spark.model.record import Record, require_format
 
 # The largest run, of 600 columns and 24 candidates, has 22 million scores of about 330 bytes, or more with long names.
 MOST_BYTES = 20 * 10**9
 MOST_LEVELS = 32
+_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays as it is.
+_FIGURES = r" \((?P<metric>\w+) is (?P<found>[^()]*); the limit is (?P<limit>[-+.e0-9]+)\)"
+_TECHNICAL = re.compile(rf"{_QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
 
 
 def to_json(record: Record) -> bytes:
@@ -24,13 +29,32 @@ def read_record(path: Path) -> Record:
     try:
         content = _load(path)
         require_format(content["format_version"], str(path))
-        return _adapter().validate_python(content)
+        record = _adapter().validate_python(content)
     except RecursionError:
         raise _past_the_limits(path) from None
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{path} is not a whole result. Name a file that `synth-eval run --json` wrote.") from None
+    for candidate in record.candidates.values():
+        candidate.reasons = list(map(_in_parts, candidate.reasons))
+        candidate.next_steps = list(map(_in_parts, candidate.next_steps))
+    return record
+
+
+def _in_parts(stored: Sentence) -> Sentence:
+    """The format holds a sentence as text, so its figures and metric names have to be found again."""
+    text, parts, end = str(stored), list[Part](), 0
+    for found in _TECHNICAL.finditer(text):
+        if found["name"] or found["metric"]:
+            part = (
+                MetricName(found["name"])
+                if found["name"]
+                else Figures(found["metric"], found["found"], float(found["limit"]))
+            )
+            parts += [text[end : found.start()], part]
+            end = found.end()
+    return sentence(*parts, text[end:])
 
 
 def _load(path: Path) -> Any:

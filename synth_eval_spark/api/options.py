@@ -1,0 +1,14 @@
+"""Options to settings, with the names of families and metrics checked against the registry."""
+
+from typing import Any
+
+from synth_eval_spark.config.base import require_known
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.families.registry import METRICS, OPTIONAL
+
+
+def parse_settings(options: dict[str, Any]) -> Settings:
+    settings = Settings.parse(options if options.get("only") is not None else options | {"only": OPTIONAL})
+    require_known(settings.only, OPTIONAL, "family")
+    require_known(settings.limits, METRICS, "metric in `limits`:")
+    return settings

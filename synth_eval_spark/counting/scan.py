@@ -1,0 +1,40 @@
+"""The scans that every run makes, and the test of the holdout that follows from them."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from synth_eval_spark.counting.cell_scan import scan_counts
+from synth_eval_spark.counting.class_scan import scan_cells, scan_whole_rows
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.counting.holdout import holdout_fault
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.profiling.subgroups import By
+from synth_eval_spark.threads import in_background
+from synth_eval_spark.values.columns import Profile
+
+log = logging.getLogger(__name__)
+
+
+def scan_common(
+    tables: Tables,
+    profile: Profile,
+    by: By | None,
+    with_pairs: bool,
+    with_whole_rows: bool,
+    warn: Callable[[str], None],
+) -> Common:
+    # The holdout's whole rows are always compared, to see whether it overlaps real.
+    compared = [table for table in tables.others if with_whole_rows or table is tables.holdout]
+    whole_rows = in_background(lambda: scan_whole_rows(tables.real, compared, profile.columns, by))
+    counts = scan_counts(tables, profile, by, with_pairs)
+    cells = scan_cells(tables, profile.columns, counts, by)
+    rows, subgroups = {table.id: table.rows for table in tables.all}, by.subgroups if by else None
+    common = Common(profile, rows, subgroups, counts, cells, whole_rows(), "used" if tables.holdout else "none")
+    log.info("Finished the counts")
+    if fault := holdout_fault(common):
+        warn(
+            f"The holdout was set aside, because {fault}. It still gives baselines, but risks are measured without it."
+        )
+        return replace(common, holdout="set aside")
+    return common

@@ -1,0 +1,140 @@
+"""What a family of metrics is, and what a run gives it at each step."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
+
+from markupsafe import Markup
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.model.metric import Metric
+from synth_eval_spark.model.reasons import Reason
+from synth_eval_spark.model.record import Check, Record
+from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.columns import Column, Profile
+
+if TYPE_CHECKING:  # These need PySpark, which a report does not.
+    from synth_eval_spark.engine.run_tables import Tables
+    from synth_eval_spark.profiling.subgroups import By
+
+Found = TypeVar("Found")  # What a family's scan gives the driver. Its size must not grow with the rows.
+
+NO_QUASI_IDENTIFIERS = "No quasi-identifiers were given."
+NO_SENSITIVE = "No sensitive columns were given."
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The opened tables, with every column settled."""
+
+    tables: "Tables"
+    profile: Profile
+    by: "By | None"
+    settings: Settings
+    warn: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What a family scores with, beside what its own scan found."""
+
+    common: Common
+    settings: Settings
+
+    @property
+    def known(self) -> list[Column]:
+        """The quasi-identifiers."""
+        return self.common.profile.named(self.settings.quasi_identifiers)
+
+    def by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
+        """A score for each group of `by` that is large enough to have one."""
+        groups, least = self.common.subgroups, max(self.settings.min_cell, self.common.profile.min_rows)
+        for group, label in enumerate(groups.labels if groups else ()):
+            if groups and groups.real_rows[group]:
+                too_few = Score(metric=metric, note=f"These groups have fewer than {least} real rows in all.")
+                yield replace(score(group) if groups.real_rows[group] >= least else too_few, subgroup=label)
+
+    def noting_generalisation(self, scores: list[Score]) -> list[Score]:
+        rules = ((name, self.settings.generalisation(name)) for name in self.settings.quasi_identifiers)
+        known = "; ".join(f"{name} {rule}" for name, rule in rules if rule)
+        return [replace(each, note=each.note or f"The attacker knows {known}.") for each in scores] if known else scores
+
+
+@dataclass(frozen=True)
+class Case:
+    """One candidate, scored and checked."""
+
+    table: TableId
+    scores: Scores
+    of_holdout: Scores  # The holdout's, in a candidate's place.
+    checks: dict[str, Check]  # By metric.
+    has_backups: bool  # False where the user has asked for the paper's rule alone.
+    run: Scoring
+
+
+@dataclass
+class Review:
+    """What a family has to say of a candidate, beyond its checks."""
+
+    doubts: list[Reason] = field(default_factory=list)  # Any one of these stops a pass.
+    causes: list[Reason] = field(default_factory=list)  # They explain a check that failed.
+    # What looks like a leak but is within the limits, by what it is a sign of. Of one thing, only the first is said.
+    signs: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)  # Said whatever the verdict.
+    copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
+    findings: list[str] = field(default_factory=list)  # What drives a risk.
+    fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
+    distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
+
+
+class Family(ABC, Generic[Found]):
+    """Metrics that share a scan.
+
+    Every command imports every family. So `scan` imports what needs PySpark, and `section` what needs matplotlib,
+    inside the method.
+    """
+
+    name: ClassVar[str]  # As `only` takes it.
+    subject: ClassVar[str]  # What it measures, in a few plain words.
+    question: ClassVar[Literal["privacy", "fidelity"]]  # The part of the report that it belongs in.
+    metrics: ClassVar[tuple[Metric, ...]]
+    optional: ClassVar[bool] = True  # If not, it runs whatever `only` says.
+    needs_pairs: ClassVar[bool] = False  # In `Common.counts`.
+    needs_whole_rows: ClassVar[bool] = False  # The candidates', in `Common.whole_rows`.
+    scans_last: ClassVar[bool] = False  # It is slow, so it waits for the scans that could still refuse the run.
+
+    def is_among(self, only: Collection[str]) -> bool:
+        return self.name in only or not self.optional
+
+    def has_work(self, profile: Profile) -> bool:
+        return True
+
+    @abstractmethod
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        """Read the tables. Families scan side by side with the common counts, for which `common()` waits."""
+
+    @abstractmethod
+    def score(self, found: Found, table: TableId, run: Scoring) -> Iterable[Score]:
+        """One table against real, without Spark. The holdout is scored too, which gives the baselines."""
+
+    def compare(self, scores: dict[TableId, list[Score]], run: Scoring) -> list[Score]:
+        """Scores that are about several candidates."""
+        return []
+
+    def review(self, found: Found, case: Case) -> Review:
+        return Review()
+
+    def plan(self, run: Prepared) -> list[str]:
+        """For a dry run: the size of any search."""
+        return []
+
+    def in_people(self, record: Record, name: str, scores: Scores) -> Iterable[str]:
+        """Lines about one candidate for the report's first page."""
+        return ()
+
+    def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
+        """Its part of the report, from a saved result alone."""
+        return Markup()

@@ -1,0 +1,108 @@
+"""The family `fidelity`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from markupsafe import Markup
+
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.fidelity import comparison, distances, pairs
+from synth_eval_spark.families.fidelity.fixes import fix_list
+from synth_eval_spark.model.metric import InGroups, Metric
+from synth_eval_spark.model.reasons import Reason
+from synth_eval_spark.model.record import Record
+from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.generalise import EVERYONE
+
+_SAME = 1e-7
+_in_its_section = partial(Metric, listed=False)
+
+
+@dataclass(frozen=True)
+class Found:
+    real_pairs: pairs.Associations
+    violations: dict[TableId, dict[str, int]]  # By table, then by rule.
+
+
+class Fidelity(Family[Found]):
+    name = "fidelity"
+    subject = "faithfulness"
+    question = "fidelity"
+    needs_pairs = True
+    metrics = (
+        _in_its_section("hellinger", "Difference in columns"),
+        _in_its_section("total_variation", "Total variation"),
+        _in_its_section(
+            "hellinger_mean",
+            "Mean difference in columns",
+            headline="Hellinger",
+            in_groups=InGroups("Mean Hellinger", highest="the columns are least faithful"),
+        ),
+        _in_its_section("hellinger_sd", "Spread of the differences in columns"),
+        _in_its_section("hellinger_median", "Median difference in columns"),
+        _in_its_section("hellinger_iqr", "Middle spread of the differences in columns"),
+        _in_its_section("hellinger_max", "Difference in columns at worst"),
+        _in_its_section("out_of_range", "Out of range"),
+        _in_its_section("categories_lost", "Categories lost"),
+        _in_its_section("association_real", "Links in the real table"),
+        _in_its_section("association_synthetic", "Links in the candidate"),
+        _in_its_section("dpc", "Difference in links"),
+        _in_its_section("chi_square_difference", "Chi square difference"),
+        _in_its_section("dpc_mean", "Mean difference in links", headline="DPC"),
+        _in_its_section("dpc_sd", "Spread of the differences in links"),
+        _in_its_section("dpc_max", "Difference in links at worst"),
+        _in_its_section("unseen_combinations", "Unseen combinations"),
+        _in_its_section("rule_violations", "Rule violations"),
+        _in_its_section("hellinger_p_value", "Test of the candidates' columns", higher_is_safer=True),
+        _in_its_section("dpc_p_value", "Test of the candidates' links", higher_is_safer=True),
+    )
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        from synth_eval_spark.families.fidelity.scan import scan_rules
+
+        columns, rules = run.profile.columns, run.settings.rules
+        violations = scan_rules(run.tables, columns, rules) if rules else {}
+        return Found(pairs.associations(columns, common().counts[REAL]), violations)
+
+    def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
+        columns, cells, counts, rows = run.common.profile.columns, run.common.cells, run.common.counts, run.common.rows
+        yield from distances.column_scores(columns, cells[table, EVERYONE], counts[table].cells)
+        yield from pairs.pair_scores(columns, found.real_pairs, counts[REAL], counts[table], rows[table])
+        if found.violations:
+            yield from distances.rule_scores(found.violations[table], rows[table], found.violations[REAL], rows[REAL])
+        yield from run.by_subgroup("hellinger_mean", lambda group: distances.subgroup_hellinger(cells[table, group]))
+
+    def compare(self, scores: dict[TableId, list[Score]], run: Scoring) -> list[Score]:
+        rows = {table.name: run.common.rows[table] for table in scores}
+        return comparison.comparison_scores({table.name: own for table, own in scores.items()}, rows)
+
+    def review(self, found: Found, case: Case) -> Review:
+        may_be_disguised = case.has_backups and case.scores.one("exact_match_rate").value != 1
+        return Review(
+            doubts=list(_same_associations(case.scores)) if may_be_disguised else [],
+            fixes=list(fix_list(case.scores, case.run.common, case.table)),
+        )
+
+    def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
+        from synth_eval_spark.families.fidelity.charts import section
+
+        return section(record, scores)
+
+
+def _same_associations(scores: Scores) -> Iterator[Reason]:
+    """Relabelling, reversing or swapping columns keeps the strength of every link, which no fresh sample does."""
+    real, own = (
+        np.sort([abs(score.value or 0) for score in scores.national(f"association_{table}")])
+        for table in ("real", "synthetic")
+    )
+    telling = np.unique(real[(real > _SAME) & (real < 1 - _SAME)].round(6))
+    if len(telling) >= 3 and np.abs(real - own).max() < _SAME:
+        yield Reason(
+            "The links between its columns are exactly as strong as real's, to seven decimals. It is probably the real "
+            "table with its codes or columns rearranged.",
+            "Do not release it. Generate new rows rather than recoding real ones.",
+        )

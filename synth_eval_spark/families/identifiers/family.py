@@ -1,0 +1,85 @@
+"""The checks on identifiers, which the verdict needs whichever families were asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from synth_eval_spark.counting.counts import Classes, Common
+from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.identifiers import formulas
+from synth_eval_spark.model.metric import Metric, WhereFound
+from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
+from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.threads import in_background
+from synth_eval_spark.values.columns import Profile
+
+
+@dataclass(frozen=True)
+class Found:
+    """Both are by table and identifier."""
+
+    overlap: dict[tuple[TableId, str], Classes]
+    sightings: dict[tuple[TableId, str], list[formulas.Sighting]]
+
+
+def _explain(check: Check, score: Score) -> Reason | None:
+    remove = f"Remove {score.detail!r} from the candidate, or fill it with values that no real person has."
+    if check.low is not None:
+        why = (
+            f"It holds real identifiers: {percent(check.high or 0)} of those in {score.column!r} appear in its column "
+            f"{score.detail!r}"
+        )
+        return Reason(sentence(why, Figures(check.metric, f"at least {check.low:.3g}", check.limit), "."), remove)
+    ignore = f"Only if {score.column!r} is a row number that means nothing outside the table, put it in `ignore`."
+    return Reason(score.note or "", f"{remove} {ignore}") if score.detail else None
+
+
+class Identifiers(Family[Found]):
+    name = "identifiers"
+    subject = "real identifiers"
+    question = "privacy"
+    optional = False
+    metrics = (
+        Metric("identifier_overlap", "Identifier overlap"),
+        Metric(
+            "identifier_risk",
+            "Real identifiers",
+            with_holdout=WhereFound(0.0),
+            without_holdout=WhereFound(0.0),
+            explain=_explain,
+            charted=True,
+        ),
+    )
+
+    def has_work(self, profile: Profile) -> bool:
+        return bool(profile.identifiers or formulas.sought(profile))
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        from synth_eval_spark.families.identifiers.scan import scan_identifiers, scan_overlap
+
+        overlap = in_background(lambda: scan_overlap(run.tables, run.profile.identifiers))
+        sought = formulas.sought(run.profile)
+        sightings = scan_identifiers(run.tables, run.profile, sought, run.settings) if sought else {}
+        return Found(overlap(), sightings)
+
+    def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
+        yield from (
+            formulas.identifier_overlap(name, each) for (own, name), each in found.overlap.items() if own == table
+        )
+        size_ratio = run.common.rows[table] / run.common.rows[REAL]
+        for column in formulas.sought(run.common.profile):
+            sightings = found.sightings.get((table, column.name), [])
+            yield from formulas.identifier_risk(column, sightings, run.common.use_holdout, size_ratio)
+
+    def review(self, found: Found, case: Case) -> Review:
+        said = Review()
+        for score in case.scores.national("identifier_risk"):
+            # A risk equals the share found only where neither the decoys nor the holdout's were found at all.
+            if score.value and score.value == score.high:
+                count = round(score.value * (score.rows or 0))
+                said.signs[f"identifier {score.column}"] = (
+                    f"Its column {score.detail!r} holds {count:,} of the real identifiers in {score.column!r}."
+                )
+                said.copying = max(said.copying, score.value)
+        return said

@@ -1,0 +1,86 @@
+"""The family `identity`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from synth_eval_spark.counting.counts import Classes, Common
+from synth_eval_spark.families.base import NO_QUASI_IDENTIFIERS, Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.identity import formulas
+from synth_eval_spark.families.identity.findings import drivers
+from synth_eval_spark.model.metric import InGroups, Metric, Required
+from synth_eval_spark.model.reasons import Figures, Reason, sentence
+from synth_eval_spark.model.record import Check, Record
+from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.generalise import EVERYONE
+
+_REGULATORS = Required(0.09, "the European Medicines Agency's and Health Canada's")
+
+Found = dict[tuple[TableId, int, tuple[str, ...]], Classes]  # By table, subgroup and set of quasi-identifiers.
+
+
+def _explain(check: Check, score: Score) -> Reason | None:
+    if check.value is None:
+        return None
+    figures = Figures(check.metric, f"{check.value:.3g}", check.limit)
+    why = sentence("People can be singled out by their quasi-identifiers", figures)
+    if check.baseline is not None and check.baseline > check.limit:
+        too_fine = f", but unrelated real people fail too, at {check.baseline:.3g}: the quasi-identifiers are too fine."
+        return Reason(
+            sentence(why, too_fine),
+            "Coarsen the quasi-identifiers in the release, or use `generalise` if an attacker would "
+            "know them only roughly.",
+        )
+    return Reason(sentence(why, "."), "Coarsen or drop a quasi-identifier, and generate the table again.")
+
+
+class Identity(Family[Found]):
+    name = "identity"
+    subject = "singling people out"
+    question = "privacy"
+    metrics = (
+        Metric("idr_synthetic_to_real", "Singling out, from synthetic to real"),
+        Metric("idr_real_to_synthetic", "Singling out, from real to synthetic"),
+        Metric(
+            "idr",
+            "Singling people out",
+            with_holdout=_REGULATORS,
+            without_holdout=_REGULATORS,
+            explain=_explain,
+            in_groups=InGroups("IDR", highest="IDR is highest"),
+            headline="IDR",
+            charted=True,
+            cair="Identity disclosure risk",
+        ),
+        Metric("real_uniques", "Real uniques"),
+        Metric("matched_uniques", "Matched uniques"),
+        Metric("replicated_uniques", "Replicated uniques"),
+    )
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        from synth_eval_spark.families.identity.scan import scan_identity
+
+        known = run.profile.named(run.settings.quasi_identifiers)
+        return scan_identity(run.tables, known, run.by, run.settings) if known else {}
+
+    def score(self, found: Found, table: TableId, run: Scoring) -> list[Score]:
+        known = tuple(column.name for column in run.known)
+        if not known:
+            return [Score(metric=metric.name, note=NO_QUASI_IDENTIFIERS) for metric in self.metrics]
+        scores = formulas.identity_scores(found[table, EVERYONE, known])
+        for (own, group, subset), classes in found.items():
+            if (own, group) == (table, EVERYONE) and subset != known:
+                scores.append(replace(formulas.idr(classes), detail=", ".join(subset)))
+        scores += run.by_subgroup("idr", lambda group: formulas.idr(found[table, group, known]))
+        return run.noting_generalisation(scores)
+
+    def review(self, found: Found, case: Case) -> Review:
+        limit = case.checks["idr"].limit if "idr" in case.checks else None
+        return Review(findings=list(drivers(case.scores, [column.name for column in case.run.known], limit)))
+
+    def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
+        from synth_eval_spark.families.identity.charts import section
+
+        return section(record, scores)

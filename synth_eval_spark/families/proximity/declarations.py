@@ -1,0 +1,81 @@
+"""The metrics of the family `proximity`."""
+
+from synth_eval_spark.model.metric import Backup, InGroups, Metric, Required, Risk
+
+_DCR, _MEMBERSHIP, _ATTRIBUTE = "Distance to closest record", "Threshold membership inference", "Attribute disclosure"
+_SOURCE_LIMIT = 0.05
+_NEAR_COPIES = "near_copy_risk"
+
+ATTRIBUTE = (
+    Metric("attribute_accuracy", "Attribute accuracy", cair=_ATTRIBUTE),
+    Metric("attribute_precision", "Attribute precision", listed=False, cair=_ATTRIBUTE),
+    Metric("attribute_recall", "Attribute recall", listed=False, cair=_ATTRIBUTE),
+    Metric("attribute_risk", "Guessing secrets", charted=True, cair=_ATTRIBUTE),
+)
+METRICS = (
+    Metric("dcr_mean", "Mean distance to real people", higher_is_safer=True, cair=_DCR),
+    Metric("dcr_median", "Median distance to real people", higher_is_safer=True, cair=_DCR),
+    Metric("dcr_p05", "Distance to real people at the 5th percentile", higher_is_safer=True, cair=_DCR),
+    Metric("nndr_median", "Median distance ratio", higher_is_safer=True),
+    Metric("dcr_share", "Share of rows nearer to real than to the holdout"),
+    Metric("epsilon_identifiability", "Epsilon identifiability", cair="ε-identifiability"),
+    Metric("membership_precision", "Membership precision", listed=False, cair=_MEMBERSHIP),
+    Metric("membership_recall", "Membership recall", listed=False, cair=_MEMBERSHIP),
+    Metric("membership_f1", "Membership F1", listed=False, cair=_MEMBERSHIP),
+    Metric(
+        "membership_risk",
+        "Telling who was in the table",
+        with_holdout=Required(0.01),
+        risk=Risk(
+            "It shows who was in the real table: an attacker can pick out {} of them, beyond chance",
+            not_ruled_out="an attack that picks out up to {} of real people",
+            people="People shown to be in the real table",
+        ),
+        in_groups=InGroups("Who was in the table", exposed="shown to be in the real table"),
+        headline="Members",
+        charted=True,
+        cair=_MEMBERSHIP,
+    ),
+    Metric(
+        "source_risk",
+        "Rows made from real people",
+        with_holdout=Required(_SOURCE_LIMIT),
+        risk=Risk(
+            "Its rows come from real people: {} sit closer to the real table than chance allows", "the candidate's rows"
+        ),
+        charted=True,
+    ),
+    Metric(
+        _NEAR_COPIES,
+        "Near copies",
+        with_holdout=Backup("membership_risk", grows_with_rows=True),
+        without_holdout=Required(0.01),
+        risk=Risk(
+            "It holds near copies: {} of real people have a synthetic near-twin, beyond chance",
+            not_ruled_out="near copies of up to {} of real people",
+            people="People with a near copy",
+        ),
+        charted=True,
+    ),
+    Metric(
+        "near_source_risk",
+        "Rows that shadow one person",
+        with_holdout=Backup("source_risk"),
+        without_holdout=Backup(_NEAR_COPIES, least_limit=_SOURCE_LIMIT),  # The two are shares of different tables.
+        risk=Risk(
+            "It holds near copies: {} of its rows are a near-twin of one real person, beyond chance",
+            "the candidate's rows",
+            is_copying=False,  # A generator that only spreads its rows differently from real moves it a little.
+        ),
+        charted=True,
+    ),
+    Metric(
+        "disguised_copy_risk",
+        "Copies in other units or codes",
+        with_holdout=Backup("membership_risk", holdout_metric=_NEAR_COPIES, grows_with_rows=True),
+        without_holdout=Backup(_NEAR_COPIES),
+        risk=Risk("It holds copies in other units or codes: with those undone, {} of real people are found"),
+        charted=True,
+    ),
+    *ATTRIBUTE,
+)

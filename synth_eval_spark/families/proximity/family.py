@@ -1,0 +1,72 @@
+"""The family `proximity`."""
+
+from collections.abc import Callable, Iterator
+
+from markupsafe import Markup
+
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.proximity import distances
+from synth_eval_spark.families.proximity.declarations import METRICS
+from synth_eval_spark.families.proximity.scoring import Scorer
+from synth_eval_spark.model.reasons import SPLIT, Reason, percent
+from synth_eval_spark.model.record import Check, Record
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.search.neighbours import Lookup, Neighbours
+
+_MOST_SHADOWED = 0.1
+_SHADOWED = Reason("Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT)
+_SEEN = Reason(
+    "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
+    SPLIT,
+)
+
+
+class Proximity(Family[Neighbours]):
+    name = "proximity"
+    subject = "near copies and the attacks that use them"
+    question = "privacy"
+    scans_last = True
+    metrics = METRICS
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Neighbours:
+        from synth_eval_spark.families.proximity.scan import scan_proximity
+
+        return scan_proximity(run, common())
+
+    def plan(self, run: Prepared) -> list[str]:
+        from synth_eval_spark.families.proximity.scan import describe
+
+        return describe(run)
+
+    def score(self, found: Neighbours, table: TableId, run: Scoring) -> Iterator[Score]:
+        return Scorer(found, table, run).scores()
+
+    def review(self, found: Neighbours, case: Case) -> Review:
+        said = Review()
+        if case.run.common.use_holdout and case.of_holdout.surely("near_source_risk") > _MOST_SHADOWED:
+            said.doubts.append(_SHADOWED)
+        if _has_seen_the_holdout(case.checks):
+            said.causes.append(_SEEN)
+        if near := case.scores.surely(*(each.name for each in METRICS if each.risk and each.risk.is_copying)):
+            said.signs["copying"] = (
+                f"It is nearer to the people that it was trained on than chance explains, for at least {percent(near)}."
+            )
+        for searched in (REAL, HOLDOUT):
+            if nearest := found.nearest.get(Lookup(case.table, searched)):
+                said.distances[searched.name] = distances.percentiles(found.queries[case.table], nearest)
+        return said
+
+    def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
+        from synth_eval_spark.families.proximity.charts import section
+
+        return section(record, scores)
+
+
+def _has_seen_the_holdout(checks: dict[str, Check]) -> bool:
+    """These two are both shares of real people, so they disagree only if the holdout is no control."""
+    near, membership = checks.get("near_copy_risk"), checks.get("membership_risk")
+    if not (near and membership and (near.outcome, membership.outcome) == ("fail", "pass")):
+        return False
+    return (near.low or 0) > (membership.high or 0)

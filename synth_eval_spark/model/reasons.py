@@ -1,0 +1,59 @@
+"""Why a candidate got its verdict. A sentence keeps its technical parts apart, for each writer to show in its way."""
+
+from dataclasses import dataclass
+
+RETRAIN = (
+    "Retrain the generator so that it memorises less (fewer epochs, larger leaves, or differential privacy). "
+    "Deleting the matching rows is not enough: near copies stay."
+)
+SPLIT = "Split a holdout off the real table with `synth-eval split` before training, and give it to the run."
+
+
+@dataclass(frozen=True)
+class MetricName:
+    """A committee's page gives the metric's title instead."""
+
+    metric: str
+
+    def __str__(self) -> str:
+        return self.metric
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A check's score beside its limit. A committee's page leaves these out."""
+
+    metric: str
+    found: str  # Such as "at least 0.2".
+    limit: float
+
+    def __str__(self) -> str:
+        return f" ({self.metric} is {self.found}; the limit is {self.limit:g})"
+
+
+Part = str | MetricName | Figures
+
+
+@dataclass(frozen=True)
+class Sentence:
+    parts: tuple[Part, ...]
+
+    def __str__(self) -> str:
+        """In full, as it is stored."""
+        return "".join(map(str, self.parts))
+
+
+def sentence(*parts: Part | Sentence) -> Sentence:
+    return Sentence(tuple(each for part in parts for each in (part.parts if isinstance(part, Sentence) else [part])))
+
+
+@dataclass(frozen=True)
+class Reason:
+    why: Sentence | str
+    next_step: Sentence | str | None = None
+
+
+def percent(share: float) -> str:
+    if share == 0 or abs(share) >= 0.001:
+        return f"{share:.1%}"
+    return f"{share:.2%}" if abs(share) >= 0.0001 else "under 0.01%"
