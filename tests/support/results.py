@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from synth_eval_spark import read_json
+from synth_eval_spark.counting.counts import Classes
 from tests.support.processes import ROOT
 
 FIXTURE = ROOT / "tests/fixtures/format-1/run.json"
@@ -29,3 +30,8 @@ def widened(count):
     income = [cell for cell in record.distributions if cell.column == "income"]
     record.distributions += [replace(cell, column=name) for name in names for cell in income]
     return result
+
+
+def classes(*rows):
+    """From (real rows, synthetic rows, how many such classes)."""
+    return Classes(*np.array(rows).T, np.zeros(len(rows), int))
