@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import ReleaseError, evaluate
+from tests.support import reference
 from tests.support.tables import KNOWN, people, score
 
 ROWS = 4000
@@ -36,18 +37,45 @@ LEAKS = {
     "fresh ids": mixed(REAL),
     "200 verbatim rows": REAL.head(200).assign(id=np.arange(200) + 10**6),
 }
+
+
+def halfway(count, rows):
+    """Rows midway between a few real people and their closest: near no one person, and from under 1% of them."""
+    numbers = ["age", "income", "weight"]
+    apart = reference.gower(SCALED, SCALED.head(count), SCALED, dict.fromkeys(SCALED, 1))
+    first, second = REAL.head(count), REAL.iloc[apart.argsort()[:, 1]].reset_index(drop=True)
+    middle = first.assign(
+        **(first[numbers] + second[numbers]) / 2,
+        admitted=first["admitted"] + (second["admitted"] - first["admitted"]) / 2,
+    )
+    return jittered(middle.sample(rows, replace=True, random_state=0)).assign(id=np.arange(rows) + 10**6)
+
+
+SCALED = REAL.drop(columns="id").astype({"age": float}).assign(admitted=REAL["admitted"].astype("int64") * 1.0)
 HONEST = {"a tenth": fresh(ROWS // 10, 2), "five times": fresh(5 * ROWS, 3)}
 
 
 @pytest.fixture(scope="module")
 def with_holdout(spark):
-    return evaluate(REAL, LEAKS | HONEST, fresh(ROWS, 4), quasi_identifiers=KNOWN, only="identity,copies,proximity")
+    return evaluate(
+        REAL,
+        LEAKS | HONEST | {"halfway": halfway(18, 600)},
+        fresh(ROWS, 4),
+        quasi_identifiers=KNOWN,
+        only="identity,copies,proximity",
+    )
 
 
 @pytest.mark.parametrize("name", LEAKS)
 def test_a_leak_fails_although_it_passes_idr(with_holdout, name):
     assert with_holdout.verdicts[name] == "fail"
     assert score(with_holdout, "idr", name).value < 0.09
+
+
+def test_source_risk_alone_catches_rows_made_between_real_people(with_holdout):
+    checks = with_holdout.checks.query("candidate == 'halfway' and outcome == 'fail'")
+    assert checks["metric"].tolist() == ["source_risk"]
+    assert with_holdout.verdicts["halfway"] == "fail"
 
 
 def test_copying_five_in_a_hundred_gives_a_risk_of_five_in_a_hundred(with_holdout):

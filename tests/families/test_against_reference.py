@@ -5,7 +5,6 @@ import pytest
 from synth_eval_spark import evaluate
 from synth_eval_spark.counting import cell_scan as counts
 from synth_eval_spark.search import scan as neighbours
-from synth_eval_spark.values.histogram import Histogram, clusters
 from tests.support import reference
 from tests.support.tables import people, same, score, values
 
@@ -37,12 +36,11 @@ def test_every_family_equals_the_slow_definitions_however_the_work_is_divided(sp
     monkeypatch.setattr(neighbours, "QUERY_BYTES", 150_000)
     options = {"quasi_identifiers": KNOWN, "sensitive": SECRETS, "neighbours": 3, "membership_thresholds": [0.05]}
     result = evaluate(real, synthetic, holdout, queries="all", **options)
-    pay = clusters(Histogram.of(real["pay"].to_numpy()))
     expected = (
         reference.fidelity(real, synthetic)
         | reference.copies(real, synthetic, holdout)
         | reference.proximity(real, synthetic, holdout, KNOWN, SECRETS, 3)
-        | reference.disclosure(real, synthetic, KNOWN, SECRETS, lambda value: pay.reach(np.array(value)))
+        | reference.disclosure(real, synthetic, KNOWN, SECRETS)
         | {("idr",): reference.identity(real, synthetic, KNOWN)}
         | {("idr", None, None, "sex, region"): reference.identity(real, synthetic, ["sex", "region"])}
         | {("idr", None, None, "band"): reference.identity(real, synthetic, ["band"])}

@@ -109,6 +109,21 @@ def accuracy(real, asked, synthetic, known, secret, neighbours):
     return np.mean(credits)
 
 
+def membership(members, others):
+    """From each person's distance to their closest synthetic row. The threshold is the one that shows most surely."""
+    risks = []
+    for percent in (1, 10, 50, 90):
+        threshold = sorted(others)[ceil(len(others) * percent / 100) - 1]
+        named = [stats.binomtest(int((each <= threshold + TIE).sum()), len(each)) for each in (members, others)]
+        (rate, chance), (of_rate, of_chance) = (
+            [n.statistic for n in named],
+            [n.proportion_ci(0.99, "wilson") for n in named],
+        )
+        least = rate - np.hypot(rate - of_rate.low, of_chance.high - chance)
+        risks.append((excess(least, chance), excess(rate, chance)))
+    return max(risks)[1]
+
+
 def proximity(real, synthetic, holdout, known, secrets, neighbours):
     even = dict.fromkeys(real, 1)
     by_entropy = {name: 1 / stats.entropy(cells(real[name], real[name]).value_counts()) for name in real}
@@ -130,6 +145,10 @@ def proximity(real, synthetic, holdout, known, secrets, neighbours):
         ("near_source_risk",): excess(
             np.mean(first < second / 3 - TIE), np.mean(within[:, 1] < within[:, 2] / 3 - TIE)
         ),
+        ("source_risk",): excess(
+            np.mean(tied_real / (tied_real + tied_holdout)), len(real) / (len(real) + len(holdout))
+        ),
+        ("membership_risk",): membership(to_real.min(axis=0), to_holdout.min(axis=0)),
         ("membership_recall", None, None, "0.05"): np.mean(to_real.min(axis=0) <= 0.05 + TIE),
     }
     for secret in secrets:
@@ -140,17 +159,29 @@ def proximity(real, synthetic, holdout, known, secrets, neighbours):
     return found
 
 
-def disclosure(real, synthetic, known, secrets, reach):
-    """`reach` gives, for a numeric secret's real value, how near a synthetic one must be."""
+def reaches(secret):
+    """For each real value of a numeric secret, how near a synthetic one must be to teach something."""
+    present = secret.dropna()
+    distinct = sorted(set(present))
+    centres, member = {distinct[len(distinct) * tenth // 10] for tenth in (1, 3, 5, 7, 9)}, None
+    while True:
+        nearest = pd.DataFrame({centre: (present - centre).abs() for centre in sorted(centres)}).idxmin(axis=1)
+        if nearest.equals(member):
+            return 1.48 * (present - present.median()).abs().median() / member.map(member.value_counts(normalize=True))
+        centres, member = set(present.groupby(nearest).mean()), nearest
+
+
+def disclosure(real, synthetic, known, secrets):
     own, theirs = classes(real, known), classes(synthetic, known)
     found, learns = {}, np.zeros(len(real), bool)
     for secret in secrets:
         truths, offered = cells(real[secret], real[secret]), cells(real[secret], synthetic[secret])
         shares = np.nan_to_num([(offered[theirs == c] == t).mean() for c, t in zip(own, truths, strict=True)])
         found["correct_attribution", secret], found["certain_attribution", secret] = shares.mean(), np.mean(shares == 1)
+        reach = reaches(real[secret]) if is_numeric(real[secret]) else None
         for row, value in enumerate(real[secret]):
             if is_numeric(real[secret]) and not np.isnan(value):
-                learns[row] |= ((synthetic[secret][theirs == own[row]] - value).abs() < reach(value)).any()
+                learns[row] |= ((synthetic[secret][theirs == own[row]] - value).abs() < reach[row]).any()
             else:
                 learns[row] |= shares[row] > 0 and (truths == truths[row]).mean() < 0.5
     return found | {("meaningful_idr",): (learns / own.map(own.value_counts())).sum() / len(real)}

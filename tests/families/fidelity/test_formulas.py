@@ -22,7 +22,8 @@ def test_cramers_v_ignores_empty_levels_and_the_number_of_rows():
 
 
 def test_candidates_are_compared_by_welch_s_test():
-    assert welch([1, 2, 3], [2, 6, 9, 9]) == pytest.approx(
-        stats.ttest_ind([1, 2, 3], [2, 6, 9, 9], equal_var=False).pvalue
-    )
+    # Student's t has a closed form at one and two degrees of freedom. Against a constant sample, Welch's degrees of
+    # freedom are the other sample's alone, where a pooled test would count both.
+    assert welch([1, 3], [5, 5, 5, 5]) == pytest.approx(1 - 2 * np.arctan(3) / np.pi)
+    assert welch([1, 3], [5, 7]) == pytest.approx(1 - 8**0.5 / 10**0.5)
     assert welch([0, 0], [0, 0]) is None
