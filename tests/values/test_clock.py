@@ -21,7 +21,7 @@ def test_a_duration_is_read_however_python_or_pandas_wrote_it(milliseconds):
     found = read(
         str(span), str(pd.Timedelta(span)), pd.Timedelta(span).isoformat(), time_label(abs(span.total_seconds()))
     )
-    assert set(found.shape) == {Notation.TIME}
+    assert set(found.notation) == {Notation.TIME}
     assert list(found.number) == pytest.approx([span.total_seconds()] * 3 + [abs(span.total_seconds())], abs=1e-6)
 
 
@@ -40,4 +40,4 @@ def test_one_time_has_one_key_and_one_label(spellings, label):
 
 
 def test_ratios_ranges_and_codes_are_not_times():
-    assert set(read("1:160", "1:2", "12:75", "123456:12", "3-5 days", "6 days or more").shape) == {Notation.WORD}
+    assert set(read("1:160", "1:2", "12:75", "123456:12", "3-5 days", "6 days or more").notation) == {Notation.WORD}
