@@ -15,7 +15,8 @@ from synth_eval_spark.arrays import Array, Flags, Floats, Ints
 from synth_eval_spark.values.clock import time_label
 from synth_eval_spark.values.parsing import date_label
 
-# A whole number is its own key. These two are far from any number that a table is likely to hold.
+# A whole number is its own key. So missing's key, and the mask that marks a fraction's, are far from any number that a
+# table is likely to hold.
 MISSING = -0x5A3C_96E1_7B24_D80F
 _FRACTION = 0x6C8E_9CF5_7093_2BD5
 EXACT_WHOLE = 2.0**53
@@ -41,17 +42,21 @@ class Conventions:
 
     missing: tuple[str, ...] = ()
     decimal: str = "."
-    day_first: bool | None = None  # While this is unsettled, 03/04/2020 is a word.
+    day_first: bool | None = None  # While this is None, a date such as 03/04/2020 is read as a word.
     date_format: str | None = None
-    keep_zeros: bool = False  # 007 differs from 7 only where the real column could hold both.
+    keep_zeros: bool = False  # 007 and 7 are different values. Set only where real's column could hold both.
     dotted_codes: bool = False  # 250.0 and 250.00 are two codes, not one number.
     code_width: int = 0  # The width to which labels are padded with zeros.
-    only: ValueType | None = None  # In a numeric column, all else counts as missing.
+    only: ValueType | None = None  # What a numeric column holds. Any other value in it counts as missing.
 
 
 @dataclass(frozen=True)
 class Values:
-    """Entries, and for text the entry of each row, so that work on a spelling is done once."""
+    """One column of a batch.
+
+    The arrays have one *entry* for each row or, where there is an `index`, for each spelling, so that a spelling is
+    parsed once. `index` then gives each row's entry.
+    """
 
     number: Floats
     notation: Array

@@ -7,7 +7,7 @@ import numpy as np
 from synth_eval_spark.arrays import Array, Floats, Ints, positions
 from synth_eval_spark.values.canonical import MISSING, Values
 
-COMMONEST = 1000  # Values counted one by one; a longer tail is summed in Spark.
+COMMONEST = 1000  # So many values get a cell each. Rarer ones share `rest`, and a later scan tells them apart.
 PAIR_VALUES = 100
 
 
@@ -64,7 +64,7 @@ class NumberCells:
     """One cell up to each edge, then `above` the real maximum, `below` the real minimum, and `missing`."""
 
     edges: Floats = field(repr=False)
-    single: bool = False  # One side is a FLOAT, whose rounding must not move a value across its own edge.
+    single: bool = False  # Compare in single precision, or a FLOAT's rounding could move a value across an edge.
 
     @property
     def inside(self) -> slice:

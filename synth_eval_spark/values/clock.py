@@ -17,7 +17,7 @@ _PATTERNS = [re.compile(form) for form in _FORMS]
 
 
 def seconds(text: str) -> float | None:
-    """What a piece of folded text such as "14:05", "2:05 pm" or "3 days 01:00:00" spells."""
+    """The seconds in folded text such as "14:05", "2:05 pm" or "3 days 01:00:00"; None if it is no time."""
     found = next(filter(None, (pattern.fullmatch(text) for pattern in _PATTERNS)), None)
     if found is None:
         return None

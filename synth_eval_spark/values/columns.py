@@ -27,10 +27,10 @@ class Column:
     labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
     whole: bool = False
     clusters: Clusters | None = None
-    words: tuple[str, ...] = ()  # Those among a numeric's values that are common enough to name.
+    words: tuple[str, ...] = ()  # Words among a numeric column's values, if they are common enough to be shown.
     distinct: int | None = None  # None where there are too many numbers to have been counted.
     long: bool = False  # It holds whole numbers that are as long as identifiers.
-    unnamed: bool = False  # Its labels only number its values, since each could be one person's.
+    unnamed: bool = False  # Its labels are "(value 1)" and so on, since a value could name a person.
     kind_given: bool = False  # By the user, in `kinds`.
     unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
 
@@ -45,7 +45,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Subgroups:
-    """The groups of the `by` column. The last pools the small ones, and values that real never has."""
+    """The subgroups of the `by` column. The last pools the small ones, and values that real never has."""
 
     labels: tuple[str, ...]
     real_rows: Ints
@@ -72,4 +72,4 @@ class Unmatched:
 
     unchecked: list[str]  # Real columns that it holds, but that another table lacks.
     own: list[str]  # Columns that real lacks, and that are not constant.
-    lacking: list[str]  # Real columns, other than identifiers, of which those may be renamings.
+    lacking: list[str]  # Real columns that it lacks, identifiers aside. One in `own` may be such a column renamed.

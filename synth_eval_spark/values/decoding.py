@@ -16,14 +16,17 @@ TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 # Spark's batches are small enough for Python's overhead to show, so they are joined up to these sizes.
 _BATCH_ROWS = 60_000
 _BATCH_BYTES = 32 * 2**20
-_BATCH_CELLS = 4_000_000  # Packed columns grow as they are read, so their bytes are no guide.
-_WIDEST_WINDOW = 16
-_WIDEST_WHOLE = 13  # Enough for years. Each worker keeps an entry for every number in the range.
+_BATCH_CELLS = 4_000_000  # Rows times columns. Packed columns are small until decoded, so bytes alone are no guide.
+_WIDEST_WINDOW = 16  # In bits. A column that needs more is sent as whole hashes.
+_WIDEST_WHOLE = 13  # In bits, and enough for years. Each worker keeps an entry for every number in the range.
 
 
 @dataclass(frozen=True)
 class Spellings:
-    """Every spelling in a column that has few. Its rows travel as bits of Spark's hashes, which cost less than text."""
+    """Every spelling in a column that has few.
+
+    Spark then sends a few bits of each value's hash in place of its text, which is much cheaper.
+    """
 
     hashes: Ints
     texts: pa.Array = field(repr=False)
@@ -45,14 +48,14 @@ class Spellings:
         return self.window[1]
 
     def coded(self) -> tuple[Ints, pa.Array]:
-        """The code in which each entry travels, and the entries."""
+        """The code that Spark sends for each spelling, and the spellings."""
         shift, width = self.window
         return self.hashes if width == 64 else (self.hashes >> shift) & (2**width - 1), self.texts
 
 
 @dataclass(frozen=True)
 class SmallWholes:
-    """The range of a column of small whole numbers, which travel in a few bits, counted from below their lowest."""
+    """The range of a column of small whole numbers. Spark sends each as the number plus `zero`, in a few bits."""
 
     low: int = field(repr=False)
     high: int = field(repr=False)
@@ -79,7 +82,11 @@ class SmallWholes:
 
 @dataclass(frozen=True)
 class Packing:
-    """Where a column is in the batches. Those with known values share fields, since Spark's cost is by the field."""
+    """Where a column is in the Arrow batches.
+
+    Columns whose values are all `known` are sent as short codes, several to a 64-bit field, since Spark's cost is by
+    the field.
+    """
 
     position: int
     conventions: Conventions
@@ -111,7 +118,10 @@ class Batch:
     repeats: Ints  # How many of the table's rows each row stands for.
 
     def digests(self, places: Iterable[int]) -> Ints:
-        """What identifies each row in any scan of any table: give all the columns, or for a person, their key."""
+        """A digest for each row that is the same in any scan of any table.
+
+        Give every column's place to identify a row, or that of the person's identifier to identify a person.
+        """
         return digest([self.columns[place].keys() for place in places], 0)
 
 

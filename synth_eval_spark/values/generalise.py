@@ -11,7 +11,7 @@ from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Va
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.text import read_text, word_keys
 
-EVERYONE = -1  # The subgroup of a national figure.
+EVERYONE = -1  # The subgroup that stands for the whole table.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The distribution of a column of numbers, in bounded space and the same under any order or partitioning.
 
-Up to 100,000 rows every value is kept. Above that, values that share their leading bits share a bucket, which stands
-at its largest value, and as few bits are dropped as leave 16,384 buckets. Nothing is sampled.
+Up to 100,000 rows every value is kept. Above that, values that share their leading bits share a bucket, which its
+largest value stands for. Just enough trailing bits are dropped to leave at most 16,384 buckets. Nothing is sampled.
 """
 
 from bisect import bisect_left
@@ -88,10 +88,10 @@ class Clusters:
 
 @dataclass(frozen=True)
 class NumberProfile:
-    """What leaves the executors of a histogram."""
+    """The little that the driver needs of a histogram, which itself stays on the executors."""
 
     rows: int  # Those that are not missing.
-    distinct: int | None  # None where buckets hide it.
+    distinct: int | None  # None if values were merged into buckets.
     whole: bool
     edges: Floats = field(repr=False)
     edge_rows: Ints  # Rows in each edge's cell.

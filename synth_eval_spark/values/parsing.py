@@ -35,7 +35,7 @@ def fold_unicode(text: str) -> str:
 
 
 def plain_numbers(text: str) -> tuple[str | None, str | None]:
-    """The number as a program would write it, if the decimal mark is a point, and if it is a comma."""
+    """Two readings of the text in a form that `float` takes: with "." as the decimal mark, and with ","."""
     signed = _SIGNED.fullmatch(re.sub("[$€£¥]", "", text).strip())
     if not signed or signed["sign"] + signed["end"] not in ("", "+", "-", "()"):
         return None, None
@@ -51,7 +51,7 @@ def _ungroup(sign: str, digits: str, mark: str) -> str | None:
 
 
 def instants(text: str, date_format: str | None) -> tuple[int | None, int | None]:
-    """The instant, if the day comes before the month, and if it comes after."""
+    """Two readings of a date, in microseconds: with the day before the month, and with it after."""
     if date_format and (instant := _by_format(text, date_format)) is not None:
         return instant, instant
     parts = _DATE.match(text) or _SAS_DATE.fullmatch(text)
@@ -131,5 +131,5 @@ def date_label(instant: float) -> str:
 
 
 def column_key(name: str) -> str:
-    """What two names must share to be the same column."""
+    """A column's key: its folded name. Two names with one key are the same column."""
     return fold_unicode(name)

@@ -16,7 +16,7 @@ SQL_TYPES: dict[ValueType, str] = {"text": "string", "number": "double", "date":
 class Typed:
     conventions: Conventions
     holds: ValueType
-    spelled: dict[int, str] = field(repr=False)  # By key: the real table's usual spelling, which users type.
+    spelled: dict[int, str] = field(repr=False)  # By key: real's commonest spelling, the one that users write in SQL.
 
     def __call__(self, array: pa.Array) -> pa.Array:
         values = read_column(array, self.conventions)

@@ -11,15 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Flags, Floats, Ints
-from synth_eval_spark.values import clock
-from synth_eval_spark.values import parsing as spelling
+from synth_eval_spark.values import clock, parsing
 from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Conventions, Notation, Values, number_keys
 
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
 _POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _LONGEST_CODE = 8
-_WORTH_A_LOOK = f"{spelling.NUMBER_LIKE}|{spelling.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
+_WORTH_A_LOOK = f"{parsing.NUMBER_LIKE}|{parsing.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
 
 
 class Clue(IntFlag):
@@ -59,7 +58,7 @@ class _Draft:
 
 
 def read_text(texts: pa.Array, conventions: Conventions) -> tuple[Values, Clue]:
-    """One entry for each text."""
+    """Values with one entry for each text, and what the texts show of their column's conventions."""
     draft = _draft(fold(texts), conventions)
     key = _keys(draft)
     missing = (draft.notation == Notation.MISSING) | np.isin(
@@ -78,25 +77,26 @@ def read_text(texts: pa.Array, conventions: Conventions) -> tuple[Values, Clue]:
 
 @lru_cache(maxsize=8)
 def marker_keys(markers: tuple[str, ...], keep_zeros: bool = False) -> Ints:
-    """Markers are values too: -99 also marks -99.0."""
+    """The keys of the missing markers, each read as a word and as a value, so that -99 also marks -99.0."""
     folded = fold(pa.array(markers, pa.string()))
     return np.r_[_keys(_draft(folded, Conventions(keep_zeros=keep_zeros))), word_keys(folded)]
 
 
 def code_clues(folded: pa.Array) -> Clue:
-    """What tells codes with a point in them from fractions."""
+    """The clues that tell dotted codes, such as the diagnosis 038.9, from decimal fractions."""
     short = folded.filter(pc.less_equal(pc.binary_length(folded), _LONGEST_CODE))
     return Clue(sum(clue for clue, pattern in _CODE_CLUES.items() if matches(short, pattern).any()))
 
 
 def fold(texts: pa.Array) -> pa.Array:
+    """Trimmed and in lower case, so that spellings that people read as the same are equal."""
     texts = texts.cast(pa.string()).fill_null("")
     folded = pc.ascii_lower(pc.ascii_trim(texts, " \t\r\n\v\f\0"))
     other = pc.invert(pc.string_is_ascii(folded))
     if pc.any(other).as_py():
         # Spark lets bytes that are not UTF-8 into a string. They stay distinct, and never reach an error message.
         raw = texts.filter(other).cast(pa.binary()).to_pylist()
-        redone = [spelling.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
+        redone = [parsing.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
         folded = pc.replace_with_mask(folded, other, pa.array(redone, pa.string()))
     if pc.any(pc.ends_with(folded, ".")).as_py():  # Someone who types "Male." means "Male".
         folded = pc.replace_substring_regex(folded, r"(\pL)\.$", r"\1")
@@ -137,7 +137,7 @@ def _draft(text: pa.Array, conventions: Conventions) -> _Draft:
 
 def _digit_dates(text: pa.Array, date_format: str | None) -> Flags:
     """Digits alone are dates only under a format such as %Y%m%d, and only at its length."""
-    digits = spelling.digits_in(date_format)
+    digits = parsing.digits_in(date_format)
     return matches(text, f"^[0-9]{{{digits}}}$") if digits else np.zeros(len(text), bool)
 
 
@@ -162,11 +162,11 @@ def _read_plain(draft: _Draft, entries: Ints, conventions: Conventions) -> None:
 
 
 def _read_date(draft: _Draft, entry: int, text: str, conventions: Conventions) -> bool:
-    day_first, month_first = spelling.instants(text, conventions.date_format)
+    day_first, month_first = parsing.instants(text, conventions.date_format)
     if day_first is None and month_first is None:
-        if spelling.has_short_year(text):
+        if parsing.has_short_year(text):
             draft.clues |= Clue.SHORT_YEAR
-            if conventions.day_first is not None:  # Only profiling gets here, and then refuses the table.
+            if conventions.day_first is not None:  # Count it as a date, so that profiling asks for its format.
                 draft.number[entry], draft.notation[entry] = 0, Notation.DATE
         return False
     instant = day_first
@@ -178,14 +178,14 @@ def _read_date(draft: _Draft, entry: int, text: str, conventions: Conventions) -
         draft.clues |= Clue.UNSURE_DATE
         instant = {True: day_first, False: month_first, None: None}[conventions.day_first]
     if instant is not None:
-        if instant % spelling.DAY:
+        if instant % parsing.DAY:
             draft.clues |= Clue.TIME_OF_DAY
         draft.number[entry], draft.notation[entry] = instant, Notation.DATE
     return True
 
 
 def _read_number(draft: _Draft, entry: int, text: str, conventions: Conventions) -> None:
-    point, comma = spelling.plain_numbers(text)
+    point, comma = parsing.plain_numbers(text)
     if point and comma and point != comma:
         draft.clues |= Clue.UNSURE_COMMA if "," in text else Clue.UNSURE_POINT
     elif point != comma:
@@ -199,7 +199,7 @@ def _keys(draft: _Draft) -> Ints:
     keys = number_keys(draft.number)
     words = np.flatnonzero(draft.notation == Notation.WORD)
     keys[words] = word_keys(draft.text.take(words))
-    # Past 2^53 a double can't tell neighbours apart, so the key comes from the digits.
+    # Past 2^53, different whole numbers share a double, so the key comes from the digits.
     large = np.flatnonzero((np.abs(draft.number) >= EXACT_WHOLE) & (draft.notation != Notation.DATE))
     large = large[matches(draft.text.take(large), r"^-?[0-9]{1,300}(?:\.0*)?$")]
     wholes = [int(Decimal(text)) for text in draft.text.take(large).to_pylist()]

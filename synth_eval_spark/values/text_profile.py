@@ -26,7 +26,8 @@ class TextProfile:
     rows: Ints  # By Notation.
     distinct: Ints  # Spellings, by Notation.
     clues: Clue
-    words: dict[str, int] = field(repr=False)  # The first few in order, with their rows: enough to count past three.
+    # Rows by word, for the first MOST_WORDS + 1 in sorted order: enough to tell if there are too many.
+    words: dict[str, int] = field(repr=False)
     shortest_digits: int
     longest_padded: int
     spellings: Spellings | None  # None if there are too many to carry.
@@ -47,7 +48,7 @@ TEXT_PROFILE: Key[TextProfile] = Key("text profile")
 
 
 def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
-    # Any order will do here: the point is to learn that 03/04/2020 is a date, and the clues say if it is settled.
+    # Day first is a guess, made only so that 03/04/2020 counts as a date. The clues settle the true order.
     values, clues = read_text(spellings.texts, replace(conventions, day_first=True))
     assert values.text is not None
     is_word = values.notation == Notation.WORD
