@@ -1,4 +1,4 @@
-"""numba is slow to import, so only executors import this and the modules that use it."""
+"""Compiling with numba. It is slow to import, so only executors import this and the modules that use it."""
 
 from collections.abc import Callable
 from typing import Any

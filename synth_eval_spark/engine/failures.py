@@ -90,7 +90,7 @@ def without_values() -> Iterator[None]:
 
 
 def _query_loggers() -> list[logging.Logger]:
-    """PySpark 4 also logs the text of some errors by itself, through loggers that must be of its own class."""
+    """The loggers to which PySpark 4 writes some errors' text. It needs them to be made by its own class."""
     if find_spec("pyspark.logger") is None:
         return []
     from pyspark.logger import PySparkLogger

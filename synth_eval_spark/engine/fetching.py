@@ -14,9 +14,9 @@ from synth_eval_spark.values.decoding import Decoder
 
 
 def rows_with(table: Table, keys: Sequence[str], digests: Ints) -> DataFrame:
-    """The rows whose `Batch.digests` over `keys` are among these: their `digest`, and their columns as stored.
+    """The rows whose `Batch.digests` over the columns `keys` are in `digests`.
 
-    Nested columns are left out, and the others are named by their slots.
+    Each has its `digest`, and its fields as stored, named by their slots. Nested fields are left out.
     """
     fields = [field for field in table.fields.values() if field.type]
     frame, decoder = hand_over(table, keys, carried=[f"{field.sql} as {field.slot}" for field in fields])

@@ -15,7 +15,7 @@ class Tables:
     candidates: list[Table] = field(default_factory=list)
     holdout: Table | None = None
     population: Table | None = None
-    # Further tables about the same people, by name. Each has its own real, candidates and holdout, to scan as these.
+    # Further tables about the same people, by name. Each has a real, candidates and a holdout of its own.
     linked: dict[str, "Tables"] = field(default_factory=dict)
 
     @classmethod
@@ -29,7 +29,7 @@ class Tables:
 
     @property
     def others(self) -> list[Table]:
-        """Those that are scored against real: the holdout's scores are the baselines."""
+        """The tables that are scored against real: the candidates, and the holdout, whose scores are the baselines."""
         return self.candidates + ([self.holdout] if self.holdout else [])
 
     @property
@@ -41,5 +41,5 @@ class Tables:
         return self.all + ([self.population] if self.population else [])
 
     def replaced(self, tables: Iterable[Table]) -> "Tables":
-        """From a changed `with_population`."""
+        """With these in place of the tables of `with_population`. Linked tables are kept."""
         return replace(Tables.of(tables), linked=self.linked)

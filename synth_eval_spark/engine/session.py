@@ -34,16 +34,17 @@ DELTA_SETTINGS = {
 _ONE_MACHINE: dict[str, str | bool] = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
-    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # With few cores, a concurrent collector costs a task's.
+    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # A concurrent collector would take a core from tasks.
     "spark.python.daemon.module": "synth_eval_spark.engine.worker_daemon",
-    # From Spark 4.1. Over TCP each Python task waits 40 ms for a delayed packet. A socket's path must be short.
+    # Unix sockets (Spark 4.1 on) spare each Python task a 40 ms wait for a delayed TCP packet. They go in /tmp because
+    # a socket's path must be short.
     "spark.python.unix.domain.socket.enabled": os.name == "posix" and os.access("/tmp", os.W_OK),
     "spark.python.unix.domain.socket.dir": "/tmp",
 }
 
 
 def for_small_tables(settings: Mapping[str, str | bool]) -> Mapping[str, str | bool]:
-    """A run on small tables ends before the JVM's optimising compiler has paid for itself."""
+    """Turn off the JVM's optimising compiler: a run on small tables ends before it has paid for itself."""
     if not will_start_session():
         return settings
     return {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m", **settings}
@@ -55,7 +56,7 @@ def require_pyspark() -> None:
 
 
 def is_spark_frame(source: object) -> bool:
-    # By what it can do: the classic and Connect classes are unrelated before Spark 4.
+    # Not isinstance: the classic and Connect classes are unrelated before Spark 4.
     return hasattr(type(source), "sparkSession") and hasattr(type(source), "mapInArrow")
 
 
@@ -78,7 +79,7 @@ def will_start_session() -> bool:
 
 
 def get_session(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool | None) -> "SparkSession":
-    """With `delta` None, Delta is loaded if it can be had: a program may ask for it later."""
+    """With `delta` None, Delta is loaded if it is available, since the caller may want to write to it later."""
     require_pyspark()
     from pyspark.sql import SparkSession
 
@@ -185,7 +186,7 @@ def _start_failure(chatter: str, error: Exception) -> InputError:
 
 @contextmanager
 def _output_to(file: IO[bytes]) -> Iterator[None]:
-    """The JVM keeps the output streams that it is started with, so it never writes to the user's terminal."""
+    """Send stdout and stderr to a file. A JVM started meanwhile inherits it, so never writes to the terminal."""
     sys.stdout.flush()
     sys.stderr.flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}

@@ -15,7 +15,7 @@ from synth_eval_spark.values.parsing import column_key
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
 DURATION = "interval day to second"
-MAY_HOLD_IDENTIFIERS = ("string", "bigint", "double")  # pandas makes doubles of whole numbers that have a gap.
+MAY_HOLD_IDENTIFIERS = ("string", "bigint", "double")  # pandas stores whole numbers as doubles if one is missing.
 
 
 def slot_names(count: int) -> list[str]:
@@ -52,7 +52,7 @@ class Content:
 def _without_collations(frame: DataFrame) -> DataFrame:
     """Spark hashes and compares collated text by other rules than plain text, so equal tables would seem to differ."""
     collated = {each.name for each in frame.schema if each.dataType.simpleString().startswith("string collate")}
-    if not collated:  # Only a Spark that has collations knows the word.
+    if not collated:  # An older Spark could not even parse the cast below.
         return frame
     plain = "cast({0} as string collate UTF8_BINARY) as {0}"
     return frame.selectExpr(*(plain.format(slot) if slot in collated else slot for slot in frame.columns))

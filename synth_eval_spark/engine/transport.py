@@ -31,10 +31,11 @@ from synth_eval_spark.version import VERSION
 
 Name = TypeVar("Name", bound=Hashable)
 
-# Spark turns a whole projection into one Java method, and the JVM only interprets a method of over 8,000 bytes.
-# Adding an expression that Spark can't treat so (its value is 0) makes it fall back to many small methods.
+# Spark generates one Java method for a whole projection, and the JVM never compiles a method of over 8,000 bytes. So a
+# long projection gets an extra term, always 0, for which Spark can't generate code. That makes it fall back to many
+# small methods.
 _MOST_HASHES_IN_ONE_METHOD = 32
-_HASHES_PER_WHOLE = 2  # The code that packs a whole number is longer than that for a hash.
+_HASHES_PER_WHOLE = 2  # The Java that packs a whole number counts as this many hashes.
 _SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
 
 
@@ -53,7 +54,7 @@ class Selection:
 def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
     payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
 
-    # A nested function travels as code, so it can run, and say what is wrong, where this package is not installed.
+    # A nested function is pickled by value, so this can run and report the fault where the package is not installed.
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         try:
             from synth_eval_spark.version import VERSION as installed
@@ -70,8 +71,9 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
 def hand_over(
     table: Table, keys: Sequence[str], grouped: bool = False, carried: Sequence[str] = ()
 ) -> tuple[DataFrame, Decoder]:
-    """With `grouped`, equal rows are counted in Spark first, which pays where there are few distinct ones.
+    """The frame to send to Python for the columns `keys`, and the decoder of its batches.
 
+    With `grouped`, Spark first collapses equal rows into one with its repeats, which pays where few are distinct.
     `carried` is the SQL of further fields, which are not decoded.
     """
     fields, packings = _pack([table.fields[key] for key in keys])
@@ -83,7 +85,7 @@ def hand_over(
 
 
 def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Packing]]:
-    """The SQL of each field's parts, and each column's place among them."""
+    """Pack columns into 64-bit fields. Returns the SQL terms to OR into each field, and where each column went."""
     fields: list[list[str]] = []
     packings = []
     shared, used = 0, 64
@@ -110,7 +112,7 @@ def _width(column: Field) -> int:
 
 
 def _code(column: Field) -> str:
-    """The SQL for what travels of a column."""
+    """The SQL for what is sent of a column: a short code if its values are all known, or else the value."""
     sql = column.sql
     if column.wholes:
         zero = column.wholes.zero
@@ -122,7 +124,7 @@ def _code(column: Field) -> str:
 
 
 def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
-    """For a kernel that turns batches of values into rows for Spark."""
+    """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
     frame, decoder = hand_over(table, keys, grouped)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
