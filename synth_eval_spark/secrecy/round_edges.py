@@ -24,7 +24,7 @@ _SECONDS = (1, 10, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600)
 _DAYS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 1200)
 _PARTS_OF_A_CELL = 10  # A finer step than this would tell a reader nothing more.
-_MARGIN = 2  # People are not spread evenly, so an estimate must find this many times enough.
+_MARGIN = 2  # A step's people can only be estimated, so the estimate must be this many times `min_cell`.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def round_edges(column: Column, min_cell: int) -> dict[int, str]:
 
 
 def _steps(column: Column, edges: Floats, cell: int) -> Iterator[_Step]:
-    """Those that hold this cell's edge, finest first."""
+    """The steps that hold this cell's edge, finest first."""
     before, edge, after = edges[cell - 1 : cell + 2].tolist()
     finest = min(edge - before, after - edge) / _PARTS_OF_A_CELL
     if column.holds == "date":
@@ -101,18 +101,24 @@ def _month_start(months_since_1970: int) -> int:
 
 
 def _is_near(end: float, edges: Floats, people: Ints, cell: int, min_cell: int) -> bool:
-    """The counts stop at the true edge, so those between it and `end` are counted in the band above their label's."""
+    """Whether `end` is near enough to the true edge to be its label.
+
+    Rows are counted by the true edge, so people between the two are in the bar above the one that their value suggests.
+    """
     before, edge, after = edges[cell - 1 : cell + 2].tolist()
     are_few = 2 * (people[cell + 1] - people[cell]) <= min_cell
     return bool(end < after and (are_few or end - edge <= min(edge - before, after - edge) / 2))
 
 
 def _holds_enough(step: _Step, edges: Floats, people: Ints, min_cell: int) -> bool:
-    """`people` are those up to each edge. Where they lie between two edges is not known."""
+    """Whether the step holds at least `min_cell` people.
+
+    `people` counts those up to each edge. Between two edges they can only be estimated.
+    """
     first, last = np.searchsorted(edges, step.start), np.searchsorted(edges, step.end, "right") - 1
     in_whole_cells = people[last] - (0 if step.start < edges[0] else people[first])
     if in_whole_cells >= min_cell:
         return True
-    # The next step must be as full, or the edge could be a straggler at the end of a crowd.
+    # The next step must be full too, or the edge could be a lone outlier that only the estimate surrounds with people.
     ends = [step.start, step.end, step.end + (step.end - step.start)]
     return bool(np.diff(np.interp(ends, edges, people, left=0)).min() >= _MARGIN * min_cell)

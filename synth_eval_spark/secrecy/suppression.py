@@ -35,7 +35,7 @@ def is_small(rows: int, min_cell: int) -> bool:
 
 
 def hidden(rows: Ints, min_cell: int) -> set[int]:
-    """The small counts, and the smallest of the others, so that the total does not give a small one away."""
+    """Which counts to hide: the small ones, and then the next smallest, or the total would give them away."""
     small = np.flatnonzero((rows > 0) & (rows < min_cell)).tolist()
     others = np.flatnonzero(rows >= min_cell)
     return {*small, int(others[rows[others].argmin()])} if small and len(others) else set(small)
@@ -61,7 +61,7 @@ def category_bars(cells: CategoryCells, labels: list[str], rows: Ints, min_cell:
 
 def _number_bars(column: Column, cells: NumberCells, min_cell: int) -> Bars:
     rows = column.real_rows[cells.inside]
-    # The first edge is the real minimum, which has a name of its own.
+    # The first edge is the real minimum. It is never shown, only called "lowest value".
     names: dict[int, str | None] = {0: None, **round_edges(column, min_cell)}
     ends, held, left = [], 0, int(rows.sum())
     for cell, count in enumerate(rows.tolist()):

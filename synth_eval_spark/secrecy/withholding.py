@@ -35,7 +35,10 @@ def withheld(scores: list[Score], profile: Profile, groups: Subgroups | None, to
 def _telling_pairs(
     scores: list[Score], profile: Profile, total: int, min_cell: int
 ) -> set[tuple[str | None, str | None]]:
-    """A pair's `rows` leave out those where a number is missing, so they can give away how few those are."""
+    """The pairs whose `rows` must be hidden.
+
+    It leaves out rows where a number is missing, so it could give away a small count of those.
+    """
     numerics = [column for column in profile.columns if column.kind == "numeric" and column.missing_rows]
     missing: dict[str | None, int] = {column.name: column.missing_rows for column in numerics}
     hidden = {column.name for column in numerics if hides_missing(column, min_cell)}
@@ -43,7 +46,7 @@ def _telling_pairs(
     def tells(pair: tuple[str | None, str | None], complete: int) -> bool:
         first, second = (missing.get(name, 0) for name in pair)
         either = total - complete
-        counts = complete, either - first, either - second, first + second - either  # None, one or both missing.
+        counts = complete, either - first, either - second, first + second - either  # Missing in none, one or both.
         return not hidden.isdisjoint(pair) or any(is_small(count, min_cell) for count in counts)
 
     real = {(each.column, each.other_column): each.rows or 0 for each in scores if each.metric == "association_real"}
@@ -51,18 +54,24 @@ def _telling_pairs(
 
 
 def _fewest_rows(groups: Subgroups, min_cell: int) -> int:
-    """How small a reader knows the hidden group may be: the rows not shown, less a few rare and a few missing."""
+    """The fewest rows that a reader can tell a hidden subgroup has.
+
+    That is all the hidden rows, less up to `min_cell` each for the rare values and for the missing ones.
+    """
     return max(int(groups.real_rows[list(groups.hidden)].sum()) - 2 * min_cell, min_cell)
 
 
 def _coarse(score: Score, fewest: int) -> Score:
-    """A value is a fraction with the group's size below the line, and an interval narrows as the group grows."""
+    """Round a hidden subgroup's score.
+
+    Its size could be worked out from the exact value, whose denominator it is, or from the interval's width.
+    """
     if score.value is None:
         return replace(score, rows=None, baseline=_nearest(score.baseline))
     low, high = score.low, score.high
     if low is not None and high is not None:
-        # Without a match, the ends follow from the size alone, and even the side on which they are rounded could tell
-        # two sizes apart. So they are put as far out as in the smallest group that this could be.
+        # Where nothing matched, the interval depends on the size alone, so even its rounded ends could tell two sizes
+        # apart. So it is widened to that of the smallest subgroup that this could be.
         low = _around(low if low > 0 else min(low, -wilson(0, fewest / 2)[1]))[0]
         high = _around(max(high, wilson(0, fewest)[1]))[1]
     value, baseline = _nearest(score.value), _nearest(score.baseline)
