@@ -29,7 +29,7 @@ class CellCounter:
     pairs: tuple[Pair, ...]  # The categorical pairs to count.
     with_cells: bool
     with_moments: bool
-    # The columns in which fresh people hardly ever bring a value that real lacks, each with its foreign cells.
+    # The place and foreign cells of each column in `foreign.closed_columns`.
     closed: tuple[tuple[int, list[int]], ...] = ()
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Partial]:

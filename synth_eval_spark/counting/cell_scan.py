@@ -19,7 +19,8 @@ from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.columns import Column, Profile
 
-# One pass holds all pair tables unless they would take more memory than this, on a worker or on the driver.
+# Limits on the entries of the pair tables in one pass, for the memory of a worker and of the driver. Pairs beyond them
+# take further passes.
 _CELLS_PER_TABLE = 16_000_000
 _CELLS_IN_ALL = 48_000_000
 

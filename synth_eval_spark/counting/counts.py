@@ -16,12 +16,15 @@ from synth_eval_spark.values.columns import Profile, Subgroups
 
 @dataclass(frozen=True)
 class Classes:
-    """How many classes have each combination of real and synthetic rows. A column's cells are classes too."""
+    """A histogram of class sizes: `count[i]` classes have `real[i]` real rows and `synthetic[i]` synthetic ones.
+
+    A class is the rows that agree on some columns, so a column's cells are classes too.
+    """
 
     real: Ints
     synthetic: Ints
     count: Ints
-    holdout: Ints  # The holdout's rows in all those classes together.
+    holdout: Ints  # The holdout's rows in those `count[i]` classes together.
 
     @classmethod
     def of_cells(cls, real: Ints, synthetic: Ints) -> "Classes":
@@ -38,9 +41,9 @@ class Classes:
 
 @dataclass(frozen=True)
 class Counts:
-    """One table's cells and pairs; columns are numbered as among the evaluated ones."""
+    """One table's cells and pairs. Columns are given by their places."""
 
-    cells: list[Ints]  # A row for each subgroup.
+    cells: list[Ints]  # By column: a matrix of subgroups by cells.
     pairs: dict[tuple[int, int], Contingency]
     moments: Moments | None
     levels: dict[int, LevelSums]
@@ -68,7 +71,11 @@ class Common:
 
 
 def matches_on_uniques(metric: str, classes: Classes) -> Score:
-    """The share of a table's rows that equal a one-off real row, beyond how often real rows equal each other."""
+    """The share of a table's rows that equal a unique real row, beyond chance.
+
+    Chance is estimated from real alone: how often a real row, if it were left out, would equal a unique one of the
+    rest.
+    """
     synthetic = classes.synthetic * classes.count
     eligible, on_unique = int(synthetic @ (classes.real <= 1)), int(synthetic @ (classes.real == 1))
     once, twice = (int(classes.count @ (classes.real == size)) for size in (1, 2))

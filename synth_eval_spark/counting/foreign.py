@@ -1,7 +1,8 @@
 """How much of a candidate could not have matched a real row, even if it was copied from one.
 
 A value is *foreign* if no real row could have it: it can't be read, is outside the real range, is a category that real
-lacks, or is missing where real never is. Fresh people bring a few such values too, so every share is beyond theirs.
+lacks, or is missing where real never is. New people from the same population bring a few such values too, so theirs are
+taken off every share.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import EVERYONE
 
-_CLOSED = 0.05  # In a column where fresh people bring more than this, one foreign value says little about its row.
+_CLOSED = 0.05  # If more new people than this share are foreign in a column, one such value says little about its row.
 
 Cause = Literal["unreadable", "outside", "missing"]
 
@@ -23,9 +24,9 @@ Cause = Literal["unreadable", "outside", "missing"]
 @dataclass(frozen=True)
 class ForeignColumn:
     column: Column
-    share: float  # Of the values that are present.
-    rows: float  # Of all rows.
-    estimate: float  # Of all rows too, but the middle of the interval.
+    share: float  # The foreign share of the values that are present.
+    rows: float  # The foreign share of all rows.
+    estimate: float  # The same, as a best estimate. The two above are the lower ends of 99% intervals.
     cause: Cause  # The main one.
 
 
@@ -39,7 +40,10 @@ class Foreign:
 
 
 def _by_chance(column: Column, profile: Profile) -> float:
-    """The share of fresh people who would be foreign in a column: Good and Turing's estimate, for categories."""
+    """The share of new people who would be foreign in a column.
+
+    For categories it is Good and Turing's estimate, from those seen once. A number can pass either end of the range.
+    """
     new = 2 if column.kind == "numeric" else (column.real_rows[column.cells.inside] == 1).sum()
     return float((new + profile.unreadable.get((REAL, column.name), 0)) / (column.real_rows.sum() + 1))
 
@@ -50,11 +54,14 @@ def foreign_cells(column: Column) -> list[int]:
 
 
 def closed_columns(profile: Profile) -> dict[int, float]:
-    """By place, the columns that count towards a row's foreign values, with the chance of one."""
+    """By place, the columns in which new people are seldom foreign, each with the chance that one is.
+
+    Only these count towards a row's foreign values.
+    """
     chances = {
         place: _by_chance(column, profile)
         for place, column in enumerate(profile.columns)
-        if not column.real_rows[column.cells.outside].any()  # A long tail shares a cell with what real lacks.
+        if not column.real_rows[column.cells.outside].any()  # Or real's rare values would count as foreign too.
     }
     return {place: chance for place, chance in chances.items() if chance <= _CLOSED}
 
@@ -69,7 +76,7 @@ def foreign(common: Common, table: TableId) -> Foreign:
         max(excess("", found / rows, rows, max(chance, 0.0), common.rows[REAL]).low or 0.0, 0.0)
         for found, chance in ((counts.foreign_rows, 1 - none), (counts.twice_foreign_rows, 1 - none - just_one))
     )
-    # The other columns are not counted row by row, so they are taken to spoil further rows.
+    # The other columns are not counted row by row, so assume the worst: that their foreign values are in other rows.
     once += sum(each.rows for place, each in enumerate(columns) if place not in closed)
     return Foreign(sorted(columns, key=lambda each: -each.share), min(once, 1.0), twice)
 

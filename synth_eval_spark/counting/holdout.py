@@ -1,4 +1,4 @@
-"""Whether the holdout can stand for chance."""
+"""Whether the holdout is a fair control: other people than real's, from the same population."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The compiled loops of the counts scan, whose work grows with the square of the columns.
+"""The compiled loops of the cells scan, whose work grows with the square of the columns.
 
 Indices are unsigned, which spares a check for negative ones at every step.
 """

@@ -10,7 +10,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats
 
-_ROWS_IN_CACHE = 4096  # Turning columns into rows is several times as fast within a block.
+_ROWS_IN_CACHE = 4096  # Transposing is several times as fast in blocks that fit the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Centred:
 
 
 def _typical(numbers: Floats) -> float:
-    """One of the numbers, so that a constant column sums to exactly zero."""
+    """A centre for the sums. It is one of the numbers, not their mean, so that a constant column sums to exactly 0."""
     present = numbers[:101][~np.isnan(numbers[:101])]
     present = np.sort(present if len(present) else numbers[~np.isnan(numbers)])
     return float(present[len(present) // 2]) if len(present) else np.nan
