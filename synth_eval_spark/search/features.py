@@ -1,4 +1,4 @@
-"""Rows as the neighbour search needs them, and the drawing of queries."""
+"""Rows as the neighbour search needs them: a matrix of 64-bit features."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class Encoder:
     """A batch to a matrix with a row for each feature."""
 
     features: tuple[Feature | Grouper, ...]
-    identity: tuple[int, ...]  # The features that tell rows apart, in an order that the table's own does not affect.
+    identity: tuple[int, ...]  # The features that make a row's digest, sorted so that column order can't matter.
 
     def __call__(self, batch: Batch) -> Ints:
         return np.stack([feature.of(batch.columns) for feature in self.features])

@@ -16,7 +16,7 @@ class Hits:
     depth: int
     query: Ints
     distance: Floats
-    label: Ints
+    label: Ints  # The row's value of the secret that neighbours vote on; 0 if there is none.
     repeats: Ints
 
     @classmethod

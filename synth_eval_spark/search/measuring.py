@@ -10,8 +10,8 @@ from synth_eval_spark.arrays import Array, Floats, Ints
 from synth_eval_spark.engine.compiling import compiled
 from synth_eval_spark.search.hits import TIE
 
-MISSING_NUMBER = -1e300  # It is 0 from another, and 1 from everything else.
-# numba's fast arithmetic lets sums be vectorised. This is all of it but "no infinities", since a radius starts as one.
+MISSING_NUMBER = -1e300  # So its distance is 0 from another missing number, and 1 from any other.
+# numba's fastmath lets sums be vectorised. "No infinities" is left out, since a query's radius starts as infinity.
 FAST_WITH_INFINITY = {"nnan", "nsz", "contract", "reassoc"}
 
 

@@ -26,7 +26,7 @@ class Nearest:
 
 @dataclass(frozen=True)
 class Guesses:
-    """An attribute attack's tallies, for each cell of the secret."""
+    """An attribute attack's tallies by cell of the secret: people who are in it, are guessed to be, and both."""
 
     actual: Floats
     guessed: Floats
@@ -54,9 +54,9 @@ class Lookup:
 
     asked: TableId
     searched: TableId
-    weighted: bool = False
+    weighted: bool = False  # Each column counts by the inverse of its entropy.
     secret: str | None = None
-    knowledge: str | None = None
+    knowledge: str | None = None  # Which columns the attacker who guesses `secret` knows.
     aligned: bool = False  # The searched table's columns are first mapped onto real's distributions.
 
 

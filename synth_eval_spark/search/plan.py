@@ -11,6 +11,8 @@ from synth_eval_spark.search.neighbours import Lookup
 
 @dataclass(frozen=True)
 class Axis:
+    """One feature's part in a distance."""
+
     feature: int
     weight: float
     low: float = 0.0
@@ -27,7 +29,7 @@ class Search:
 
 @dataclass(frozen=True)
 class Space:
-    """Lookups in one space share one index of the searched table."""
+    """A distance, and any feature to vote on. Lookups in one space share one index of the searched table."""
 
     axes: tuple[Axis, ...]
     label: int | None = None
@@ -42,6 +44,6 @@ class Wanted(NamedTuple):
 class SearchPlan:
     keys: list[str]
     encoder: Encoder
-    subgroup: int | None  # The feature that holds it.
+    subgroup: int | None  # The feature that holds each row's subgroup.
     lookups: dict[Lookup, Wanted]
-    aligned: dict[TableId, Encoder]  # By candidate, for the lookups that undo its units and codes.
+    aligned: dict[TableId, Encoder]  # By candidate: an encoder that first maps its units and codes onto real's.

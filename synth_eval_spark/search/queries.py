@@ -29,7 +29,8 @@ def draw(
 ) -> Sample | None:
     """A simple random sample of `most` rows that only the seed and the rows' contents decide; None for all rows.
 
-    Knowing that no row `repeats` more often than this spares most rows the shuffle, and changes nothing else.
+    `repeats` is the most times that any row occurs, if that is known. It lets rows that can't be drawn be dropped
+    before the shuffle, and does not change the sample.
     """
     if most is None or table.rows <= most:
         return None
@@ -37,13 +38,14 @@ def draw(
 
     salt = seed * len(_SALTS) + _SALTS[table.input.role]
     rate = min((most + 5 * sqrt(most) + 20) / table.rows, 1.0)  # A few too many, to be thinned to the exact number.
-    # None of a row's n repeats is drawn with chance (1 - rate)^n. One is added to n, in case Spark rounds otherwise.
+    # A row with n repeats is drawn only if its random number is over (1 - rate)^n. The cutoff uses n + 1, in case
+    # Spark's pow rounds differently.
     cutoff = (1 - rate) ** (repeats + 1) if repeats else 0.0
     randoms = transform(table, keys, partial(random_numbers, encoder, salt, cutoff), RANDOM_SCHEMA)
     counted = randoms.groupBy("digest", "random").agg(F.sum("rows").alias("rows"))
     drawn = sorted(counted.where(F.col("random") > F.pow(F.lit(1 - rate), "rows")).collect())
     digests, random, rows = (np.array(column) for column in zip(*drawn, strict=True))
-    # Each repeat of a row is drawn on its own, so how many are drawn is binomial. Its random number is the quantile.
+    # Each repeat is drawn on its own, so the number drawn is binomial, with the row's random number as its quantile.
     every = np.repeat(digests, binom.ppf(random, rows, rate).astype(np.int64))
     kept = np.argsort(uniform([every, np.arange(len(every)) - np.searchsorted(every, every)], salt))[:most]
     return Sample(*np.unique(every[kept], return_counts=True))

@@ -60,7 +60,7 @@ QUERY_ROWS: Key[QueryRows] = Key("query rows")
 
 
 def pick(encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]) -> Iterator[Partial]:
-    """One part of the queries: of the rows whose first digest was drawn, or of all rows."""
+    """Fetch part `part` of `parts` of the queries: the rows whose first digest is in `drawn`, or all if it is None."""
     for batch in batches:
         matrix = encoder(batch)
         digest1, digest2 = encoder.digests(matrix)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 # Queries travel inside the task, which Spark Connect limits to 128 MB and every worker holds a few times over.
 QUERY_BYTES = 48 * 2**20
-_CELLS_PER_CORE_SECOND = 1e10  # Of the search without pruning; see docs/performance.md.
+_COMPARISONS_PER_CORE_SECOND = 1e10  # Queries × rows × columns, without pruning; see docs/performance.md.
 
 Answer: TypeAlias = Nearest | pd.DataFrame
 
@@ -33,18 +33,18 @@ Answer: TypeAlias = Nearest | pd.DataFrame
 def describe_searches(tables: Tables, plan: SearchPlan, settings: Settings) -> list[str]:
     """The size of the work, for the user to see before it starts."""
     queries = {table.id: 0 for table in tables.all}
-    cells = 0
+    comparisons = 0
     for lookup, (space, _) in plan.lookups.items():
         rows = tables[lookup.asked].rows
         asked = rows if settings.queries == "all" else min(rows, settings.queries)
         queries[lookup.searched] += asked
-        cells += asked * tables[lookup.searched].rows * len(space.axes)
+        comparisons += asked * tables[lookup.searched].rows * len(space.axes)
     lines = [
         f"{count:,} queries against all {tables[searched].rows:,} rows of {tables[searched]}"
         for searched, count in queries.items()
         if count
     ]
-    minutes = cells / _CELLS_PER_CORE_SECOND / 60
+    minutes = comparisons / _COMPARISONS_PER_CORE_SECOND / 60
     cost = f"{minutes / 60:,.0f} core-hours" if minutes > 120 else f"{max(minutes, 2):.0f} core-minutes"
     return [*lines, f"Up to about {cost} if nothing can be pruned, as on wide tables; usually far less"]
 

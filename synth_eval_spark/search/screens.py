@@ -1,4 +1,7 @@
-"""Coarse copies of the coordinates, on which the searches rule rows out. Coarsening only brings rows closer."""
+"""Low-precision coordinates, on which the searches *screen* rows: rule them out without measuring them exactly.
+
+Losing precision only brings rows closer, so no neighbour is missed.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ from synth_eval_spark.search.measuring import MISSING_NUMBER, Asked, Buffer, Poi
 
 _LEAF = 256
 _QUERY_LEAF = 8
-_NUMERIC_PRIORITY = 0.1  # Halving a number's range rules out less than telling two categories apart.
+_NUMERIC_PRIORITY = 0.1  # Splitting on a number prunes less than splitting on a category.
 _BLOCK_BYTES = 2**18  # All queries sweep one block while it is in the processor's cache.
 _CELLS_AT_ONCE = 2**17
 _LARGEST_CAP = 127
@@ -64,7 +67,8 @@ class TreeScreen:
 
 class SweepScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
-        # The bytes are spent where most queries lie. Long tails and heavy columns then count for less than they should.
+        # A byte has few steps, so they are fitted to the middle 98% of the queries and to a typical column's weight.
+        # Outliers and heavier columns are clipped, which only lowers the sum.
         self.low, high = np.quantile(np.clip(queries, 0, 1), [0.01, 0.99], axis=0, overwrite_input=True)
         spreads = weights * np.where(numeric, high - self.low, 1.0)
         unit = max(np.quantile(spreads, 0.75) / _LARGEST_CAP, 10 * TIE)

@@ -45,7 +45,7 @@ class Searcher:
         coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
         first, repeats = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
-        coordinates = coordinates.T.copy()  # Under the same name, so that the first is freed before the next is made.
+        coordinates = coordinates.T.copy()  # Reusing the name frees the old array before `take` makes a third.
         return Points(coordinates.take(first, axis=0), repeats, labels[first])
 
     def _coordinates(self, features: Ints | list[Ints]) -> Floats:
@@ -56,7 +56,10 @@ class Searcher:
         return coordinates
 
     def _prunes_well(self, index: Index, points: Points) -> bool:
-        """The sweep is tried on one block, with the radii that the tree has found."""
+        """Whether the tree would be quicker than the sweep, from a trial of a few queries.
+
+        The sweep is tried on just one block, with the radii that the tree has found.
+        """
         trial = self.order[:: -(-self.count // _TRIAL_QUERIES)].copy()
         asked, block = Asked(self.queries, self.weights, self.best.copy()), next(self.sweep.indexes(points))
         pruned = index.search(asked, trial, _buffer(index.rows))

@@ -1,8 +1,8 @@
 """The search for tables that a tree can't prune: every row is screened, on one byte for each column, 32 at a time.
 
-A column's term is the gap between two bytes if that is within its `reach`, and otherwise its `cap`. The bytes are made
-so that the sum of the terms never passes the true distance by more than a known rounding. Past 516 columns the
-16-bit sum can wrap round, which only lowers it.
+A column adds the gap between the two bytes if that is within its `reach`, and otherwise its `cap`. A category's reach
+is 0, so any mismatch adds the cap. The sum is a lower bound on the true distance, but for a known rounding. Past 516
+columns the 16-bit sum can wrap round, which only lowers it.
 """
 
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ def _screen(tiles: Array, tile: int, coarse_asked: SweepQueries, query: int, hal
         q0, q1, q2, q3 = queries[query, c], queries[query, c + 1], queries[query, c + 2], queries[query, c + 3]
         r0, r1, r2, r3 = reaches[c], reaches[c + 1], reaches[c + 2], reaches[c + 3]
         w0, w1, w2, w3 = caps[c], caps[c + 1], caps[c + 2], caps[c + 3]
-        # In one loop, the 16-bit sum would halve the number of bytes that each instruction takes.
+        # Two loops, since with the 16-bit sum in the first, each vector instruction would take half as many bytes.
         for row in range(TILE):
             halves[0, row] = _term(tiles[tile, c, row], q0, r0, w0) + _term(tiles[tile, c + 1, row], q1, r1, w1)
             halves[1, row] = _term(tiles[tile, c + 2, row], q2, r2, w2) + _term(tiles[tile, c + 3, row], q3, r3, w3)

@@ -52,7 +52,7 @@ def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Arra
                 high[column] = max(high[column], points[row, column])
         split, best = -1, 0.0
         for column in range(width):
-            # A category with many levels comes late: a wrong level costs the same however it is halved.
+            # A category with many levels is split late: any mismatch costs 1, so halving its levels prunes little.
             spread = high[column] - low[column]
             gain = priority[column] * (spread if spread <= 1 else 1 / np.log2(spread + 1))
             if gain > best:
