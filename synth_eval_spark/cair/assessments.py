@@ -49,7 +49,7 @@ class Assessment:
 
     @property
     def result(self) -> str:
-        """The population's standard deviation reproduces the published errors; the sample's does not."""
+        """Mean ± standard error. The published errors use the population's standard deviation, not the sample's."""
         return f"{two_places(self.mean)} ± {two_places(pstdev(self.scores.values()) / len(self.scores) ** 0.5)}"
 
     @property

@@ -16,7 +16,7 @@ from rich.cells import cell_len, set_cell_size
 
 from synth_eval_spark.errors import printable
 
-# Okabe and Ito's palette for colour-blind readers. With the shapes, it tells 35 candidates apart without relying on it.
+# Okabe and Ito's palette for colour-blind readers. With the shapes it gives 35 marks, so colour is not the only cue.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 SHAPES = {"o": "●", "^": "▲", "s": "■", "D": "◆", "v": "▼"}
 WIDTH = 7.2

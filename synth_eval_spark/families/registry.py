@@ -14,7 +14,7 @@ from synth_eval_spark.families.proximity.family import Proximity
 FAMILIES: tuple[Family[Any], ...] = (Fidelity(), Identity(), Copies(), Identifiers(), Proximity(), Disclosure())
 
 OPTIONAL = tuple(family.name for family in FAMILIES if family.optional)
-PRIVACY_FIRST = sorted(FAMILIES, key=lambda family: family.question != "privacy")  # The order in which things are said.
+PRIVACY_FIRST = sorted(FAMILIES, key=lambda family: family.question != "privacy")  # The order of reasons and checks.
 METRICS = {metric.name: metric for family in PRIVACY_FIRST for metric in family.metrics}
 FAMILY_OF = {metric.name: family for family in FAMILIES for metric in family.metrics}
 HEADLINE = {metric.name: metric.headline for metric in METRICS.values() if metric.headline}

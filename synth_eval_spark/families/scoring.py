@@ -26,7 +26,7 @@ class Scanned(Generic[Found]):
 
 
 def score_holdout(scanned: list[Scanned[Any]], run: Scoring) -> list[Score]:
-    """As if it were a candidate."""
+    """The holdout's scores as if it were a candidate, which are the baselines."""
     return [score for each in scanned for score in each.score(HOLDOUT, run)] if HOLDOUT in run.common.rows else []
 
 

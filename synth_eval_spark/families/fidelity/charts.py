@@ -1,4 +1,4 @@
-"""Hu's exhibits."""
+"""The report's section on fidelity, with the charts of Hu's study."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

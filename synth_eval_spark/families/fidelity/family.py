@@ -94,7 +94,10 @@ class Fidelity(Family[Found]):
 
 
 def _same_associations(scores: Scores) -> Iterator[Reason]:
-    """Relabelling, reversing or swapping columns keeps the strength of every link, which no fresh sample does."""
+    """A doubt if every association is exactly as strong as one in real.
+
+    Relabelling, reversing or swapping real's columns gives that, and no new sample does.
+    """
     real, own = (
         np.sort([abs(score.value or 0) for score in scores.national(f"association_{table}")])
         for table in ("real", "synthetic")

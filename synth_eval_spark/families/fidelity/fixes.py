@@ -16,11 +16,11 @@ from synth_eval_spark.values.generalise import EVERYONE
 _NAMED = 3
 _NOTICEABLE_SHARE = 0.001
 _NOTICEABLE_DISTANCE = 0.01
-_DEVIATIONS = 4  # So many standard errors, since there are many columns and pairs to stray by chance.
+_DEVIATIONS = 4  # Standard errors. It is high because, of many columns and pairs, some stray far by chance.
 
 
 class _Noise:
-    """The most that a fresh sample of the candidate's size would plausibly score."""
+    """For each metric, the most that a new sample of real people, of the candidate's size, would plausibly score."""
 
     def __init__(self, common: Common, table: TableId) -> None:
         self.real, self.rows = common.rows[REAL], common.rows[table]
@@ -41,9 +41,10 @@ class _Noise:
         return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max((self.holdout or 0) / self.rows, 1))
 
     def share(self, score: Score) -> float:
-        """The share of rows in cells that are empty in real.
+        """For a share of rows in cells that are empty in real.
 
-        Without a holdout to show it, each cell is allowed the most that can be expected of one: 1 / (eN).
+        The holdout shows what chance gives. Without one, each cell is allowed 1 / (eN): the largest expected share of a
+        cell that N real rows all missed.
         """
         if self.holdout:
             chance = wilson(score.baseline or 0, self.holdout)[1]

@@ -50,7 +50,11 @@ def scan_alignments(tables: Tables, common: Common) -> Alignments:
 
 
 def _relabelling(keys: Ints, real: Ints, own: Ints, differs: bool) -> Relabelling | None:
-    """`real` is commonest first. Chance alone reorders categories that are about as common, so that is not enough."""
+    """Match the categories by how common they are, if that fits real much better. `real` is commonest first.
+
+    Chance alone reorders categories that are about as common, so the column must also differ from real's, or have
+    exactly its counts.
+    """
     order = np.argsort(-own, kind="stable")
     if not own.any():
         return None

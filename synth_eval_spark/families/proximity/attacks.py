@@ -43,7 +43,7 @@ class Targets:
 
 
 def membership_risk(real: Targets, holdout: Targets | None) -> tuple[Score, float | None]:
-    """The risk at τ*, the threshold that shows it most surely, and τ*."""
+    """The risk, and its distance threshold τ*: of those tried, the one that gives the highest lower bound."""
     metric = "membership_risk"
     if holdout is None or not holdout.count or not real.count:
         return unmeasured_risk(metric, NO_HOLDOUT if holdout is None else "No query fell in this group."), None

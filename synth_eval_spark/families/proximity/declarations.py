@@ -61,11 +61,12 @@ METRICS = (
         "near_source_risk",
         "Rows that shadow one person",
         with_holdout=Backup("source_risk"),
-        without_holdout=Backup(_NEAR_COPIES, least_limit=_SOURCE_LIMIT),  # The two are shares of different tables.
+        # Without a holdout it backs a share of real people, whose limit is too strict for a share of the candidate.
+        without_holdout=Backup(_NEAR_COPIES, least_limit=_SOURCE_LIMIT),
         risk=Risk(
             "It holds near copies: {} of its rows are a near-twin of one real person, beyond chance",
             "the candidate's rows",
-            is_copying=False,  # A generator that only spreads its rows differently from real moves it a little.
+            is_copying=False,  # It rises a little even without copying, if rows are spread unlike real's.
         ),
         charted=True,
     ),

@@ -34,6 +34,7 @@ def percentiles(queries: Queries, nearest: Nearest) -> list[float]:
 
 
 def source_scores(queries: Queries, to_real: Nearest, to_holdout: Nearest, chance: float) -> list[Score]:
+    """The share of queries that are closer to real than to the holdout. A tie is split by the rows that tie."""
     real = to_real.ties * (to_real.closest <= to_holdout.closest + TIE)
     holdout = to_holdout.ties * (to_holdout.closest <= to_real.closest + TIE)
     share = queries.share(real / (real + holdout))
@@ -53,7 +54,10 @@ def epsilon_identifiability(queries: Queries, to_synthetic: Nearest | None, to_r
 
 
 def near_copy_risk(queries: Queries, to_synthetic: Nearest, to_real: Nearest, size_ratio: float) -> Score:
-    """`size_ratio` is synthetic rows over real rows: more rows come near by chance."""
+    """How often a real person has a synthetic row far closer than any other real person, beyond chance.
+
+    `size_ratio` is synthetic rows over real rows: more rows come near by chance.
+    """
     _, other, next_other = to_real.distances.T
     if not np.isfinite(next_other).all():
         return unmeasured_risk("near_copy_risk", _TOO_FEW)

@@ -15,9 +15,11 @@ from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
 
-_MOST_SHADOWED = 0.1
-_SHADOWED = Reason("Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT)
-_SEEN = Reason(
+_MOST_NEAR_COPIES_IN_HOLDOUT = 0.1
+_HOLDOUT_TOO_NEAR = Reason(
+    "Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT
+)
+_HOLDOUT_SEEN = Reason(
     "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
     SPLIT,
 )
@@ -45,10 +47,10 @@ class Proximity(Family[Neighbours]):
 
     def review(self, found: Neighbours, case: Case) -> Review:
         said = Review()
-        if case.run.common.use_holdout and case.of_holdout.surely("near_source_risk") > _MOST_SHADOWED:
-            said.doubts.append(_SHADOWED)
+        if case.run.common.use_holdout and case.of_holdout.surely("near_source_risk") > _MOST_NEAR_COPIES_IN_HOLDOUT:
+            said.doubts.append(_HOLDOUT_TOO_NEAR)
         if _has_seen_the_holdout(case.checks):
-            said.causes.append(_SEEN)
+            said.causes.append(_HOLDOUT_SEEN)
         if near := case.scores.surely(*(each.name for each in METRICS if each.risk and each.risk.is_copying)):
             said.signs["copying"] = (
                 f"It is nearer to the people that it was trained on than chance explains, for at least {percent(near)}."
@@ -65,7 +67,11 @@ class Proximity(Family[Neighbours]):
 
 
 def _has_seen_the_holdout(checks: dict[str, Check]) -> bool:
-    """These two are both shares of real people, so they disagree only if the holdout is no control."""
+    """Whether near copies were found that the membership attack missed.
+
+    Both are shares of real people, but only the attack is measured against the holdout. So it misses them if the
+    holdout's people were copied too.
+    """
     near, membership = checks.get("near_copy_risk"), checks.get("membership_risk")
     if not (near and membership and (near.outcome, membership.outcome) == ("fail", "pass")):
         return False

@@ -10,7 +10,9 @@ from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.histogram import Histogram
 
 _MOST_KNOTS = 200
-_ROWS_FOR_A_KNOT = 20  # With a knot for each row, the map itself would put real people's values into the candidate.
+# Knots are the quantiles that a rescaling joins up. With one for each row, it would itself put real people's values
+# into the candidate.
+_ROWS_FOR_A_KNOT = 20
 
 
 @dataclass(frozen=True)

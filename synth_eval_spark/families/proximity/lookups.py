@@ -35,7 +35,7 @@ class _Features:
         return len(self.all) - 1
 
     def known(self, column: Column, settings: Settings) -> tuple[int, Column | None]:
-        """The column's feature as the attacker knows it, and the column if that is still a quantity."""
+        """The column's feature as the attacker knows it, and the column itself if that feature is still numeric."""
         view = self.selection.view(column.key, generalisation_of(column, settings))
         numeric = column.kind == "numeric" and not isinstance(view.generalisation, Recoding)
         return self.add(Feature(view, numeric)) if view.generalisation else view.position, column if numeric else None

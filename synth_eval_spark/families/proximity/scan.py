@@ -24,7 +24,8 @@ def scan_proximity(run: Prepared, common: Common) -> Neighbours:
     tables, settings = run.tables, run.settings
     if settings.queries != "all" and settings.queries < min(tables.real.rows, _FEW_QUERIES):
         run.warn(f"With only {settings.queries} queries, the proximity checks can miss a large leak. Raise `queries`.")
-    entropies = list(map(entropy, common.cells[tables.candidates[0].id, EVERYONE]))  # Any table's have real's side.
+    # Entropy uses only real's counts, which are the same beside any candidate.
+    entropies = list(map(entropy, common.cells[tables.candidates[0].id, EVERYONE]))
     plan = plan_searches(run, entropies, common.use_holdout, scan_alignments(tables, common))
     log.info("Searching for nearest neighbours. %s", describe_searches(tables, plan, settings)[-1])
     return scan_neighbours(tables, plan, settings, _most_repeats(common))
@@ -39,7 +40,7 @@ def _most_repeats(common: Common) -> dict[TableId, int]:
     """How often the commonest row occurs, in each table whose whole rows were counted."""
     edges = [column.cells.edges for column in common.profile.columns if isinstance(column.cells, NumberCells)]
     if any(np.abs(each).max(initial=0) >= EXACT_WHOLE for each in edges):
-        return {}  # The search rounds such numbers, so it may take different rows for one.
+        return {}  # The search rounds such numbers, so rows that were counted apart may be repeats to it.
     repeats: dict[TableId, int] = {}
     for (table, subgroup), classes in common.whole_rows.items():
         if subgroup == EVERYONE:

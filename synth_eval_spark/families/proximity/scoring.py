@@ -57,7 +57,10 @@ class Scorer:
         return risk
 
     def _disguised(self) -> Iterator[Score]:
-        """Two attacks again, on a candidate whose units and codes have been undone. Most need no such undoing."""
+        """The near-copy and membership attacks again, with the candidate's units and codes mapped onto real's.
+
+        There is no score for a candidate that needed no mapping.
+        """
         if Lookup(REAL, self.table, aligned=True) in self.found.nearest:
             yield replace(self._near_copies(aligned=True), metric="disguised_copy_risk", detail="near copies")
             if self._use_holdout:
