@@ -53,7 +53,7 @@ def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) ->
 
 
 def _with_na_as_missing(tables: list[Table], warn: Callable[[str], None]) -> list[Table]:
-    """NA among a file's numbers shows that it means missing in its text too. Elsewhere it may be Namibia.
+    """NA among a file's numbers shows that it means missing in its text too. Otherwise it may be Namibia's code.
 
     It must then be missing in every table, or a copy's NA would not match the real one.
     """

@@ -49,7 +49,10 @@ def hiding_beneath(frame: DataFrame) -> str | None:
 
 
 def _plan(frame: DataFrame) -> str:
-    """`explain` only prints it. The view is of another frame, since dropping one also drops the user's cache of it."""
+    """The frame's query plan, through a temporary view, since `explain` only prints it.
+
+    The view is of a derived frame: dropping a view of the user's own would also drop their cache of it.
+    """
     view = f"synth_eval_{uuid.uuid4().hex}"
     frame.selectExpr("1 as one").createTempView(view)
     try:

@@ -30,7 +30,10 @@ def with_digit_dates(content: Content, date_format: str | None) -> Content:
 
 
 def _are_dates(texts: DataFrame, date_format: str) -> bool:
-    """All but a few markers, such as 0 or 99999999, among distinct values drawn the same way in any row order."""
+    """Whether a sample of the distinct values are dates, but for a few markers such as 0 or 99999999.
+
+    It is drawn by hash, so that the order of the rows can't matter.
+    """
     drawn = texts.where("text != 'NaN'").distinct().orderBy(F.xxhash64("text")).limit(_SAMPLE).collect()
     dates = sum(
         len(row.text) == digits_in(date_format) and instants(row.text, date_format)[0] is not None for row in drawn

@@ -15,7 +15,7 @@ _ASKS_WHO_READS = re.compile(
 )
 _NAME_PART = r"(?:`(?:[^`]|``)+`|\w+)"
 _TABLE_IN_A_PLAN = re.compile(rf"SubqueryAlias ({_NAME_PART}(?:\.{_NAME_PART}){{2}})$", re.MULTILINE)
-_LAST_OF_THE_COLUMNS = ""  # A description lists the columns, then a blank row, then facts about the table.
+_END_OF_THE_COLUMNS = ""  # DESCRIBE lists the columns, then a blank row, then facts about the table.
 
 
 def tables_in_plan(plan: str) -> list[str]:
@@ -27,7 +27,7 @@ def tables_in_plan(plan: str) -> list[str]:
 def table_facts(description: list[tuple[str, str]]) -> dict[str, str]:
     """From the rows of DESCRIBE TABLE EXTENDED, without those of the columns, which may be named anything."""
     rows = [((name or "").strip().lower(), text or "") for name, text in description]
-    start = next((place for place, (name, _) in enumerate(rows) if name == _LAST_OF_THE_COLUMNS), len(rows))
+    start = next((place for place, (name, _) in enumerate(rows) if name == _END_OF_THE_COLUMNS), len(rows))
     return dict(rows[start:])
 
 

@@ -64,7 +64,7 @@ def open_table(
         rows = content.frame.count() if content.rows is None else content.rows
     if not rows or not content.names:
         raise InputError(f"{title} is empty. Name a table that has rows.")
-    # A DataFrame has no `header_row` with which to overrule a refusal, so words alone never bring one.
+    # A DataFrame has no `header_row` to overrule a refusal with, so names that are plain words are always accepted.
     if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
         head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
         _refuse_a_person(content.names, head, title, known)
@@ -88,7 +88,11 @@ def _first_rows(frame: DataFrame) -> list[list[str]]:
 
 
 def can_vouch(table: Table) -> bool:
-    """A Parquet file's names are not checked, and are a person if it was made from a file without a header."""
+    """Whether this table's column names can confirm another table's doubtful header.
+
+    A Parquet file's names are not checked when it is opened, and are a person's values if it was made from a file
+    without a header.
+    """
     names = [field.name.strip() for field in table.fields.values()]
     named = table.frame.select(*(field.slot for field in table.fields.values()))
     return not (any(map(is_more_than_words, names)) and is_a_person(names, _first_rows(named)))
@@ -125,7 +129,7 @@ def _fields(content: Content, rows: int, title: str) -> dict[str, Field]:
 
 
 def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
-    """A sample keeps the row numbers of the larger table that it was taken from, so there is a generous margin."""
+    """Whether an index column holds only row numbers. The margin is for a sample, which keeps a larger table's."""
     small = f"try_cast(cast({slot} as string) as bigint) between 0 and {10 * rows + 1000}"
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 

@@ -26,11 +26,11 @@ def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFram
     # JSON keeps nulls in their places, which Spark's own row hashes don't. The zone is fixed so that it can't matter.
     content = F.sha2(F.to_json(F.struct(*slots), {"timeZone": "UTC"}), 256)
     # Equal rows are different people, so each is numbered and drawn on its own.
-    copy = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
-    drawn = F.pmod(F.xxhash64(F.lit(seed), "_content", copy), F.lit(_BUCKETS)) < fraction * _BUCKETS
+    repeat = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
+    drawn = F.pmod(F.xxhash64(F.lit(seed), "_content", repeat), F.lit(_BUCKETS)) < fraction * _BUCKETS
     marked = table.frame.withColumn("_content", content).withColumn("_drawn", drawn)
     names = [field.name for field in table.fields.values()]
-    # Only Spark can read the way in which it writes a duration, so that becomes its seconds, which it equals.
+    # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
     saved = [
         f"double(cast({field.sql} as decimal(25, 6)))" if field.type == DURATION else field.slot
         for field in table.fields.values()
@@ -40,7 +40,7 @@ def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFram
 
 
 def check_target(spark: SparkSession, location: Location) -> Location:
-    """Returns it as Spark must be given it."""
+    """Refuse a target that exists or can't be written. Returns its location in the form that Spark needs."""
     if not location.is_path:
         with as_input_error(f"Can't look up {location.text}", "Check the name, and your access to it."):
             if spark.catalog.tableExists(location.sql):
@@ -59,7 +59,7 @@ def check_target(spark: SparkSession, location: Location) -> Location:
 
 
 def save_both(parts: Sequence[DataFrame], targets: Sequence[Location], separator: str | None) -> None:
-    """If one fails, the other is removed too, where Python can reach it: half a split is only a stray copy."""
+    """If one write fails, the other is removed where Python can reach it: half a split is a stray copy of real rows."""
     beyond_reach = ""
     with ExitStack() as undo:
         # Those that can be undone go first.

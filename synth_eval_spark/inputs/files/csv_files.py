@@ -33,9 +33,10 @@ class _Source:
     option: str  # The start of the name of this table's reader options.
 
     def read(self, slots: list[str], **options: str | bool) -> DataFrame:
-        """With `file` and, for a row of another width, `ragged`."""
+        """The files' rows, each with its `_file`. `ragged` is set for a row with the wrong number of fields."""
         upper_half = bytes(range(128, 256)).decode(self.encoding, errors="replace")
-        # Spark 4 knows few encodings, but Latin-1 keeps every byte, from which any one-byte encoding follows.
+        # Spark 4 knows few encodings. So a one-byte encoding is read as Latin-1, which keeps every byte, and
+        # translated.
         one_byte = len(upper_half) == 128 and self.encoding != "utf-8"
         frame = (
             file_reader(self.spark, self.recurse)
@@ -142,10 +143,10 @@ def _rows(source: _Source, shape: _Shape, whole: bool) -> DataFrame:
     trim = {"ignoreLeadingWhiteSpace": True, "ignoreTrailingWhiteSpace": True}
     frame = source.read(slots, sep=shape.separator, escape=shape.escape, multiLine=whole, **trim)
     joined = F.concat_ws(_BETWEEN, *slots)
-    return frame.withColumns({"_joined": joined, "_is_data": ~joined.isin(_spellings(["", *shape.not_data]))})
+    return frame.withColumns({"_joined": joined, "_is_data": ~joined.isin(_with_bom_too(["", *shape.not_data]))})
 
 
-def _spellings(rows: list[str]) -> list[str]:
+def _with_bom_too(rows: list[str]) -> list[str]:
     return rows + [_BOM + row for row in rows]
 
 
@@ -163,7 +164,7 @@ def _inspect(rows: DataFrame, shape: _Shape) -> list[SparkRow]:
     is_total = F.col(slots[first_named]).rlike(TOTAL) & F.col("_is_data")
     counted = _faults(shape) | {
         "data": F.col("_is_data"),
-        "headers": F.col("_joined").isin(_spellings([shape.not_data[shape.layout.header]])),
+        "headers": F.col("_joined").isin(_with_bom_too([shape.not_data[shape.layout.header]])),
         "last_skipped": F.col("_joined") == shape.not_data[-1],
         "totals": is_total,
         "na_in_numbers": F.col("_is_data")
@@ -208,7 +209,7 @@ def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> Non
 
 
 def _first_row(source: _Source, shape: _Shape, file: str, fault: str) -> int:
-    """Read whole, a file is in one partition, where these ids are consecutive."""
+    """The number of the first row with this fault. A file read whole is one partition, so its ids are consecutive."""
     rows = _rows(source, shape, whole=True).withColumn("_row", F.monotonically_increasing_id())
     found = rows.where(F.col("_file") == file).agg(F.min(F.when(_faults(shape)[fault], F.col("_row"))) - F.min("_row"))
     return int(found.collect()[0][0] or 0) + 1

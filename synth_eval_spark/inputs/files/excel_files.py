@@ -74,7 +74,7 @@ def _rows(sheet: Any, most: int) -> list[Row]:
 
 
 def _text(value: object) -> str:
-    # A stored 1.234 must not look like a typed one, which could mean a thousand and more.
+    # The number 1.234 is written 1.2340, so that its point can't be taken for a thousands separator.
     return (
         ""
         if value is None
@@ -85,7 +85,7 @@ def _text(value: object) -> str:
 
 
 def _only_table(sheets: dict[str, Any], path: Path, option: str) -> str:
-    """A sheet of notes has one column, or few rows."""
+    """The one sheet that holds a table. Sheets of notes, with one column or few rows, are passed over."""
     filled = {title: [sum(map(bool, row)) for row in _rows(sheet, _HEAD_ROWS)] for title, sheet in sheets.items()}
     tables = [title for title, cells in filled.items() if sum(count > 1 for count in cells) > 2]
     tables = tables or [title for title, cells in filled.items() if any(cells)] or list(sheets)[:1]

@@ -18,11 +18,11 @@ _FEW_PATTERNS = 10
 _SHORT_SERIES = 24  # As in months of follow-up: 1, 3, 6, 12, 24.
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
-# Names are words, at most numbered as in "dx1" or "Q2_10". This finds what is more than that.
+# Column names are words, at most numbered as in "dx1" or "Q2_10". This finds codes, numbers and e-mail addresses.
 _CODE = re.compile(r"^\W*\d|\d{3}|@|\d\D+\d+\D+\d")
 # What pandas and Spark call a column whose name was empty, or that they numbered themselves.
 _UNNAMED = re.compile(r"(Unnamed: \d+|_c\d+)?")
-# The last resort, where names and values are all just capitalised words, as with "Name" over "Anna".
+# Common column names: the last resort where names and values are all capitalised words, as with "Name" over "Anna".
 _USUAL_NAME = re.compile(
     r"\D*(name|\b(id|first|last|address|street|city|town|county|country|region|state|job|title|notes?|text))s?", re.I
 )
@@ -35,6 +35,7 @@ class UnsureHeader(InputError):
 
 
 def is_vouched_for(names: list[str], below: list[list[str]], known: KnownNames) -> bool:
+    """Whether the options or another table use these names too, which shows that they are a header."""
     return any(_shares_names(names, below, each) for each in known)
 
 
@@ -50,7 +51,7 @@ def _shares_names(names: list[str], below: list[list[str]], known: Set[str]) -> 
 
 
 def is_a_person(names: list[str], below: list[list[str]]) -> bool:
-    """`below` are the first rows under the names, as trimmed text."""
+    """Whether the names look like one more row of data. `below` are the first rows under them, as trimmed text."""
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     series = numbers if _is_series(numbers) else list(filter(_YEAR.fullmatch, numbers))
     columns = [
@@ -71,13 +72,13 @@ def is_more_than_words(name: str) -> bool:
 
 
 def _is_series(numbers: list[str]) -> bool:
-    """Such as 0, 1 or 5, 10, 15, which name the columns of many tables."""
+    """Whether the numbers are a series such as 0, 1 or 5, 10, 15, which many tables have as column names."""
     if not all(map(str.isdecimal, numbers)):
         return False
     gaps = [float(second) - float(first) for first, second in pairwise(numbers)]
     if len(gaps) < 2 or min(gaps) <= 0:
         return gaps == [1]
-    # A person's number, age and weight often rise too, but not evenly, roundly or within so little.
+    # A person's id, age and weight may rise too, but not in even steps, in fives, or staying so small.
     return len(set(gaps)) == 1 or all(gap % 5 == 0 for gap in gaps) or float(numbers[-1]) <= _SHORT_SERIES
 
 
@@ -89,14 +90,14 @@ def _stands_out(name: str, cells: list[str]) -> bool:
         return not min(numbers) - spread <= float(name) <= max(numbers) + spread
     lengths = list(map(len, cells))
     fits = min(lengths) - 1 <= len(name) <= max(lengths) + 1
-    if not fits or _breaks_the_habit(str, name, cells):
+    if not fits or _is_the_odd_one_out(str, name, cells):
         return True
     # Random codes have so many patterns that one more means nothing.
     is_random = _CODE.search(name) and len(set(map(_pattern, cells))) > _FEW_PATTERNS
-    return not is_random and _breaks_the_habit(_pattern, name, cells)
+    return not is_random and _is_the_odd_one_out(_pattern, name, cells)
 
 
-def _breaks_the_habit(view: Callable[[str], str], name: str, cells: list[str]) -> bool:
+def _is_the_odd_one_out(view: Callable[[str], str], name: str, cells: list[str]) -> bool:
     """Whether the name is like none of the cells, although nearly every cell is like another."""
     seen = Counter(map(view, cells))
     return view(name) not in seen and sum(rows for rows in seen.values() if rows > 1) >= _MOSTLY * len(cells)
@@ -109,7 +110,10 @@ def _pattern(text: str) -> str:
 
 
 def _is_a_value(name: str, cells: list[str]) -> bool:
-    """It recurs, but for its digits, or it is an address, a code or a number among others."""
+    """Whether the name is like the values under it.
+
+    It is one of them, or differs from half of them only in its digits, or it and half of them are codes.
+    """
     stems = [re.sub(r"\d+", "9", text) for text in (name, *cells)]
     if name in cells or 2 * stems[1:].count(stems[0]) >= len(cells):
         return True

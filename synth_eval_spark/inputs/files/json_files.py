@@ -57,7 +57,7 @@ def read_json_lines(spark: SparkSession, location: Location) -> Content:
 def _refuse_unsafe(lines: DataFrame, location: Location, is_array: bool) -> None:
     if place := _first(lines, F.octet_length("value") > MOST_LINE_BYTES, location):
         raise InputError(f"{place} is past the limit for a line of JSON, {MOST_LINE_BYTES // 2**20} MB. {_RESAVE}")
-    # Java replaces bytes that are not UTF-8 only once it has to decode them, as a regular expression makes it.
+    # A regular expression makes Java decode the line, which turns bytes that are not UTF-8 into U+FFFD.
     if place := _first(lines, F.col("value").rlike("\ufffd"), location):
         raise InputError(f"{place} is not UTF-8, as JSON must be. Save the file as UTF-8.")
     if place := _first(with_depth(lines, is_array), F.col("depth") > MOST_DEPTH, location):
@@ -76,7 +76,7 @@ def _first(lines: DataFrame, test: Column, location: Location) -> str | None:
 
 
 def _in_written_order(content: Content, head: str) -> Content:
-    """Spark sorts the keys, but pairs are named in the real table's order."""
+    """Undo Spark's sorting of the JSON keys, since real's column order decides how pairs of columns are named."""
 
     def written_at(place: int) -> int:
         found = head.find(json.dumps(content.names[place], ensure_ascii=False))

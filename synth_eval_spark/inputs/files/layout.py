@@ -21,7 +21,7 @@ class Layout:
     header: int  # Its place among the rows.
     first_data: int
     names: dict[int, str]  # By position, for the columns that are kept.
-    may_be_data: bool  # A person's row could equal the last one before the data.
+    may_be_data: bool  # A data row could equal the header or units row, so equal rows can't just be dropped.
     quantities: list[int]  # The positions of the columns in which the first rows hold only numbers, dates and NA.
 
 
@@ -57,7 +57,7 @@ def _quantities(rows: list[Row], names: dict[int, str]) -> list[int]:
 
 
 def _is_common(row: Row, below: list[Row]) -> bool:
-    """Exports that were joined together repeat the header, but not as often as a value of the only column recurs."""
+    """Whether the first row of a one-column file recurs too often to be a header that joined exports repeat."""
     return len(row) == 1 and below.count(row) > max(len(below) / 10, 5)
 
 

@@ -53,7 +53,7 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
 
 
 def _schema(source: Path | io.BytesIO) -> pa.Schema:
-    """Arrow calls the INT96 timestamps that Spark writes nanoseconds too, but Spark reads those by itself."""
+    """Arrow reports Spark's INT96 timestamps as nanoseconds. They are relabelled, since Spark can read them."""
     with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
         old = {column.path for column in file.schema if column.physical_type == "INT96"}
         fields = file.schema_arrow

@@ -28,7 +28,7 @@ class Location:
     text: str  # Without the version.
     is_path: bool
     version: int | None = None
-    only_spark: bool = False  # Whatever this machine has at that path is something else.
+    only_spark: bool = False  # The path is on Spark's file system. Anything at that path here is unrelated.
     was_relative: bool = field(default=False, compare=False)
 
     @classmethod
@@ -162,7 +162,10 @@ def has_scheme(text: str) -> bool:
 
 
 def _without_detours(path: str) -> str:
-    """After a link, `..` leads up from where the link points, but Spark just strikes out the link's name."""
+    """Resolve a path that has `..` after a symbolic link.
+
+    The system goes up from the link's target, but Spark would just drop the link's name.
+    """
     real = os.path.realpath(path)
     return path if real == os.path.realpath(os.path.normpath(path)) else real
 

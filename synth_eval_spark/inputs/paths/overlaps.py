@@ -92,7 +92,7 @@ def _identity(path: Path) -> _Identity | None:
 
 
 def _identities(location: Location) -> set[_Identity]:
-    """Of all that it holds on this machine."""
+    """The device and inode of every file and folder under the location on this machine."""
     found: set[_Identity] = set()
     waiting = location.on_this_machine()
     while waiting:

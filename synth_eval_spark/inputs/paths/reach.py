@@ -40,7 +40,7 @@ def reach_store(spark: SparkSession, location: Location) -> Location:
 
 
 def reach_new_folder(spark: SparkSession, location: Location) -> Location:
-    """An absolute path that this machine does not have may well be meant for HDFS or DBFS."""
+    """Where Spark is to write a new folder. An absolute path that this machine lacks may be meant for HDFS or DBFS."""
     if location.local is None or not _is_in_doubt(location):
         return location
     seen = sight_for_writing(spark, location.local, "file:" if has_scheme(location.text) else "")
@@ -56,7 +56,7 @@ def reach_new_folder(spark: SparkSession, location: Location) -> Location:
 
 
 def reach_this_machine(spark: SparkSession, location: Location) -> Location:
-    """For what Spark writes and Python then has to find."""
+    """The location in a form with which Spark writes to this machine, for files that Python must then find."""
     if location.local is None or not _is_in_doubt(location):
         return location
     if not has_scheme(location.text) and sight_for_writing(spark, location.local, "") == "the same":
@@ -71,7 +71,7 @@ def _is_in_doubt(location: Location) -> bool:
 
 
 def _existing(spark: SparkSession, location: Location, pattern: str) -> Location | None:
-    """None if neither Python nor Spark finds a file there."""
+    """The location in a form with which Spark reads the files that are meant; None if neither side finds any."""
     is_here = bool(files_here(location, pattern))
     seen = sight(spark, location, pattern)
     if seen == "the same":

@@ -15,15 +15,14 @@ from synth_eval_spark.engine.failures import SPARK_ERRORS
 from synth_eval_spark.inputs.paths.listing import file_reader
 from synth_eval_spark.inputs.paths.locations import Location, escaped, has_scheme, nearest_existing
 
-Sight = Literal[
-    "the same", "nothing", "something else", "unusable"
-]  # The last: its driver sees what executors can't use.
+# What Spark finds, compared with Python. "unusable": its driver sees the path, but its executors can't use it.
+Sight = Literal["the same", "nothing", "something else", "unusable"]
 
 _MOST_BYTES_TO_COMPARE = 128 * 2**20  # An executor holds the whole file to take its digest.
 
 
 def files_here(location: Location, pattern: str = "") -> set[Path]:
-    """Those that Spark would read: it skips empty and hidden ones. `pattern` picks some from a folder."""
+    """The files on this machine that Spark would read, so not empty or hidden ones. `pattern` picks from a folder."""
     found: list[Path] = []
     for path in location.on_this_machine():
         if location.is_pattern() and not _is_shown(path.name):
@@ -99,7 +98,7 @@ def exists_to_spark(spark: SparkSession, location: Location) -> bool:
 
 
 def sight_for_writing(spark: SparkSession, path: Path, scheme: Literal["", "file:"]) -> Sight:
-    """It is the same if what Spark writes near this path, with that scheme, arrives here. No real row is used."""
+    """Try a scratch folder near this path. It is "the same" if what Spark writes there arrives on this machine."""
     try:
         with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=nearest_existing(path)) as scratch:
             with suppress(OSError):  # Executors may run as another user. Mounted cloud storage has no modes.

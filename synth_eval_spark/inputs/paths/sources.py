@@ -33,7 +33,7 @@ def folders_of_tables(spark: SparkSession, places: Sequence[Place]) -> Iterator[
 
 
 def files_of_frame(what: str, frame: Any) -> Iterator[Place]:
-    """Those on this machine. Not every kind of DataFrame can name its files."""
+    """The DataFrame's files that are on this machine. Not every kind of DataFrame can name its files."""
     with suppress(*SPARK_ERRORS):
         for location in map(Location.of_path, frame.inputFiles()):
             if location.is_here():
