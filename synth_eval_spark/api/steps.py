@@ -90,7 +90,7 @@ def _scan(prepared: Prepared) -> tuple[Common, list[Scanned[Any]]]:
 
     def scan(family: Family[Any]) -> Scanned[Any]:
         found = family.scan(prepared, common)
-        if found:
+        if found is not None:
             log.info("Finished the scan for %s", family.name)
         return Scanned(family, found)
 

@@ -15,7 +15,7 @@ from synth_eval_spark.values.parsing import column_key
 MOST_COLUMNS = 600
 MOST_CANDIDATES = 24
 
-Location = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
+PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -95,9 +95,9 @@ class Settings(Options):
     min_cell: int = Field(10, ge=1)
     dataset: Label | None = None
     run_id: Label | None = Field(None, exclude=True)
-    delta: Location | None = Field(None, exclude=True)
-    json_file: Location | None = Field(None, alias="json", exclude=True)
-    html: Location | None = Field(None, exclude=True)
+    delta: PathText | None = Field(None, exclude=True)
+    json_file: PathText | None = Field(None, alias="json", exclude=True)
+    html: PathText | None = Field(None, exclude=True)
     verbose: bool = Field(False, exclude=True)
     # Spark's settings may hold credentials, so they are never recorded.
     spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)

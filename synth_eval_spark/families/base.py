@@ -71,7 +71,7 @@ class Case:
     scores: Scores
     of_holdout: Scores  # The holdout's, in a candidate's place.
     checks: dict[str, Check]  # By metric.
-    has_backups: bool  # False where the user has asked for the paper's rule alone.
+    has_backups: bool  # False if `limits` dropped the check that carries the backups.
     run: Scoring
 
 
@@ -81,7 +81,7 @@ class Review:
 
     doubts: list[Reason] = field(default_factory=list)  # Any one of these stops a pass.
     causes: list[Reason] = field(default_factory=list)  # They explain a check that failed.
-    # What looks like a leak but is within the limits, by what it is a sign of. Of one thing, only the first is said.
+    # Signs of a leak that is within the limits, by topic. Only the first family's sign on a topic is shown.
     signs: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)  # Said whatever the verdict.
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.

@@ -19,29 +19,29 @@ from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.parsing import column_key
 
 
-class Source(NamedTuple):
+class Named(NamedTuple):
     given: Any  # A DataFrame, a name or a path.
     table: TableId
 
 
 def open_tables(spark: SparkSession, settings: Settings, warn: Callable[[str], None]) -> Tables:
-    sources = [Source(settings.real, REAL)]
-    sources += [Source(given, TableId("synthetic", name)) for name, given in settings.synthetic.items()]
-    optional = Source(settings.holdout, HOLDOUT), Source(settings.population, POPULATION)
+    sources = [Named(settings.real, REAL)]
+    sources += [Named(given, TableId("synthetic", name)) for name, given in settings.synthetic.items()]
+    optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
     return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings), warn))
 
 
-def _open_all(spark: SparkSession, sources: list[Source], settings: Settings) -> list[Table]:
+def _open_all(spark: SparkSession, sources: list[Named], settings: Settings) -> list[Table]:
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
     named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
 
-    def opened(source: Source, known: KnownNames) -> Table:
+    def opened(source: Named, known: KnownNames) -> Table:
         return open_table(
             spark, source.given, *source.table, settings.readers.get(source.table.name, ReaderOptions()), known
         )
 
-    def first_try(source: Source) -> Table | None:
+    def first_try(source: Named) -> Table | None:
         try:
             return opened(source, [named])
         except UnsureHeader:

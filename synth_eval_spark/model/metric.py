@@ -17,16 +17,16 @@ class Required:
 
     limit: float
     whose: str = DEFAULT
-    carries_backups: bool = False  # Dropping it in `limits` drops every backup check, which leaves the paper's rule.
+    carries_backups: bool = False  # Dropping it drops every backup too, so that IDR can be the only check.
 
 
 @dataclass(frozen=True)
 class Backup:
-    """A default check that sees what may blind a required one. It can fail a candidate, but no pass rests on it."""
+    """A default check for leaks that a required one can miss. It can fail a candidate, but a pass does not need it."""
 
     of: str  # The required check. The backup shares its limit, and is dropped with it.
     least_limit: float | None = None
-    # The limit is raised if the holdout, scored as a candidate, is over it: on this metric, or the one named here.
+    # If even the holdout is over the limit, the limit is raised. This names the holdout's metric, if it is another.
     holdout_metric: str | None = None
     grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
 
@@ -48,7 +48,8 @@ class Risk:
     failure: str
     share_of: Literal["real people", "the candidate's rows"] = "real people"
     _: KW_ONLY
-    not_ruled_out: str | None = None  # Only for a risk that is precise enough to count people by.
+    # Words for what too wide an interval leaves open. Giving them holds the check to the stricter precision.
+    not_ruled_out: str | None = None
     people: str | None = None  # Its line on the first page, where it is a required check.
     sampled: bool = True  # It is measured on the `queries`, not on every row.
     is_copying: bool = True  # A value above 0 counts against being preferred.
@@ -56,7 +57,7 @@ class Risk:
 
 @dataclass(frozen=True)
 class InGroups:
-    """How a metric that is also scored for each group of `by` is told."""
+    """The wording for a metric that is also scored for each subgroup."""
 
     heading: str
     exposed: str | None = None  # For a risk: what people are in a group that is over the limit, such as "copied".
@@ -76,7 +77,7 @@ class Metric:
     in_groups: InGroups | None = None
     headline: str | None = None  # Its heading in `history`, if it is shown there.
     charted: bool = False  # It is drawn among the report's risks.
-    listed: bool = True  # It is in the report's last table, for want of a place in its family's section.
+    listed: bool = True  # It is shown under "Further scores". Turn this off if its family's section shows it.
     cair: str | None = None  # The published assessment that is of this metric.
 
     def default_check(self, use_holdout: bool) -> DefaultCheck | None:

@@ -11,7 +11,7 @@ SPLIT = "Split a holdout off the real table with `synth-eval split` before train
 
 @dataclass(frozen=True)
 class MetricName:
-    """A committee's page gives the metric's title instead."""
+    """A metric that a sentence names. Plain wording shows its title instead."""
 
     metric: str
 

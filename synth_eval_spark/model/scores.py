@@ -47,14 +47,14 @@ class Scores:
     def every(self, metric: str) -> list[Score]:
         return self._by_metric.get(metric, [])
 
-    def national(self, metric: str) -> list[Score]:
+    def overall(self, metric: str) -> list[Score]:
         """Without subgroups, and without the IDRs of smaller sets of the quasi-identifiers."""
         return [s for s in self.every(metric) if s.subgroup is None and not (metric == "idr" and s.detail is not None)]
 
     def surely(self, *metrics: str) -> float:
-        """The largest share that one of these risks is sure to be above."""
-        return max([0.0, *(score.low or 0 for metric in metrics for score in self.national(metric))])
+        """The highest lower bound among these risks, or 0."""
+        return max([0.0, *(score.low or 0 for metric in metrics for score in self.overall(metric))])
 
     def one(self, metric: str) -> Score:
         """The score of a metric that has one row for the table; without a value if it was not measured."""
-        return next(iter(self.national(metric)), Score(metric=metric))
+        return next(iter(self.overall(metric)), Score(metric=metric))

@@ -16,7 +16,7 @@ class Key(Generic[State]):
     index: tuple[int, ...] = ()
 
     def at(self, place: int) -> "Key[State]":
-        """One of many, such as a column's."""
+        """The key for one of a series of states, such as one for each column."""
         return Key(self.name, (*self.index, place))
 
     def holding(self, state: State) -> "Partial":

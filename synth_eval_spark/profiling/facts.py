@@ -71,7 +71,7 @@ class Facts:
 
     @property
     def placeholder_share(self) -> float:
-        """Short numbers get no allowance, since many a measure is often 0."""
+        """The share of an identifier's rows that may be placeholders. In short numbers, a common 0 marks a measure."""
         return _PLACEHOLDER_SHARE if self.numbers is None or self.is_long else 0
 
     @property
@@ -86,7 +86,7 @@ class Facts:
 
     @property
     def has_few_rows_for_a_value(self) -> bool:
-        """As a person's number has. There are too many numbers to count only where there are thousands."""
+        """Whether values repeat as little as people's numbers do. `distinct` is None only if there are thousands."""
         return self.distinct is None or self.distinct >= max(LEAST_VALUES, self.filled / _MOST_ROWS_FOR_A_PERSON)
 
     @property

@@ -174,7 +174,7 @@ def _least_distinct(facts: Facts) -> float:
 
 
 def _needs_commonest(facts: Facts) -> bool:
-    """They become a categorical's cells, show an identifier's placeholders, and give a key's busiest people."""
+    """Commonest values give a categorical's cells, an identifier's placeholders, and the people with most rows."""
     if facts.kind == "numeric":
         return (
             facts.may_identify and facts.is_long and (facts.distinct or 0) >= max(_least_distinct(facts), LEAST_VALUES)

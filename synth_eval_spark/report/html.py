@@ -39,7 +39,7 @@ def page(record: Record) -> str:
         privacy = _privacy(record, scores)
         cair = {"radars": overview.radars(ranked(published())), "dimensions": rubric(), "credit": CREDIT}
     listed = [name for name, metric in METRICS.items() if metric.listed]
-    further = [score for own in scores.values() for metric in listed for score in own.national(metric)]
+    further = [score for own in scores.values() for metric in listed for score in own.overall(metric)]
     return _render(
         "report.html", record, scores=scores, sections=sections, privacy=privacy, cair=cair, further=further, svg=svg
     )

@@ -22,7 +22,7 @@ _CHARTED = [name for name in dict.fromkeys([*_REQUIRED, *backups(True), *METRICS
 
 def worst(scores: Scores, metric: str) -> Score:
     return max(
-        scores.national(metric), key=lambda s: -np.inf if s.value is None else s.value, default=Score(metric=metric)
+        scores.overall(metric), key=lambda s: -np.inf if s.value is None else s.value, default=Score(metric=metric)
     )
 
 

@@ -27,7 +27,7 @@ def read_history(store: Store, dataset: str | None, last: int) -> list[PastRun]:
             finished, inputs = run.finished_at.astimezone(UTC), stored_inputs(run)
             past[run.run_id, run.attempt] = PastRun(run.run_id, label, finished, inputs, json.loads(run.configuration))
     wanted = F.col("run_id").isin([run_id for run_id, _ in past])
-    headline = F.col("metric").isin(list(HEADLINE)) & F.col("detail").isNull() & F.col("subgroup").isNull()
+    headline = F.col("metric").isin(list(HEADLINE)) & F.coalesce("column", "detail", "subgroup").isNull()
     for row in store.read("verdicts").where(wanted).orderBy("candidate").collect():
         if (row.run_id, row.attempt) in past:
             past[row.run_id, row.attempt].verdicts[row.candidate] = row.verdict

@@ -120,9 +120,10 @@ class Batch:
     def digests(self, places: Iterable[int]) -> Ints:
         """A digest for each row that is the same in any scan of any table.
 
-        Give every column's place to identify a row, or that of the person's identifier to identify a person.
+        It is the first half of `row_digests`. Give every column's place to identify a row, or that of the
+        person's identifier to identify a person.
         """
-        return digest([self.columns[place].keys() for place in places], 0)
+        return digest([self.columns[place].keys() for place in places], 1)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.verdict.checks import Limit
 from synth_eval_spark.verdict.groups import over_the_limit
 
-_BOUGHT_BY_COPYING = 0.1  # A pass can leave a tenth of copies unseen, which would cut the loss of fidelity by as much.
+# Losses within this share are tied: a pass can hide a tenth of copies, which would lower the loss by as much.
+_BOUGHT_BY_COPYING = 0.1
 _COPYING = [name for name, metric in METRICS.items() if metric.risk and metric.risk.is_copying]
 
 
@@ -38,7 +39,7 @@ class Standing:
         in_groups = ((score.low or 0) * (score.rows or 1) / people for score in groups)
         return cls(
             max([scores.surely(*_COPYING), *in_groups, *(review.copying for review in reviews)]),
-            max([0.0, *(score.value or 0 for metric in _COPYING for score in scores.national(metric))]),
+            max([0.0, *(score.value or 0 for metric in _COPYING for score in scores.overall(metric))]),
             sum(scores.one(metric).value or 0 for metric, _ in settings.usable_limits),
         )
 

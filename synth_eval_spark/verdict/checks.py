@@ -23,7 +23,8 @@ class Limit:
     @property
     def needs_values(self) -> bool:
         """Whether a score without a value stops a pass. A backup counts only where it was measured."""
-        return self.required or isinstance(METRICS[self.metric].with_holdout, WhereFound)
+        checks = METRICS[self.metric].with_holdout, METRICS[self.metric].without_holdout
+        return self.required or any(isinstance(check, WhereFound) for check in checks)
 
 
 def default_limits(use_holdout: bool) -> dict[str, Limit]:
@@ -81,7 +82,7 @@ def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
 
 
 def applies(limit: Limit, scores: Scores) -> bool:
-    return limit.required or any(each.value is not None or limit.needs_values for each in scores.national(limit.metric))
+    return limit.required or any(each.value is not None or limit.needs_values for each in scores.overall(limit.metric))
 
 
 def _margin(score: Score, limit: Limit) -> float:
@@ -94,7 +95,7 @@ def _margin(score: Score, limit: Limit) -> float:
 
 def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     """Of a metric's several rows, the worst decides; and a row without a value keeps the rest from passing."""
-    rows = scores.national(limit.metric)
+    rows = scores.overall(limit.metric)
     measured = [score for score in rows if score.value is not None]
     worst = max(measured, key=lambda score: _margin(score, limit), default=None)
     if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or not limit.needs_values):

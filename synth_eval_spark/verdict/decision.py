@@ -78,7 +78,7 @@ def _signs(reviews: list[Review]) -> list[str]:
 
 
 def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
-    """Without `sizes`, for a candidate that has failed, the checks' precision no longer matters."""
+    """Doubts from checks that are missing or imprecise. After a failure precision is moot, and `sizes` is None."""
     required = [each.check for each in tested if each.limit.required]
     if not required:
         yield Reason("Every check was dropped, so nothing was tested.", "Keep at least one check in `limits`.")

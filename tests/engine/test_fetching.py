@@ -4,6 +4,7 @@ import pytest
 
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.preparation import Warnings, prepare
+from synth_eval_spark.arrays import row_digests
 from synth_eval_spark.engine.fetching import rows_with
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import hand_over
@@ -23,6 +24,7 @@ def test_a_row_or_a_person_that_one_scan_saw_is_found_in_another_table(spark, ke
     frame, decoder = hand_over(tables.real, keys)
     (batch,) = decoder([pa.RecordBatch.from_pylist([row.asDict() for row in frame.collect()])])
     seen = batch.digests(range(len(keys)))
+    assert seen.tolist() == row_digests([values.keys() for values in batch.columns])[0].tolist()
     candidate = tables.candidates[0]
     assert sorted(row[candidate.fields["cost"].slot] for row in rows_with(candidate, keys, seen).collect()) == costs
 

@@ -40,7 +40,7 @@ class Copies(Family[None]):
         Metric(
             "unique_copy_risk",
             "Copies of one-of-a-kind people",
-            with_holdout=Backup("copy_risk"),  # Without one, the two are the same.
+            with_holdout=Backup("copy_risk"),  # Without a holdout, `copy_risk` is this same score.
             risk=Risk(
                 "It copies real people: {} of its rows equal someone who is one of a kind, beyond chance",
                 "the candidate's rows",

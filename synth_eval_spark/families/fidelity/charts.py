@@ -19,9 +19,7 @@ _MOST_MARKS = 1600  # Columns times candidates, which keeps the file small.
 
 
 def _hellinger(scores: dict[str, Scores], field: str = "value") -> dict[str, dict[str, float | None]]:
-    return {
-        name: {s.column or "": getattr(s, field) for s in own.national("hellinger")} for name, own in scores.items()
-    }
+    return {name: {s.column or "": getattr(s, field) for s in own.overall("hellinger")} for name, own in scores.items()}
 
 
 def worst_first(scores: dict[str, Scores]) -> list[str]:
@@ -73,7 +71,7 @@ def dpc_maps(scores: dict[str, Scores], columns: list[str]) -> list[tuple[Markup
     maps = []
     for name, own in scores.items():
         grid = np.full((len(columns), len(columns)), np.nan)
-        pairs = [score for score in own.national("dpc") if score.value is not None]
+        pairs = [score for score in own.overall("dpc") if score.value is not None]
         for score in pairs:
             grid[place[score.other_column or ""], place[score.column or ""]] = score.value
         chart = svg.canvas(3.5, 4.2)

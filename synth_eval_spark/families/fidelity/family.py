@@ -99,7 +99,7 @@ def _same_associations(scores: Scores) -> Iterator[Reason]:
     Relabelling, reversing or swapping real's columns gives that, and no new sample does.
     """
     real, own = (
-        np.sort([abs(score.value or 0) for score in scores.national(f"association_{table}")])
+        np.sort([abs(score.value or 0) for score in scores.overall(f"association_{table}")])
         for table in ("real", "synthetic")
     )
     telling = np.unique(real[(real > _SAME) & (real < 1 - _SAME)].round(6))

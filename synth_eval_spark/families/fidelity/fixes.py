@@ -86,18 +86,18 @@ def fix_list(scores: Scores, common: Common, table: TableId) -> Iterator[str]:
     def distance(score: Score) -> float:
         return max(noise.dpc(score) if score.other_column else noise.hellinger(score), _NOTICEABLE_DISTANCE)
 
-    for score in _beyond(scores.national("rule_violations"), like_real):
+    for score in _beyond(scores.overall("rule_violations"), like_real):
         real = percent(score.baseline or 0)
         yield (
             f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
         )
-    if furthest := _beyond(scores.national("hellinger") + scores.national("dpc"), distance):
+    if furthest := _beyond(scores.overall("hellinger") + scores.overall("dpc"), distance):
         parts = (f"{_name(score)} (off by {score.value:.2f})" for score in furthest[:_NAMED])
         yield f"Improve the columns and pairs that stray furthest: {', '.join(parts)}."
-    if outside := _beyond(scores.national("out_of_range"), noise.share):
+    if outside := _beyond(scores.overall("out_of_range"), noise.share):
         yield f"Keep values inside the real range in {_shares(outside)}."
-    if lost := _beyond(scores.national("categories_lost"), noise.categories_lost):
+    if lost := _beyond(scores.overall("categories_lost"), noise.categories_lost):
         named = ", ".join(f"{_name(each)} ({each.value:.0f})" for each in lost[:_NAMED])
         yield f"Restore the categories lost from {named}, except any too rare to release safely."
-    if unseen := _beyond(scores.national("unseen_combinations"), noise.share):
+    if unseen := _beyond(scores.overall("unseen_combinations"), noise.share):
         yield f"Avoid combinations that real never has in {_shares(unseen)}."

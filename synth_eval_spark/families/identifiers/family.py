@@ -74,7 +74,7 @@ class Identifiers(Family[Found]):
 
     def review(self, found: Found, case: Case) -> Review:
         said = Review()
-        for score in case.scores.national("identifier_risk"):
+        for score in case.scores.overall("identifier_risk"):
             # A risk equals the share found only where neither the decoys nor the holdout's were found at all.
             if score.value and score.value == score.high:
                 count = round(score.value * (score.rows or 0))

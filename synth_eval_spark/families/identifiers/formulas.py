@@ -7,10 +7,10 @@ from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE, Column, Profile
 
 _METRIC = "identifier_risk"
-_DECOYS_FOR_EACH = 4  # With fewer, the identifiers are packed as closely as row numbers.
-# How often chance may pass each control's bound. Decoys are plentiful, so they can afford to be stricter.
+_DECOYS_FOR_EACH = 4  # With fewer, the identifiers are nearly consecutive, and decoys can't show chance.
+# The false-alarm rates of the two bounds. There are many decoys, so theirs can be stricter.
 _DECOY_ALARMS, _HOLDOUT_ALARMS = 2e-4, 5e-3
-_MOST_BY_CHANCE = 0.1  # Past this, a holdout that is found as often as real shows only that the generator saw it.
+_MOST_BY_CHANCE = 0.1  # If more of the holdout's are found than this, the generator saw it.
 _MOST_WITHOUT_A_CONTROL = 0.01
 
 
@@ -56,7 +56,7 @@ def _distinct_share(column: Column) -> float:
 
 
 def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool, size_ratio: float) -> list[Score]:
-    """The worst sighting's score. What people may share is scored only if a holdout shows how often they do.
+    """The worst sighting's score. A value that people can share, such as a name, needs a holdout to show how often.
 
     `size_ratio` is synthetic rows over real rows.
     """
@@ -113,8 +113,8 @@ def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool, most: f
     by_holdout = min(by_holdout, most * among)
     if column.kind != "identifier" or not _is_sparse(sighting):
         return by_holdout
-    # Doubled, since decoys are only roughly as likely as real values. A holdout in which nothing was found is too
-    # small to speak against them; one in which something was shows a chance that they miss, such as a check digit's.
+    # Doubled, since decoys are only roughly as likely as real values. The holdout's bound counts only if some of its
+    # values were found, which shows chance matches that decoys miss, as with check digits.
     by_decoys = _bound(replace(sighting.decoys, found=2 * sighting.decoys.found), among, _DECOY_ALARMS)
     return max(by_decoys, by_holdout if holdout.found else 0)
 

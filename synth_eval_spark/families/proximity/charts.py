@@ -39,7 +39,7 @@ def distances(record: Record) -> list[Markup]:
 
 def attack_points(scores: Scores, attack: str) -> list[tuple[Score, Score]]:
     """(precision, recall) for each threshold, or each secret and level of knowledge."""
-    pairs = zip(scores.national(f"{attack}_precision"), scores.national(f"{attack}_recall"), strict=True)
+    pairs = zip(scores.overall(f"{attack}_precision"), scores.overall(f"{attack}_recall"), strict=True)
     return [(precision, recall) for precision, recall in pairs if recall.value is not None]
 
 
