@@ -27,7 +27,7 @@ ignore: []
 bins: 20                              # Cells of a numeric column.
 
 # What to measure.
-only: [fidelity, identity, copies, proximity, disclosure]
+# only: [identity, copies, proximity] # Without it, every family runs.
 queries: 20000                        # Rows of each table to find neighbours for, or all.
 seed: 0
 by: insurance                         # Also score each group of this column.

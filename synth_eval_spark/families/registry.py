@@ -11,7 +11,14 @@ from synth_eval_spark.families.identity.family import Identity
 from synth_eval_spark.families.proximity.family import Proximity
 
 # Stored runs record this order as their `only`, so a new family goes at the end.
-FAMILIES: tuple[Family[Any], ...] = (Fidelity(), Identity(), Copies(), Identifiers(), Proximity(), Disclosure())
+FAMILIES: tuple[Family[Any], ...] = (
+    Fidelity(),
+    Identity(),
+    Copies(),
+    Identifiers(),
+    Proximity(),
+    Disclosure(),
+)
 
 OPTIONAL = tuple(family.name for family in FAMILIES if family.optional)
 PRIVACY_FIRST = sorted(FAMILIES, key=lambda family: family.question != "privacy")  # The order of reasons and checks.

@@ -93,6 +93,10 @@ def _margin(score: Score, limit: Limit) -> float:
     return (score.value if score.low is None else score.low) - limit.value
 
 
+def left_out(metric: str) -> str:
+    return f"The {FAMILY_OF[metric].name} family was left out."
+
+
 def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     """Of a metric's several rows, the worst decides; and a row without a value keeps the rest from passing."""
     rows = scores.overall(limit.metric)
@@ -101,7 +105,7 @@ def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or not limit.needs_values):
         return worst
     family = FAMILY_OF[limit.metric]
-    why = "This run has no such score." if family.is_among(settings.only) else f"The {family.name} family was left out."
+    why = "This run has no such score." if family.is_among(settings.only) else left_out(limit.metric)
     return next((score for score in rows if score.value is None), Score(metric=limit.metric, note=why))
 
 

@@ -1,10 +1,11 @@
 """A check's outcome in plain words, with what to do about it."""
 
 from synth_eval_spark.families.base import NO_QUASI_IDENTIFIERS
-from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.families.registry import FAMILY_OF, METRICS
 from synth_eval_spark.model.reasons import RETRAIN, Figures, MetricName, Reason, percent, sentence
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.verdict.checks import left_out
 
 
 def explained(check: Check, score: Score) -> Reason:
@@ -17,6 +18,8 @@ def explained(check: Check, score: Score) -> Reason:
         step = sentence("Give the run what the check on ", name, " needs.")
         if check.note == NO_QUASI_IDENTIFIERS:
             step = sentence("Name the columns that an attacker could know in `quasi_identifiers`.")
+        elif check.note == left_out(check.metric):
+            step = sentence(f"Add {FAMILY_OF[check.metric].name} to `only`.")
         return Reason(sentence("The check on ", name, f" could not be computed. {check.note}"), step)
     if metric.risk and check.low is not None:
         figures = Figures(check.metric, f"at least {check.low:.3g}", check.limit)
