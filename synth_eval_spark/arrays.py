@@ -58,6 +58,12 @@ def run_starts(*columns: Array) -> Ints:
     return np.flatnonzero(changed)
 
 
+def distinct(values: Ints) -> Ints:
+    """In order. From version 2.3 `np.unique` hashes instead, which is many times slower."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
 def collapse(columns: Sequence[Array], repeats: Array) -> tuple[Ints, Array]:
     """One row number for each set of equal rows, and the set's summed repeats.
 

@@ -1,39 +1,99 @@
-"""Rows to the classes that Spark then groups and joins."""
+"""Rows to classes, and a bucket of all the tables' classes to a histogram of their sizes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
 
+import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import collapse, record_batch, row_digests
+from synth_eval_spark.arrays import Array, Ints, digest, record_batch, run_starts
+from synth_eval_spark.engine.buckets import Buckets, records_of
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import EVERYONE, Grouper, View
 
-CLASS_SCHEMA = "grouping long, subgroup long, digest1 long, digest2 long, rows long"
+# Part of one class in one table. The 128 bits stand for its values, its grouping and its subgroup.
+CLASS = np.dtype(
+    [("digest", "i8"), ("digest2", "i8"), ("rows", "i8"), ("table", "i2"), ("grouping", "i2"), ("subgroup", "i4")]
+)
+SIZES_SCHEMA = "other long, subgroup long, grouping long, real long, own long, classes long, holdout long"
+_WORTH_COLLAPSING = 0.8  # The share of a batch's rows that are distinct.
 
 
 @dataclass(frozen=True)
 class Grouping:
     """The views whose values make a class."""
 
-    views: tuple[int, ...]
+    views: tuple[int, ...]  # No two groupings of a scan have the same.
     by_subgroup: bool = False
     skip_missing: bool = False  # Missing is not an identifier that two tables could share.
 
 
-def classes(
-    views: list[View], groupings: list[Grouping], grouper: Grouper | None, batches: Iterable[Batch]
-) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        keys = [view.of(batch.columns).keys() for view in views]
-        subgroups = grouper.of(batch.columns) if grouper else None
-        for number, grouping in enumerate(groupings):
-            chosen = [keys[view] for view in grouping.views]
-            repeats = batch.repeats * (chosen[0] != MISSING) if grouping.skip_missing else batch.repeats
-            digest1, digest2 = row_digests(chosen)
-            first, rows = collapse([digest1, digest2], repeats)
-            yield record_batch(CLASS_SCHEMA, number, EVERYONE, digest1[first], digest2[first], rows)
-            if subgroups is not None and grouping.by_subgroup:
-                first, rows = collapse([digest1, digest2, subgroups], repeats)
-                yield record_batch(CLASS_SCHEMA, number, subgroups[first], digest1[first], digest2[first], rows)
+@dataclass(frozen=True)
+class Classifier:
+    views: list[View]
+    groupings: list[Grouping]
+    grouper: Grouper | None
+    buckets: Buckets
+
+    def __call__(self, table: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+        """`table` is its place among those that are joined, where real is first."""
+        return self.buckets.scatter(part for batch in batches for part in self._classes(table, batch))
+
+    def _classes(self, table: int, batch: Batch) -> Iterator[Array]:
+        keys = [view.of(batch.columns).keys() for view in self.views]
+        everyone = np.full(len(batch.repeats), EVERYONE, np.int64)
+        subgroups = [self.grouper.of(batch.columns)] if self.grouper else []
+        # Each column is hashed once, and a class's digest is the sum of its columns'.
+        hashed = [np.stack([digest([own], 2 * place + half) for half in (0, 1)]) for place, own in enumerate(keys)]
+        of_subgroups = [np.stack([digest([own], -1 - half) for half in (0, 1)]) for own in subgroups]
+        for number, grouping in enumerate(self.groupings):
+            halves = reduce(add, (hashed[view] for view in grouping.views))
+            repeats = batch.repeats * (keys[grouping.views[0]] != MISSING) if grouping.skip_missing else batch.repeats
+            own = partial(_records, repeats, table, number)
+            yield own(halves, everyone)
+            for subgroup, part in zip(subgroups, of_subgroups, strict=True) if grouping.by_subgroup else ():
+                yield own(halves + part, subgroup)
+
+
+def _records(repeats: Ints, table: int, grouping: int, halves: Ints, subgroups: Ints) -> Array:
+    """Equal rows go as one record, unless they are too few to pay for the sorting."""
+    first: Ints | slice = slice(None)
+    if len(run_starts(np.sort(halves[0]))) < _WORTH_COLLAPSING * len(repeats):
+        order = np.argsort(halves[0])
+        starts = run_starts(halves[0].take(order), halves[1].take(order))
+        first, repeats = order.take(starts), np.add.reduceat(repeats.take(order), starts)
+    own = {"digest": halves[0][first], "digest2": halves[1][first], "subgroup": subgroups[first]}
+    return records_of(CLASS, **own, rows=repeats, table=table, grouping=grouping)
+
+
+def _by_class(records: Array) -> tuple[Array, Ints]:
+    """The records in the order of their classes, and where each class starts."""
+    ordered = records.take(np.argsort(records["digest"].copy()))
+    starts = run_starts(ordered["digest"], ordered["digest2"])
+    if len(starts) > len(run_starts(ordered["digest"])):  # Two classes share 64 bits, which is too rare to sort for.
+        ordered = records.take(np.lexsort((records["digest2"], records["digest"])))
+        starts = run_starts(ordered["digest"], ordered["digest2"])
+    return ordered, starts
+
+
+def class_sizes(tables: int, holdout: int | None, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+    """For each other table, how many classes have each pair of sizes in real and in it."""
+    records, starts = _by_class(records)
+    subgroup, grouping = (records[name].take(starts).astype(np.int64) for name in ("subgroup", "grouping"))
+    rows, source = records["rows"].copy(), records["table"].copy()
+
+    def sizes(table: int) -> Ints:
+        return np.diff(np.cumsum(rows * (source == table))[np.r_[starts[1:], len(rows)] - 1], prepend=0)
+
+    real = sizes(0)
+    held = None if holdout is None else sizes(holdout)
+    for other in range(1, tables):
+        columns = subgroup, grouping, real, sizes(other)
+        kind = pa.array(digest(columns, 0)).dictionary_encode().indices.to_numpy()
+        example = np.empty(kind.max() + 1, np.int64)
+        example[kind] = np.arange(len(kind))
+        in_holdout = 0 if held is None else np.bincount(kind, held).astype(np.int64)
+        yield record_batch(SIZES_SCHEMA, other, *(each[example] for each in columns), np.bincount(kind), in_holdout)

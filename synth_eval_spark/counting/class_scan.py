@@ -1,14 +1,16 @@
 """Group the tables into classes and join them. Only a histogram of class sizes reaches the driver."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from math import inf, prod
 
 import numpy as np
 
-from synth_eval_spark.counting.class_kernel import CLASS_SCHEMA, Grouping, classes
+from synth_eval_spark.counting.class_kernel import CLASS, SIZES_SCHEMA, Classifier, Grouping, class_sizes
 from synth_eval_spark.counting.counts import Classes, Counts
 from synth_eval_spark.counting.holdout import LEAST_ROWS_TO_TEST
+from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
@@ -19,29 +21,44 @@ from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE, Generalisation
 
-Wanted = tuple[str, Generalisation | None]
+Wanted = tuple[Column, Generalisation | None]
+
+_ROWS_WORTH_GROUPING = 4  # For each combination.
+
+
+def has_few_combinations(columns: Iterable[Column], real: Table) -> bool:
+    """Whether it pays for Spark to count equal rows before it hands them to Python."""
+    return _combinations(columns) * _ROWS_WORTH_GROUPING <= real.rows
+
+
+def _combinations(columns: Iterable[Column]) -> float:
+    """The most that real can have. Missing is one more value."""
+    return prod(inf if column.distinct is None else column.distinct + 1.0 for column in columns)
 
 
 def scan_classes(
-    real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None, grouped: bool
+    real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None
 ) -> dict[tuple[TableId, int, int], Classes]:
-    """Each other table against real, by table, subgroup and the place of the grouping. `grouped` is `hand_over`'s."""
-    selection = Selection()
-    views = [selection.view(*each) for each in wanted]
-    kernel = partial(classes, views, groupings, by.grouper(selection) if by else None)
-    frames = {table: transform(table, selection.keys, kernel, CLASS_SCHEMA, grouped) for table in (real, *others)}
-    joined, rows_of = group_and_join(frames, ["grouping", "subgroup", "digest1", "digest2"])
-    holdout = next((rows_of[table] for table in others if table.id == HOLDOUT), "0")
-    each_other = f"posexplode(array({', '.join(rows_of[table] for table in others)})) as (other, own)"
-    histogram = (
-        joined.selectExpr("subgroup", "`grouping`", f"{rows_of[real]} as real", f"{holdout} as holdout", each_other)
-        .groupBy("other", "subgroup", "grouping", "real", "own")
-        .agg({"*": "count", "holdout": "sum"})
-        .select("other", "subgroup", "grouping", "real", "own", "count(1)", "sum(holdout)")
+    """Each other table against real, by table, subgroup and the place of the grouping."""
+    tables, selection = [real, *others], Selection()
+    views = [selection.view(column.key, generalisation) for column, generalisation in wanted]
+    columns = [column for column, _ in wanted]
+    grouped = has_few_combinations(columns, real)
+    parts = len(groupings) + (sum(each.by_subgroup for each in groupings) if by else 0)
+    most = parts * sum(table.rows for table in tables)
+    # A candidate may have more combinations than real, so the buckets allow for the most, and only the tasks are fewer.
+    likely = parts * len(tables) * _combinations(columns) if grouped else most
+    classifier = Classifier(views, groupings, by.grouper(selection) if by else None, Buckets.for_records(most))
+    frames = (
+        transform(table, selection.keys, partial(classifier, place), BUCKET_SCHEMA, grouped)
+        for place, table in enumerate(tables)
     )
+    holdout = next((place for place, table in enumerate(tables) if table.id == HOLDOUT), None)
+    sizes = group_and_join(frames, likely, CLASS, partial(class_sizes, len(tables), holdout), SIZES_SCHEMA)
+    histogram = sizes.groupBy("other", "subgroup", "grouping", "real", "own").sum("classes", "holdout")
     rows = defaultdict(list)
-    for other, subgroup, grouping, *sizes in sorted(histogram.collect()):
-        rows[others[other].id, subgroup, grouping].append(sizes)
+    for other, subgroup, grouping, *counts in sorted(histogram.collect()):
+        rows[tables[other].id, subgroup, grouping].append(counts)
     found = {key: Classes(*np.array(sizes, np.int64).T) for key, sizes in rows.items()}
     for table in () if groupings[0].skip_missing else others:
         real.expect_rows(found[table.id, EVERYONE, 0].real_rows)
@@ -55,7 +72,7 @@ def scan_whole_rows(
     if not others:
         return {}
     whole_rows = Grouping(tuple(range(len(columns))), by_subgroup=True)
-    found = scan_classes(real, others, [(each.key, None) for each in columns], [whole_rows], by, grouped=False)
+    found = scan_classes(real, others, [(each, None) for each in columns], [whole_rows], by)
     return {(table, subgroup): each for (table, subgroup, _), each in found.items()}
 
 
@@ -75,10 +92,8 @@ def scan_cells(
     tails = [place for place, column in enumerate(columns) if _has_tail(column, place, counts.get(HOLDOUT))]
     if tails:
         groupings = [Grouping((view,), by_subgroup=True) for view in range(len(tails))]
-        wanted = [(columns[place].key, None) for place in tails]
-        for (table, group, view), each in scan_classes(
-            tables.real, tables.others, wanted, groupings, by, False
-        ).items():
+        wanted = [(columns[place], None) for place in tails]
+        for (table, group, view), each in scan_classes(tables.real, tables.others, wanted, groupings, by).items():
             cells[table, group][tails[view]] = each
     return cells
 

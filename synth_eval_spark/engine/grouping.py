@@ -1,20 +1,34 @@
-"""Group rows by their digests, and join the tables' groups."""
+"""Group records by their digests, across all tables at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
+from functools import partial, reduce
 
+import numpy as np
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import numbered
+from synth_eval_spark.engine.buckets import Buckets, Reducer, reduce_buckets
+from synth_eval_spark.engine.transport import run_kernel
+
+_BUCKETS_PER_TASK = 4
+_LEAST_TASKS = 8  # If there is that much work.
 
 
-def group_and_join(frames: Mapping[Table, DataFrame], keys: Sequence[str]) -> tuple[DataFrame, dict[Table, str]]:
-    """The full outer join of the tables' groups, and the name of the column that sums each table's `rows`.
+def group_and_join(
+    frames: Iterable[DataFrame],
+    likely_records: float,
+    layout: np.dtype,
+    reducer: Reducer,
+    schema: str,
+    late_layout: np.dtype | None = None,
+) -> DataFrame:
+    """From frames that `Buckets.scatter` made, to the rows of `schema` that the reducer makes of each bucket.
 
-    It is written as one groupBy over their union, which shuffles real once however many candidates there are. It is
-    null-safe because missing has a key of its own.
+    Real is shuffled once, however many tables it is joined to. Missing matches itself, since it has a key of its own.
     """
-    names = {table: f"rows{number}" for number, table in enumerate(frames)}
-    sums = [F.expr(f"sum(if(source = {number}, `rows`, 0)) as {name}") for number, name in enumerate(names.values())]
-    return numbered(frames.values(), "source").groupBy(*keys).agg(*sums), names
+    full = Buckets.for_records(likely_records).count
+    tasks = max(full // _BUCKETS_PER_TASK, min(full, _LEAST_TASKS))
+    # With a number of partitions, Spark does not merge them.
+    shuffled = (
+        reduce(lambda a, b: a.union(b), frames).repartition(tasks, "bucket").sortWithinPartitions("bucket", "late")
+    )
+    return run_kernel(shuffled, partial(reduce_buckets, reducer, layout, late_layout), schema)

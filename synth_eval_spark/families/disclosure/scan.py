@@ -8,13 +8,25 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.counting.class_scan import has_few_combinations
+from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.disclosure.formulas import Sums
-from synth_eval_spark.families.disclosure.kernel import POPULATION_SCHEMA, SECRET_SCHEMA, Secret, population, secrets
+from synth_eval_spark.families.disclosure.kernel import (
+    POPULATION_SCHEMA,
+    PRESENCE,
+    SECRET,
+    SECRET_SCHEMA,
+    UNSHARED,
+    Secret,
+    population,
+    secrets,
+    shared_classes,
+)
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.profiling.subgroups import generalisation_of
 from synth_eval_spark.values.canonical import MISSING, Conventions
@@ -37,17 +49,11 @@ def scan_disclosure(
     people, total = None, float(tables.real.rows)
     if tables.population:
         people, total = _population(tables.population, list(selection.keys), known, settings.population_count)
-    kernel = partial(secrets, known, [_secret(column, selection) for column in sensitive])
-    frames = {table: transform(table, selection.keys, kernel, SECRET_SCHEMA, grouped=True) for table in tables.all}
-    rows, rows_of = group_and_join(
-        frames, ["digest1", "digest2", "combination", "secret", "cell", "exact", "number", "reach"]
-    )
-    rows, others = rows.withColumnRenamed(rows_of.pop(tables.real), "real"), list(rows_of.values())
+    rows, rows_of = _side_by_side(tables, profile, selection, known, settings)
+    others = list(rows_of.values())
     rows = _with_lessons(rows, others, any(isinstance(column.cells, NumberCells) for column in sensitive))
     rows = (
-        rows.withColumn("people", F.col("size"))
-        if people is None
-        else rows.join(people, ["digest1", "digest2"], "left")
+        rows.withColumn("people", F.col("size")) if people is None else rows.join(people, ["digest", "digest2"], "left")
     )
     sums = _sums(rows, others, len(sensitive)).orderBy("secret").collect()
     overall = sums[0]  # There is a row for each secret, and they agree on what is not about one.
@@ -69,6 +75,27 @@ def scan_disclosure(
     }
 
 
+def _side_by_side(
+    tables: Tables, profile: Profile, selection: Selection, known: list[View], settings: Settings
+) -> tuple[DataFrame, dict[Table, str]]:
+    """Each class and secret, with its rows in `real`, and the column that has its rows in each other table."""
+    sensitive = profile.named(settings.sensitive)
+    hidden = [_secret(column, selection) for column in sensitive]
+    grouped = has_few_combinations(profile.named((*settings.quasi_identifiers, *settings.sensitive)), tables.real)
+    most = len(hidden) * sum(table.rows for table in tables.all)
+    kernel = partial(secrets, known, hidden, Buckets.for_records(most))
+    frames = (
+        transform(table, selection.keys, partial(kernel, place), BUCKET_SCHEMA, grouped)
+        for place, table in enumerate(tables.all)
+    )
+    keep_shared = partial(shared_classes, len(hidden), tables.population is not None)
+    rows = group_and_join(frames, most, PRESENCE, keep_shared, SECRET_SCHEMA, SECRET)
+    names = {table: f"rows{place}" for place, table in enumerate(tables.others, 1)}
+    sums = (f"sum(if(source = {place}, `rows`, 0)) as {name}" for place, name in enumerate(["real", *names.values()]))
+    keys = "digest", "digest2", "combination", "secret", "cell", "exact", "number", "reach"
+    return rows.groupBy(*keys).agg(*map(F.expr, sums)), names
+
+
 def _secret(column: Column, selection: Selection) -> Secret:
     keys = column.cells.keys.tolist() if isinstance(column.cells, CategoryCells) else []
     rows = [*zip(keys, column.real_rows, strict=False), (MISSING, column.missing_rows)]
@@ -87,12 +114,12 @@ def _population(table: Table, keys: list[str], known: list[View], count: str | N
     total, unreadable = rows.agg(F.sum("people"), F.sum("unreadable")).collect()[0]
     if unreadable or not total:
         raise InputError(f"Column {count!r} of the population table should hold a count of 0 or more in every row.")
-    return rows.groupBy("digest1", "digest2").agg(F.sum("people").alias("people")), total
+    return rows.groupBy("digest", "digest2").agg(F.sum("people").alias("people")), total
 
 
 def _with_lessons(rows: DataFrame, others: list[str], has_numbers: bool) -> DataFrame:
     """For each column k of a table's rows: those in the class (`all_k`) and cell (`same_k`), and what they teach."""
-    of_secret = "partition by digest1, digest2, secret"
+    of_secret = "partition by digest, digest2, secret"
     added = [f"sum(real) over ({of_secret}) as size"]
     for k in others:
         offered = f"if({k} > 0, number, null)"
@@ -106,13 +133,13 @@ def _with_lessons(rows: DataFrame, others: list[str], has_numbers: bool) -> Data
             f"sum({k}) over ({of_secret}, cell) as same_{k}",
             f"if({gap} < reach, 1, 0) as teaches_{k}",
         ]
-    taught = [f"sum(teaches_{k}) over (partition by digest1, digest2, combination) as taught_{k}" for k in others]
+    taught = [f"sum(teaches_{k}) over (partition by digest, digest2, combination) as taught_{k}" for k in others]
     # One shuffle by class serves every window.
-    return rows.repartition("digest1", "digest2").selectExpr("*", *added).where("real > 0").selectExpr("*", *taught)
+    return rows.repartition("digest", "digest2").selectExpr("*", *added).where("real > 0").selectExpr("*", *taught)
 
 
 def _sums(rows: DataFrame, others: list[str], secret_count: int) -> DataFrame:
-    sums = ["sum(real) as seen", "count_if(coalesce(people, 0) < size) as uncovered"]
+    sums = ["sum(real) as seen", f"count_if(coalesce(people, 0) < size and digest != {UNSHARED}) as uncovered"]
     for k in others:
         learns = f"if(taught_{k} >= {_SHARE_OF_SECRETS * secret_count:.6f}, real, 0)"
         sums += [

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.arrays import Ints
+from synth_eval_spark.arrays import Ints, distinct
 from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Notation, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.text import matches, word_keys
@@ -56,7 +56,7 @@ def _texts(values: Values, shortest: int) -> pa.Array:
     if values.text is not None:
         is_whole &= size < EXACT_WHOLE
     is_long = size >= 10 ** (shortest - 1) if shortest > 1 else True
-    wholes = pa.array(np.unique(np.abs(key[is_whole & is_long]))).cast(pa.string())
+    wholes = pa.array(distinct(np.abs(key[is_whole & is_long]))).cast(pa.string())
     if values.text is None:
         return wholes
     is_text = (key != MISSING) if values.unreadable is None else (key != MISSING) | values.unreadable

@@ -110,7 +110,7 @@ def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[TableI
     for others, columns in holders.items():
         if set(others) & set(tables.candidates):
             groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
-            wanted = [(each.key, None) for each in columns]
-            found = scan_classes(tables.real, list(others), wanted, groupings, None, grouped=False)
+            wanted = [(each, None) for each in columns]
+            found = scan_classes(tables.real, list(others), wanted, groupings, None)
             overlap |= {(table, columns[place].name): each for (table, _, place), each in found.items()}
     return overlap

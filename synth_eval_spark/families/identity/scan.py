@@ -23,9 +23,8 @@ def subsets(count: int) -> list[tuple[int, ...]]:
 def scan_identity(
     tables: Tables, known: list[Column], by: By | None, settings: Settings
 ) -> dict[tuple[TableId, int, tuple[str, ...]], Classes]:
-    """Spark counts the classes of all the quasi-identifiers; those of each subset are summed from these counts."""
     groupings = [Grouping(subset, by_subgroup=len(subset) == len(known)) for subset in subsets(len(known))]
-    wanted = [(column.key, generalisation_of(column, settings)) for column in known]
+    wanted = [(column, generalisation_of(column, settings)) for column in known]
     names = [tuple(known[view].name for view in grouping.views) for grouping in groupings]
-    found = scan_classes(tables.real, tables.others, wanted, groupings, by, grouped=True)
+    found = scan_classes(tables.real, tables.others, wanted, groupings, by)
     return {(table, subgroup, names[grouping]): each for (table, subgroup, grouping), each in found.items()}

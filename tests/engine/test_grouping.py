@@ -1,0 +1,51 @@
+"""Group-and-join, with Spark's part played by a sort."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
+from synth_eval_spark.engine.buckets import Buckets, records_of, reduce_buckets
+
+
+def shuffled(batches, rows_per_batch):
+    table = pa.Table.from_batches(batches).sort_by([("bucket", "ascending"), ("late", "ascending")])
+    return table.combine_chunks().to_batches(rows_per_batch)
+
+
+def random_records(rng, rows, table):
+    """Half of the classes share their first 64 bits with another."""
+    number = rng.integers(0, 300, rows)
+    first_half = np.random.default_rng(0).integers(-(2**63), 2**63, 300)[np.where(number < 150, number // 2, number)]
+    return records_of(
+        CLASS, digest=first_half, digest2=number, rows=rng.integers(1, 3, rows), table=table, grouping=0, subgroup=-1
+    )
+
+
+@given(st.integers(0, 99), st.sampled_from([1, 7, 70_000]), st.sampled_from([1, 5, 10_000]))
+def test_class_sizes_are_those_of_a_plain_count(seed, buckets, rows_per_batch):
+    rng = np.random.default_rng(seed)
+    tables = [random_records(rng, rows, table) for table, rows in enumerate((900, 200))]
+    batches = [batch for records in tables for batch in Buckets(buckets).scatter(np.array_split(records, 3))]
+    found = Counter()
+    for batch in reduce_buckets(partial(class_sizes, 2, None), CLASS, None, shuffled(batches, rows_per_batch)):
+        for row in batch.to_pylist():
+            found[row["real"], row["own"]] += row["classes"]
+    sizes = [np.bincount(records["digest2"], records["rows"], 300) for records in tables]
+    assert found == Counter(pair for pair in zip(*sizes, strict=True) if any(pair))
+
+
+def test_late_records_reach_the_reducer_after_all_their_bucket_s_others():
+    early, late = (random_records(np.random.default_rng(0), rows, 0) for rows in (2000, 5000))
+    batches = [*Buckets(3).scatter([late], late=True), *Buckets(3).scatter([early])]
+
+    def reducer(records, rest):
+        rest = np.concatenate(list(rest))
+        yield len(records), len(rest), set(rest["digest"]) & set(early["digest"]) <= set(records["digest"])
+
+    counts = np.array(list(reduce_buckets(reducer, CLASS, CLASS, shuffled(batches, 4))))
+    assert counts.sum(axis=0).tolist() == [2000, 5000, 3]
