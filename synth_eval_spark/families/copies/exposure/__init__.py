@@ -1,0 +1,1 @@
+"""Finding the few people whom an attacker could pick out with confidence, among any number."""

@@ -1,0 +1,44 @@
+"""How strongly a row suggests that it was made from a person: the evidence of record linkage (Fellegi and Sunter)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Flags, Floats
+from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity, Scale
+
+_REDRAWN = 0.1  # The chance that a copy has changed a value outright.
+_MOVED = 0.5  # The chance that it has moved a quantity out of its code, by a step of any size.
+_NEAR = 1 / 8  # A quantity agrees if at most this share of the pool lies between the two values.
+
+
+@dataclass(frozen=True)
+class Agreement:
+    bits: Floats  # For each pair: log2 of how much likelier it is if the row is a copy than if it is a stranger's.
+    columns: Flags  # For each column and pair, whether they agree.
+
+    @classmethod
+    def of(cls, rarity: Rarity, people: Array, rows: Array, places: Places) -> "Agreement":
+        """From the codes of the two sides of each pair."""
+        bits, agree = np.zeros(people.shape[1]), np.zeros(people.shape, bool)
+        for place in places:
+            odds, agree[place] = _odds(rarity.scales[place], people[place], rows[place])
+            bits += np.log2(_REDRAWN + (1 - _REDRAWN) * odds)
+        for link in rarity.links:
+            bits -= link.overlap(people) * (agree[link.first] & agree[link.second])
+        return cls(bits, agree)
+
+
+def _odds(scale: Scale, person: Array, row: Array) -> tuple[Floats, Flags]:
+    same = person == row
+    if not scale.numeric:
+        return same / scale.shares[person], same
+    up_to = np.cumsum(scale.shares)
+    low, high = np.minimum(person, row), np.maximum(person, row)
+    between = up_to[high] - up_to[low] + scale.shares[low]
+    is_comparable = high < len(scale.shares) - 1  # Missing is near nothing.
+    # Steps of every order of size are equally likely, so the odds fall as one over the share in between.
+    orders = 2 * np.log(len(scale.shares))
+    moved = is_comparable * _MOVED / (orders * between)
+    odds = moved + same * (1 - _MOVED) / scale.shares[person]
+    return odds, same | (is_comparable & (between <= _NEAR))

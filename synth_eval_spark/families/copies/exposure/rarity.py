@@ -1,0 +1,173 @@
+"""How rare each value is, learnt from a sample of the pool: real and the holdout together, whichever side a row is on.
+
+Every value becomes a small *code*. No code stands for fewer than 16 people, so a value that only one person has is no
+evidence by itself: a generator that deals real values out to new rows would otherwise be taken to copy people.
+"""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Floats, Ints, digest, positions
+from synth_eval_spark.values.canonical import Values
+
+_PEOPLE_PER_CODE = 16
+_LEVELS_OF_A_CATEGORY, _LEVELS_OF_A_QUANTITY = 64, 16  # At which links between columns are learnt.
+_SMOOTHING = 2.0  # Rows added to both what was seen and what was expected of a combination.
+_WEAKEST_LINK = 0.02  # In bits for each row.
+
+Places = tuple[int, ...]  # Of the evaluated columns that a table has. An earlier release may lack some.
+
+
+def raw(values: Values, numeric: bool) -> Ints:
+    """Eight bytes for each entry: a category's key, or the bits of a number."""
+    return values.number.view(np.int64) if numeric else values.key
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The common values have a code each, commonest first. The rare ones share a few more, by their hashes."""
+
+    keys: Ints = field(repr=False)
+    shared: int
+
+    @classmethod
+    def of(cls, keys: Ints, repeats: Ints, least: float) -> "Categories":
+        distinct, place = np.unique(keys, return_inverse=True)
+        rows = np.bincount(place, repeats)
+        common = np.argsort(-rows, kind="stable")[: int((rows >= least).sum())]
+        return cls(distinct[common], max(int(rows[rows < least].sum() / least), 1))
+
+    @property
+    def size(self) -> int:
+        return len(self.keys) + self.shared
+
+    def codes(self, keys: Ints) -> Ints:
+        codes = positions(keys, self.keys, -1)
+        rare = np.flatnonzero(codes < 0)
+        codes[rare] = len(self.keys) + digest([keys[rare]], 0) % self.shared
+        return codes
+
+
+@dataclass(frozen=True)
+class Quantities:
+    """Codes in the order of the numbers, then one for missing. A number that many have is a code by itself."""
+
+    cuts: Floats = field(repr=False)  # Halfway between neighbouring values, so a jittered one goes to the nearest.
+
+    @classmethod
+    def of(cls, bits: Ints, repeats: Ints, least: float) -> "Quantities":
+        present = ~np.isnan(numbers := bits.view(np.float64))
+        distinct, place = np.unique(numbers[present], return_inverse=True)
+        rows = np.bincount(place, repeats[present])
+        step, is_heap = (np.cumsum(rows) - rows) // least, rows >= least
+        ends = np.flatnonzero((np.diff(step) > 0) | is_heap[1:] | is_heap[:-1])
+        return cls(distinct[ends] / 2 + distinct[ends + 1] / 2)
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 2
+
+    def codes(self, bits: Ints) -> Ints:
+        numbers = bits.view(np.float64)
+        return np.where(np.isnan(numbers), self.size - 1, np.searchsorted(self.cuts, numbers))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One column's codes, and the share of the pool that has each."""
+
+    coder: Categories | Quantities
+    shares: Floats
+
+    @property
+    def numeric(self) -> bool:
+        return isinstance(self.coder, Quantities)
+
+    def codes(self, values: Values) -> Array:
+        return values.per_row(self.coder.codes(raw(values, self.numeric)).astype(np.uint16))
+
+    def bands(self, count: int, offset: float = 0.0) -> Ints:
+        """For each code, its band among so many of about equal share. Missing has one to itself."""
+        present = self.shares[:-1]
+        middles = (np.cumsum(present) - present / 2) / present.sum()
+        return np.r_[np.floor(middles * count + offset), count + 1].astype(np.int64)
+
+    @property
+    def levels(self) -> Ints:
+        if self.numeric:
+            return self.bands(_LEVELS_OF_A_QUANTITY)
+        return np.minimum(np.arange(len(self.shares)), _LEVELS_OF_A_CATEGORY)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two columns that go together. Where both agree, their surprises overlap by `bits`, which may be negative."""
+
+    first: int
+    second: int
+    levels: tuple[Ints, Ints]  # Of each one's codes.
+    bits: Array  # By the two levels: their pointwise mutual information.
+    mean_bits: float
+
+    def overlap(self, codes: Array) -> Array:
+        first, second = (levels.take(codes[place]) for levels, place in zip(self.levels, self.places, strict=True))
+        return self.bits.take(first * self.bits.shape[1] + second)
+
+    @property
+    def places(self) -> tuple[int, int]:
+        return self.first, self.second
+
+
+@dataclass(frozen=True)
+class Rarity:
+    scales: tuple[Scale, ...]
+    links: tuple[Link, ...]
+
+    @classmethod
+    def learn(cls, sample: Ints, repeats: Ints, numeric: list[bool]) -> "Rarity":
+        """`sample` has a row of `raw` values for each column."""
+        scales, codes, total = [], [], repeats.sum()
+        for values, is_numeric in zip(sample, numeric, strict=True):
+            coder = (Quantities if is_numeric else Categories).of(values, repeats, _PEOPLE_PER_CODE)
+            codes.append(coder.codes(values))
+            rows = np.bincount(codes[-1], repeats, coder.size)
+            scales.append(Scale(coder, np.maximum(rows, 1) / total))
+        return cls(tuple(scales), _strongest_links(scales, codes, repeats))
+
+    def codes(self, columns: list[Values], places: Places) -> Array:
+        """A row for each column. A table has those at `places`, and the others' rows are left as 0."""
+        codes = np.zeros((len(self.scales), len(columns[0].per_row(columns[0].notation))), np.uint16)
+        for place, values in zip(places, columns, strict=True):
+            codes[place] = self.scales[place].codes(values)
+        return codes
+
+
+def _strongest_links(scales: list[Scale], codes: list[Ints], repeats: Ints) -> tuple[Link, ...]:
+    """Chow and Liu's tree: the strongest links that make no loop, so that no overlap is taken off twice."""
+    levels = [scale.levels for scale in scales]
+    rows = [own.take(column) for own, column in zip(levels, codes, strict=True)]
+    sizes, weights = [int(own.max()) + 1 for own in levels], repeats.astype(np.float64)
+
+    def table(first: int, second: int) -> tuple[Array, Array]:
+        shape = sizes[first], sizes[second]
+        seen = np.bincount(rows[first] * shape[1] + rows[second], weights, shape[0] * shape[1]).reshape(shape)
+        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
+        return seen, np.log2((seen + _SMOOTHING) / (expected + _SMOOTHING))
+
+    def strength(pair: tuple[int, int]) -> float:
+        seen, bits = table(*pair)
+        by_chance = (seen.any(axis=1).sum() - 1) * (seen.any(axis=0).sum() - 1) / (2 * np.log(2))
+        return float(((seen * bits).sum() - by_chance) / seen.sum())
+
+    links, tree_of = [], np.arange(len(scales))
+    for bits, (first, second) in sorted(
+        ((strength(pair), pair) for pair in combinations(range(len(scales)), 2)), reverse=True
+    ):
+        if bits >= _WEAKEST_LINK and tree_of[first] != tree_of[second]:
+            tree_of[tree_of == tree_of[first]] = tree_of[second]
+            links.append(
+                Link(first, second, (levels[first], levels[second]), table(first, second)[1].astype(np.float32), bits)
+            )
+    return tuple(links)
