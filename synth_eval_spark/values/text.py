@@ -18,6 +18,8 @@ _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinit
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
 _POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _LONGEST_CODE = 8
+_WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
+WORDS_IN_A_PHRASE = 4
 _WORTH_A_LOOK = f"{parsing.NUMBER_LIKE}|{parsing.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
 
 
@@ -105,6 +107,17 @@ def fold(texts: pa.Array) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
     return _flags(pc.match_substring_regex(texts, pattern))
+
+
+def words(folded: pa.Array) -> pa.Array:
+    """Each text's runs of letters and digits, with an empty one for any punctuation at either end."""
+    spaced = pc.replace_substring_regex(folded, _WRITTEN_WITHOUT_SPACES, r" \1 ")
+    return pc.split_pattern_regex(spaced, r"[^\pL\pM\pN]+")
+
+
+def count_words(folded: pa.Array) -> Ints:
+    """By their spaces, so that a code such as 12-34-56-78 is one word."""
+    return pc.count_substring_regex(folded, rf"\s+|{_WRITTEN_WITHOUT_SPACES}").to_numpy().astype(np.int64) + 1
 
 
 def word_keys(texts: pa.Array) -> Ints:

@@ -1,0 +1,128 @@
+"""Join fingerprints. A *hit* is one that a single person in the pool has, and that a synthetic row has too.
+
+One that exactly two people have makes them *twins*. They show how alike two real people can be by chance.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.arrays import Array, positions, record_batch, run_starts
+from synth_eval_spark.engine.partials import partials
+from synth_eval_spark.model.summary import Key, Partial
+from synth_eval_spark.values.decoding import joined
+
+# `row` is a row's digest. Its `source` is one of the numbers below, or from FIRST_TABLE on, a synthetic table.
+PRINT = np.dtype([("digest", "i8"), ("row", "i8"), ("bits", "f2"), ("source", "i2")])
+REAL_SIDE, HOLDOUT_SIDE, PROBES, FIRST_TABLE = range(4)  # Probes are real rows that play the part of copies.
+TWINS = -1
+PAIR = np.dtype([("source", "i8"), ("person", "i8"), ("side", "i8"), ("row", "i8"), ("bits", "f8")])
+PAIR_SCHEMA = "source long, person long, side long, row long, bits double"
+_MOST_ENTRIES = 3  # So many equal rows in the pool may be one person, entered again.
+_MOST_ROWS = _MOST_ENTRIES + 1  # Of a table's rows with one fingerprint, these are enough to show that it is common.
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """One source's rarest pairs, each pair once."""
+
+    pairs: Array
+    most: int
+    cutoff: float = -np.inf  # Pairs with no more bits than this may be missing.
+
+    @classmethod
+    def of(cls, pairs: Array, keep: int, most: int, cutoff: float = -np.inf) -> "Shortlist":
+        pairs = pairs.take(np.lexsort((-pairs["bits"], pairs["row"], pairs["person"])))
+        pairs = pairs.take(run_starts(pairs["person"], pairs["row"]))
+        pairs = pairs.take(np.argsort(-pairs["bits"], kind="stable"))
+        return cls(pairs[:keep].copy(), most, float(pairs["bits"][keep:].max(initial=cutoff)))
+
+    def __add__(self, other: "Shortlist") -> "Shortlist":
+        return self.of(np.concatenate([self.pairs, other.pairs]), self.most, self.most, max(self.cutoff, other.cutoff))
+
+
+NO_PAIRS = Shortlist(np.empty(0, PAIR), 0)
+ALIKE: Key[Shortlist] = Key("alike")  # By source.
+EQUAL: Key[Shortlist] = Key("equal")  # Exact copies have a list of their own, where near ones can't crowd them out.
+
+
+def thinned(prints: Array) -> Array:
+    """One table's, with only a few rows for each fingerprint: those with the lowest digests, whatever their order."""
+    ordered = np.sort(prints["digest"])
+    common = np.unique(ordered[_MOST_ROWS:][ordered[_MOST_ROWS:] == ordered[:-_MOST_ROWS]])
+    if not len(common):
+        return prints
+    is_common = positions(prints["digest"].copy(), common, -1) >= 0
+    return np.concatenate([prints[~is_common], _first_rows(prints[is_common])])
+
+
+def _first_rows(prints: Array) -> Array:
+    """In the order of fingerprint, source and row."""
+    prints = prints.take(np.lexsort((prints["row"], prints["source"], prints["digest"])))
+    return prints[_places_in_runs(prints["digest"], prints["source"]) < _MOST_ROWS]
+
+
+def _places_in_runs(*columns: Array) -> Array:
+    starts = run_starts(*columns)
+    return np.arange(len(columns[0])) - np.repeat(starts, np.diff(starts, append=len(columns[0])))
+
+
+def _repeated(prints: Array) -> Array:
+    """Nearly every fingerprint is in one row alone. This leaves those out, before the slower sorting."""
+    order = np.argsort(digests := prints["digest"].copy())
+    same = np.diff(digests.take(order), append=~digests[order[-1:]]) == 0
+    return prints.take(order[same | np.roll(same, 1)])
+
+
+def pairs_in(prints: Array) -> Array:
+    """A bucket's hits and twins."""
+    prints = _first_rows(_repeated(prints))
+    place = _places_in_runs(prints["digest"])  # People come first among those with a fingerprint.
+    first = np.arange(len(prints)) - place
+    in_pool = prints["source"] < PROBES
+    people = np.bincount(first, in_pool)[first].astype(np.int64)
+    are_equal = np.bincount(first, in_pool & (prints["row"] != prints["row"][first]))[first] == 0
+    is_new = _places_in_runs(prints["digest"], prints["source"], prints["row"]) == 0
+    is_twin = (people == 2) & (place == 1)
+    is_hit = (people >= 1) & (people <= _MOST_ENTRIES) & are_equal & ~in_pool & is_new
+    chosen = np.flatnonzero(is_twin | is_hit)
+    # Of equal rows, a hash picks the one whose side counts, so that neither side is favoured.
+    drawn = np.where(is_twin[chosen], 0, prints["row"][first[chosen]] % people[chosen])
+    row, person, pairs = prints[chosen], prints[first[chosen] + drawn], np.empty(len(chosen), PAIR)
+    pairs["source"] = np.where(is_twin[chosen], TWINS, row["source"])
+    pairs["person"], pairs["side"], pairs["row"] = person["row"], person["source"], row["row"]
+    pairs["bits"] = np.minimum(person["bits"], row["bits"])
+    return pairs
+
+
+def _shortlists(key: Key[Shortlist], pairs: Array, keep: int, most: int) -> Iterator[Partial]:
+    for source in np.unique(pairs["source"]).tolist():
+        yield key.at(source).holding(Shortlist.of(pairs[pairs["source"] == source], keep, most))
+
+
+def rarest_pairs(keep: int, most: int, buckets: Iterable[Array]) -> Iterator[Partial]:
+    """So many are kept from each bucket, and `most` in all."""
+    for pairs in map(pairs_in, buckets):
+        yield from _shortlists(ALIKE, pairs, keep, most)
+        yield from _shortlists(EQUAL, pairs[pairs["person"] == pairs["row"]], keep, most)
+
+
+def shortlist_bucket(keep: int, most: int, prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+    return partials(partial(rarest_pairs, keep, most), [prints])
+
+
+def every_pair(prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+    """For Spark to add up each pair's bits."""
+    pairs = pairs_in(prints)
+    yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
+
+
+def strongest_sums(most: int, batches: Iterable[pa.RecordBatch]) -> Iterator[Partial]:
+    for table in joined(batches):
+        pairs = np.empty(len(table), PAIR)
+        for name in PAIR.names or ():
+            pairs[name] = table[name].to_numpy()
+        yield from _shortlists(ALIKE, pairs, most, most)
