@@ -26,6 +26,16 @@ def people(rows, seed):
     )
 
 
+def among(rows, others):
+    """A table of the others' size that holds these rows."""
+    return pd.concat([others[len(rows) :], rows], ignore_index=True)
+
+
+def jittered(table):
+    noise = np.random.default_rng(0).normal(1, 0.003, (2, len(table)))
+    return table.assign(income=(table["income"] * noise[0]).round(2), weight=(table["weight"] * noise[1]).round(1))
+
+
 def score(result, metric, candidate="synthetic", **place):
     """The one score at this place; fields not given must be empty."""
     wanted = dict.fromkeys(PLACE) | {"candidate": candidate, "metric": metric} | place

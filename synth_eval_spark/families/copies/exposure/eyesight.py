@@ -1,0 +1,67 @@
+"""How small a leak a run could see: plant exact copies in a ranking, and count how many it takes to raise the alarm."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from synth_eval_spark.families.copies.exposure.linkage import Hits, Linkage
+from synth_eval_spark.families.copies.exposure.ranking import ALARM, Pairs, Pool
+
+_DRAWS = 60
+_MOST_MISSES = 3  # Fewer than the one in ten that is promised, since a few draws only estimate the rate.
+_PRECISION = 1.04
+_FEWEST = 4
+
+
+@dataclass(frozen=True)
+class Planting:
+    pool: Pool
+    ranking: Pairs  # Without a leak.
+    hits: Hits  # The candidate's.
+    probes: Pairs  # Those that would make the shortlist.
+    share: float  # Of real's people, those whose copy would.
+    limit: float
+    seed: int
+
+    @classmethod
+    def into(cls, linkage: Linkage, hits: Hits, has_leak: bool, limit: float, seed: int) -> "Planting":
+        pool = linkage.pool
+        ranking = _by_chance(pool, hits, seed) if has_leak else hits.pairs.ranked(seed)
+        probes = linkage.probes[linkage.probes.shortlisted > (hits.twins.cutoff if has_leak else hits.cutoff)]
+        return cls(pool, ranking, hits, probes, min(len(probes) / linkage.probed, 1), limit, seed)
+
+    def smallest_seen(self, most_listed: int) -> int | None:
+        """None if not even a table of nothing but copies would be seen, or only by more hits than are listed."""
+        most = int(min(self.pool.real, self.hits.rows, most_listed / self.share)) if self.share else 0
+        missed, seen = _FEWEST, 2 * _FEWEST
+        while not self._is_seen(seen := min(seen, most)):
+            if seen == most:
+                return None
+            missed, seen = seen, 2 * seen
+        while seen > missed * _PRECISION + 1:
+            middle = (missed + seen) // 2
+            missed, seen = (missed, middle) if self._is_seen(middle) else (middle, seen)
+        return seen
+
+    def _is_seen(self, copied: int) -> bool:
+        rng, misses = np.random.default_rng(self.seed), 0
+        for found in rng.binomial(copied, self.share, _DRAWS).tolist():
+            misses += not (found and self._raises_alarm(self.probes[rng.integers(0, len(self.probes), found)]))
+            if misses > _MOST_MISSES:
+                return False
+        return True
+
+    def _raises_alarm(self, planted: Pairs) -> bool:
+        # Further down than this, too few of the people are planted ones for them to stand out.
+        mixed = Pairs.together([self.ranking[: 2 * len(planted) + 100], planted])
+        ranking = mixed[np.argsort(-mixed.bits, kind="stable")[: 2 * len(planted) + 100]]
+        races = self.pool.races(ranking, [(self.hits.rows, self.hits.twins)])
+        depths = ((race, race.best_depth(ALARM)) for race in races)
+        return any(depth is not None and race.bounds(np.array([depth]))[0][0] > self.limit for race, depth in depths)
+
+
+def _by_chance(pool: Pool, hits: Hits, seed: int) -> Pairs:
+    """A leak fills the top of its own ranking. The twins show what a table of its size would give without one."""
+    rng, twins = np.random.default_rng(seed), hits.twins.pairs[::-1]
+    drawn = twins[np.repeat(np.arange(len(twins)), rng.poisson(pool.odds(hits.rows), len(twins)))]
+    return replace(drawn, is_real=rng.random(len(drawn)) < pool.real / pool.people)

@@ -1,0 +1,68 @@
+"""The evidence that one way of linking rows to people gave, from its shortlists."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from math import log2
+
+import numpy as np
+
+from synth_eval_spark.arrays import Flags, Floats
+from synth_eval_spark.families.copies.exposure.linking import REAL_SIDE, Shortlist
+from synth_eval_spark.families.copies.exposure.ranking import Pairs, Pool, Twins
+from synth_eval_spark.model.roles import TableId
+
+_BEYOND_NEAR_TWINS, _BEYOND_THE_PAIRS = 10, 3  # Bits.
+_NEAR_DOUBLES = 5  # So many of the closest unequal twins may be double entries too, with a slip in one.
+
+
+@dataclass(frozen=True)
+class Hits:
+    """One synthetic table's shortlist."""
+
+    pairs: Pairs
+    cutoff: float  # A pair whose fingerprint was no rarer than this may be missing.
+    twins: Twins
+    rows: int  # Of the table.
+    keys: tuple[str, ...]  # The columns that its rows' digests are of.
+    compared: tuple[str, ...]  # The names of the columns that could agree.
+    agree: Flags = field(repr=False)  # For each of those, and each pair.
+
+    @classmethod
+    def of_phrases(cls, own: Shortlist, twins: Shortlist, rows: int, keys: tuple[str, ...], column: str) -> "Hits":
+        alike = twins_of(weighed(twins), twins.cutoff)
+        return cls(weighed(own), own.cutoff, alike, rows, keys, (column,), np.ones((1, len(own.pairs)), bool))
+
+
+@dataclass(frozen=True)
+class Linkage:
+    pool: Pool
+    hits: Mapping[TableId, Hits]
+    probes: Pairs  # What exact copies of a random few of real's people would give. Those not found are left out.
+    probed: float  # How many were tried.
+    text: str | None = None  # The column, if the rows were linked by its phrases.
+
+
+def weighed(shortlist: Shortlist, bits: Floats | None = None) -> Pairs:
+    pairs = shortlist.pairs
+    evidence = pairs["bits"] if bits is None else bits
+    return Pairs(pairs["person"].copy(), pairs["row"].copy(), pairs["side"] == REAL_SIDE, evidence, pairs["bits"])
+
+
+def twins_of(pairs: Pairs, cutoff: float) -> Twins:
+    return Twins(pairs[np.argsort(pairs.bits, kind="stable")], cutoff)
+
+
+def most_by_chance(twins: Pairs, pool: Pool) -> float:
+    """Equal rows with more bits than this are one person entered twice, and show nothing of chance.
+
+    Where chance makes rows equal, it makes many more that are nearly so.
+    """
+    unequal = np.sort(twins.bits[twins.person != twins.row])[:-_NEAR_DOUBLES]
+    return float((unequal + _BEYOND_NEAR_TWINS).max(initial=log2(pool.people**2) + _BEYOND_THE_PAIRS))
+
+
+def with_foreseen(twins: Twins, probes: Pairs, probed: float, pool: Pool) -> Twins:
+    """Each probe stands for its share of the pool, and equals any one other person with a chance of 2^-surprise."""
+    own = probes[np.argsort(probes.bits, kind="stable")]
+    pairs = pool.people / probed * pool.people / 2 * 2.0**-own.shortlisted
+    return replace(twins, levels=own.bits, foreseen=np.r_[np.cumsum(pairs[::-1])[::-1], 0])

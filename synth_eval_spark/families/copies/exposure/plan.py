@@ -1,0 +1,137 @@
+"""The driver's part in linking whole rows: what to ask of each pass, and what to make of the answers."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from synth_eval_spark.arrays import Flags, Ints
+from synth_eval_spark.engine.buckets import Buckets
+from synth_eval_spark.families.copies.exposure.agreement import Agreement
+from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
+from synth_eval_spark.families.copies.exposure.kernel import Coded, Printer
+from synth_eval_spark.families.copies.exposure.linkage import (
+    Hits,
+    Linkage,
+    most_by_chance,
+    twins_of,
+    weighed,
+    with_foreseen,
+)
+from synth_eval_spark.families.copies.exposure.linking import (
+    ALIKE,
+    EQUAL,
+    FIRST_TABLE,
+    HOLDOUT_SIDE,
+    NO_PAIRS,
+    PROBES,
+    REAL_SIDE,
+    TWINS,
+    Shortlist,
+)
+from synth_eval_spark.families.copies.exposure.ranking import Pairs, Pool, Twins
+from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.summary import Key, Summary
+from synth_eval_spark.values.parsing import column_key
+
+_SAMPLED, _LISTED, _CELLS = 32_000, 20_000, 2_000_000
+_LISTED_PER_PROBE = 5
+
+
+def rows_to_sample(columns: int) -> int:
+    return min(_SAMPLED, _CELLS // columns)
+
+
+def pairs_to_list(columns: int) -> int:
+    """For each table. This bounds what the driver holds, and the people who can be counted."""
+    return min(_LISTED, _CELLS // columns)
+
+
+def sources(tables: Iterable[TableId]) -> dict[TableId, int]:
+    return {
+        table: {REAL: REAL_SIDE, HOLDOUT: HOLDOUT_SIDE}.get(table, n) for n, table in enumerate(tables, FIRST_TABLE)
+    }
+
+
+@dataclass(frozen=True)
+class Plan:
+    names: list[str]  # Of the evaluated columns.
+    rows: Mapping[TableId, int]  # Of the pool's tables and the synthetic ones.
+    places: Mapping[TableId, Places]
+    rarity: Rarity
+    seed: int
+
+    @property
+    def listed(self) -> int:
+        return pairs_to_list(len(self.names))
+
+    @property
+    def probed(self) -> int:
+        return min(self.listed // _LISTED_PER_PROBE, self.rows[REAL])
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        people = self.rows[REAL] + self.rows.get(HOLDOUT, 0)
+        return Fingerprints.choose(self.rarity, list(self.places.values()), people, self.listed, self.seed)
+
+    @property
+    def records(self) -> int:
+        return (1 + len(self.fingerprints.each)) * sum(self.rows.values())
+
+    @property
+    def kept_from_a_bucket(self) -> int:
+        """Twice a bucket's share of the shortlist's hits, if each pair is found by every fingerprint."""
+        hits = self.listed * (1 + len(self.fingerprints.each))
+        return min(self.listed, 100 + 2 * hits // Buckets.for_records(self.records).count)
+
+    def printer(self, table: TableId) -> Printer:
+        probed, places = self.probed / self.rows[REAL] if table == REAL else 0.0, self.places[table]
+        buckets, source = Buckets.for_records(self.records), sources(self.rows)[table]
+        return Printer(self.fingerprints.within(places), buckets, source, places, probed, self.seed)
+
+    def wanted(self, listed: Summary, table: TableId) -> Ints:
+        """The digests of its rows that are in a shortlist."""
+        lists = [(source, each.pairs) for key in (ALIKE, EQUAL) for source, each in listed.under(key).items()]
+        if table in (REAL, HOLDOUT):
+            parts = [pairs["person"] for _, pairs in lists] + [
+                pairs["row"] for source, pairs in lists if source == TWINS
+            ]
+        else:
+            parts = [pairs["row"] for source, pairs in lists if source == sources(self.rows)[table]]
+        return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
+
+    def linkages(self, listed: Summary, coded: Mapping[TableId, Coded]) -> Iterator[Linkage]:
+        """One of rows that are alike, and one of those that are equal."""
+        people = coded[REAL] + coded[HOLDOUT] if HOLDOUT in coded else coded[REAL]
+        pool = Pool(self.rows[REAL], self.rows.get(HOLDOUT, 0))
+
+        def weigh(key: Key[Shortlist], source: int, rows: Coded, places: Places) -> tuple[Pairs, float, Flags]:
+            shortlist = listed.get(key.at(source)) or NO_PAIRS
+            found = Agreement.of(
+                self.rarity, people.of(shortlist.pairs["person"]), rows.of(shortlist.pairs["row"]), places
+            )
+            return weighed(shortlist, found.bits), shortlist.cutoff, found.columns[list(places)]
+
+        whole = self.places[REAL]
+        ceiling = most_by_chance(weigh(ALIKE, TWINS, people, whole)[0], pool)
+        exact_probes = weigh(EQUAL, PROBES, people, whole)[0]
+
+        @cache
+        def twins(key: Key[Shortlist], places: Places) -> Twins:
+            pairs, cutoff, _ = weigh(key, TWINS, people, places)
+            found = twins_of(pairs[(pairs.person != pairs.row) | (pairs.bits <= ceiling)], cutoff)
+            return with_foreseen(found, exact_probes, self.probed, pool) if places == whole else found
+
+        def hits(key: Key[Shortlist], table: TableId, source: int) -> Hits:
+            places = self.places[table]
+            pairs, cutoff, agree = weigh(key, source, coded[table], places)
+            names = tuple(self.names[place] for place in places)
+            return Hits(
+                pairs, cutoff, twins(key, places), self.rows[table], tuple(map(column_key, names)), names, agree
+            )
+
+        for key in (ALIKE, EQUAL):
+            each = {table: hits(key, table, n) for table, n in sources(self.rows).items() if n >= FIRST_TABLE}
+            yield Linkage(pool, each, weigh(key, PROBES, people, whole)[0], self.probed)

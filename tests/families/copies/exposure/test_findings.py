@@ -1,0 +1,97 @@
+"""Planted leaks of a few people, found by the kernels without Spark."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synth_eval_spark.families.copies.exposure.findings import strongest
+from synth_eval_spark.model.roles import TableId
+from tests.support.linking import exposures, link
+from tests.support.tables import among, jittered, people
+
+REAL, HOLDOUT, FRESH = people(3000, 1), people(750, 2), people(3000, 3)
+
+
+def found(*tables, **options):
+    return {name: strongest(each.findings) for name, each in exposures(*tables, **options).items()}
+
+
+def redrawn(table):
+    chosen = np.arange(len(table)) % table.shape[1]
+    return table.assign(**{name: table[name].mask(chosen == n, FRESH[name]) for n, name in enumerate(table)})
+
+
+def test_a_few_copies_are_found_and_counted_and_honest_tables_are_not():
+    rng = np.random.default_rng(0)
+    leaks = {
+        "verbatim": among(REAL[:80], FRESH),
+        "jittered": among(jittered(REAL[:80]), FRESH),
+        "redrawn": among(redrawn(REAL[:80]), FRESH),
+    }
+    honest = {"fresh": FRESH, "real values, dealt out again": REAL.apply(lambda each: rng.permutation(each.to_numpy()))}
+    each = found(REAL, HOLDOUT, leaks | honest)
+    assert [name for name in each if each[name].is_alarm] == list(leaks)
+    assert all(0 < each[name].low <= 80 and 60 <= each[name].people <= 100 for name in leaks)
+
+
+@pytest.mark.parametrize("holdout", [None, HOLDOUT], ids=["no holdout", "a holdout that was seen"])
+def test_twins_find_copies_where_a_holdout_can_not(holdout):
+    seen = pd.concat([REAL[:40], HOLDOUT[:10]])
+    each = found(REAL, holdout, {"fresh": FRESH, "leaky": among(seen, FRESH)})
+    assert (each["fresh"].is_alarm, each["leaky"].is_alarm) == (False, True)
+
+
+def test_the_smallest_leak_seen_is_seen_when_it_is_really_planted_and_half_of_it_is_not():
+    real, holdout, fresh = (
+        table[["age", "sex", "region", "job", "weight", "illness"]] for table in (REAL, HOLDOUT, FRESH)
+    )
+    smallest = exposures(real, holdout, {"fresh": fresh})["fresh"].smallest_seen
+    sizes = [(size, seed) for size in (smallest, smallest // 2) for seed in range(5)]
+    each = found(real, holdout, {key: pd.concat([fresh, real.sample(key[0], random_state=key[1])]) for key in sizes})
+    alarms = [each[key].is_alarm for key in sizes]
+    assert sum(alarms[:5]) >= 4 and sum(alarms[5:]) <= 1
+
+
+def test_a_higher_limit_takes_a_larger_leak_to_fail():
+    assert exposures(REAL, HOLDOUT, {"fresh": FRESH}, limit=100)["fresh"].smallest_seen > 100
+
+
+def test_no_one_stands_out_in_a_dense_table():
+    real, holdout = (table[["sex", "region", "illness"]] for table in (REAL, HOLDOUT))
+    copy = exposures(real, holdout, {"copy": real})["copy"]
+    assert copy.smallest_seen is None and not strongest(copy.findings).people
+
+
+def test_releases_that_pass_one_by_one_fail_together_even_with_a_column_missing():
+    files = [among(REAL[12 * n : 12 * n + 12], people(3000, 10 + n)) for n in range(5)]
+    last = exposures(REAL, HOLDOUT, {"last": files[0]}, [files[1].drop(columns="job"), *files[2:]])["last"]
+    assert not strongest(last.alone).is_alarm and strongest(last.together).people >= 55
+
+
+def test_the_pairs_do_not_depend_on_the_order_or_batching_of_rows():
+    def pairs(change, batch_rows):
+        table = TableId("synthetic", "leaky")
+        _, linkages = link(change(REAL), HOLDOUT, {table: change(among(REAL[:50], FRESH))}, batch_rows=batch_rows)
+        return [(each.hits[table].pairs.row.tolist(), each.hits[table].pairs.bits.tolist()) for each in linkages]
+
+    assert pairs(lambda table: table, 60_000) == pairs(lambda table: table[::-1], 1100)
+
+
+def test_people_who_were_entered_twice_are_found_on_whichever_sides_they_fell():
+    twice = people(40, 9)
+    real, holdout = pd.concat([REAL, twice, twice[:25]]), pd.concat([HOLDOUT, twice[25:]])
+    each = found(real, holdout, {"fresh": FRESH, "leaky": among(twice, FRESH)})
+    assert (each["fresh"].is_alarm, each["leaky"].people) == (False, 40)
+
+
+def test_fresh_people_pass_against_a_table_whose_duplicates_were_removed():
+    names = ["age", "sex", "region", "job", "weight"]
+    pool, fresh = people(12_000, 1)[names].drop_duplicates(), people(9000, 2)[names]
+    assert len(fresh.merge(pool)) > 30 and not found(pool[:9000], pool[9000:], {"fresh": fresh})["fresh"].is_alarm
+
+
+def test_an_honest_release_of_a_few_of_many_columns_fails_no_one():
+    def wide(rows, seed):
+        return pd.DataFrame(np.random.default_rng(seed).integers(0, 8, (rows, 30))).rename(columns=str)
+
+    assert not found(wide(2000, 1), wide(500, 2), {"fresh": wide(2000, 3)}, [wide(2000, 4).iloc[:, :7]])["fresh"].people

@@ -1,0 +1,66 @@
+"""The exposure kernels on pandas tables. Spark's part, which is to bring equal things together, is played by a sort."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from synth_eval_spark.engine.buckets import reduce_buckets
+from synth_eval_spark.families.copies.exposure import kernel
+from synth_eval_spark.families.copies.exposure.findings import Exposure
+from synth_eval_spark.families.copies.exposure.linking import PRINT, rarest_pairs
+from synth_eval_spark.families.copies.exposure.plan import Plan, rows_to_sample
+from synth_eval_spark.families.copies.exposure.rarity import Rarity
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.summary import Summary
+from synth_eval_spark.values.canonical import Conventions
+from synth_eval_spark.values.decoding import Batch, read_column
+
+
+def batches(table, rows=60_000):
+    for start in range(0, len(table), rows):
+        part = table[start : start + rows]
+        columns = [read_column(pa.array(part[name].to_numpy(), from_pandas=True), Conventions()) for name in part]
+        yield Batch(columns, np.ones(len(part), np.int64))
+
+
+def summed(partials):
+    states = {}
+    for key, state in partials:
+        states[key] = states[key] + state if key in states else state
+    return Summary(states)
+
+
+def shuffled(scattered):
+    return pa.Table.from_batches(scattered).sort_by("bucket").to_batches(1000)
+
+
+def rarity_of(pool, seed=0):
+    numeric = [pd.api.types.is_numeric_dtype(pool[name]) and pool[name].nunique() > 10 for name in pool]
+    share = rows_to_sample(len(numeric)) / len(pool.drop_duplicates())
+    drawn = pa.Table.from_batches(kernel.sample(numeric, share, seed, batches(pool)))
+    return Rarity.learn(*kernel.unpacked(drawn), numeric)
+
+
+def link(real, holdout, others, seed=0, batch_rows=60_000):
+    tables = {REAL: real, **({} if holdout is None else {HOLDOUT: holdout})}
+    rarity, names = rarity_of(pd.concat(tables.values()), seed), list(real)
+    tables |= others
+    places = {table: tuple(map(names.index, frame)) for table, frame in tables.items()}
+    plan = Plan(names, {table: len(frame) for table, frame in tables.items()}, places, rarity, seed)
+    prints = [part for table, frame in tables.items() for part in plan.printer(table)(batches(frame, batch_rows))]
+    shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
+    listed = summed(reduce_buckets(lambda records, _: shortlist([records]), PRINT, None, shuffled(prints)))
+    coded = {
+        table: summed(kernel.fetch(rarity, places[table], plan.wanted(listed, table), batches(frame)))[kernel.CODED]
+        for table, frame in tables.items()
+    }
+    return plan, list(plan.linkages(listed, coded))
+
+
+def exposures(real, holdout, candidates, released=(), seed=0, limit=0):
+    earlier = {TableId("released", str(number)): table for number, table in enumerate(released)}
+    own = {TableId("synthetic", name): table for name, table in candidates.items()}
+    plan, linkages = link(real, holdout, own | earlier, seed)
+    return {table.name: Exposure.of(linkages, table, list(earlier), limit, plan.listed, seed) for table in own}
