@@ -41,9 +41,7 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> tuple[Pr
         store = Store.at(spark, settings.delta)
         store.check()
         if settings.run_id:
-            store.refuse_other_run(
-                settings.run_id, [table.input for table in tables.with_population], settings.recorded()
-            )
+            store.refuse_other_run(settings.run_id, [table.input for table in tables.opened], settings.recorded())
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
     tables, profile = scan_profile(tables, keys, settings, warn)
     matching = match_columns(tables, profile, settings, warn)
@@ -58,7 +56,7 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> tuple[Pr
 
 def _warn_of_caveats(tables: Tables, warn: Warnings) -> None:
     """Before the scans, so that no one waits for a pass that can't come."""
-    for table in tables.with_population:
+    for table in tables.opened:
         if table.caveats.hiding:
             warn(f"No verdict that rests on {table} can be a pass: {table.input.source} {table.caveats.hiding}.")
         if table.caveats.warning:

@@ -8,12 +8,14 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from synth_eval_spark.config.base import Names, Options, require_known
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.values.canonical import Kind
+from synth_eval_spark.model.roles import TableId, release
+from synth_eval_spark.values.canonical import NOT_COMPARED, Kind
 from synth_eval_spark.values.generalise import Bands, Generalisation, Period, Recoding
 from synth_eval_spark.values.parsing import column_key
 
 MOST_COLUMNS = 600
 MOST_CANDIDATES = 24
+MOST_RELEASES = 36
 
 PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
@@ -67,6 +69,7 @@ class Settings(Options):
     synthetic: dict[Label, Any] = Field({}, exclude=True, repr=False)
     holdout: Any = Field(None, exclude=True, repr=False)
     population: Any = Field(None, exclude=True, repr=False)
+    released: tuple[Any, ...] = Field((), exclude=True, repr=False)
     population_count: str | None = None
     readers: dict[str, ReaderOptions] = Field({})
     where: str | None = None
@@ -98,6 +101,7 @@ class Settings(Options):
     delta: PathText | None = Field(None, exclude=True)
     json_file: PathText | None = Field(None, alias="json", exclude=True)
     html: PathText | None = Field(None, exclude=True)
+    matches: PathText | None = Field(None, exclude=True)
     verbose: bool = Field(False, exclude=True)
     # Spark's settings may hold credentials, so they are never recorded.
     spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)
@@ -109,6 +113,13 @@ class Settings(Options):
         if isinstance(given, list | tuple):
             raise ValueError("several candidates need names, as in {ctgan: TABLE, rtf: TABLE}")
         return given if isinstance(given, dict) else {"synthetic": given}
+
+    @field_validator("released", mode="before")
+    @classmethod
+    def _listed_releases(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            raise ValueError("it should be a list of tables, as in [january.csv, february.csv]")
+        return tuple(given) if isinstance(given, list | tuple) else (given,)
 
     @field_validator("missing", mode="before")
     @classmethod
@@ -127,7 +138,12 @@ class Settings(Options):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_known(self.readers, ["real", "holdout", "population", *self.synthetic], "table in `readers`:")
+        releases = [table.name for table in self.releases]
+        require_known(
+            self.readers, ["real", "holdout", "population", *self.synthetic, *releases], "table in `readers`:"
+        )
+        if len(self.released) > MOST_RELEASES:
+            raise InputError(f"A run takes at most {MOST_RELEASES} earlier releases. Put several in one table.")
         if len(self.synthetic) > MOST_CANDIDATES:
             raise InputError(f"A run takes at most {MOST_CANDIDATES} candidates. Spread these over several runs.")
         if self.population is not None and not self.quasi_identifiers:
@@ -139,7 +155,7 @@ class Settings(Options):
 
     def _no_contradictions(self) -> None:
         left_out = {column_key(name): "in `ignore`" for name in self.ignore}
-        left_out |= {column_key(name): "an identifier" for name, kind in self.kinds.items() if kind == "identifier"}
+        left_out |= {column_key(name): NOT_COMPARED[kind] for name, kind in self.kinds.items() if kind in NOT_COMPARED}
         for option, names in self.declared.items():
             for name in names:
                 if option != "kinds" and column_key(name) in left_out:
@@ -152,6 +168,10 @@ class Settings(Options):
                 raise InputError(
                     f"`generalise` names {name!r}, which is neither a quasi-identifier nor the `by` column."
                 )
+
+    @property
+    def releases(self) -> dict[TableId, Any]:
+        return {release(number): given for number, given in enumerate(self.released, 1)}
 
     @property
     def declared(self) -> dict[str, tuple[str, ...]]:

@@ -15,6 +15,7 @@ class Tables:
     candidates: list[Table] = field(default_factory=list)
     holdout: Table | None = None
     population: Table | None = None
+    released: list[Table] = field(default_factory=list)  # Earlier releases. They may lack some of the columns.
     # Further tables about the same people, by name. Each has a real, candidates and a holdout of its own.
     linked: dict[str, "Tables"] = field(default_factory=dict)
 
@@ -22,10 +23,11 @@ class Tables:
     def of(cls, tables: Iterable[Table]) -> "Tables":
         by_id = {table.id: table for table in tables}
         candidates = [table for table in by_id.values() if table.id.role == "synthetic"]
-        return cls(by_id[REAL], candidates, by_id.get(HOLDOUT), by_id.get(POPULATION))
+        released = [table for table in by_id.values() if table.id.role == "released"]
+        return cls(by_id[REAL], candidates, by_id.get(HOLDOUT), by_id.get(POPULATION), released)
 
     def __getitem__(self, wanted: TableId) -> Table:
-        return next(table for table in self.with_population if table.id == wanted)
+        return next(table for table in self.opened if table.id == wanted)
 
     @property
     def others(self) -> list[Table]:
@@ -37,9 +39,9 @@ class Tables:
         return [self.real, *self.others]
 
     @property
-    def with_population(self) -> list[Table]:
-        return self.all + ([self.population] if self.population else [])
+    def opened(self) -> list[Table]:
+        return self.all + ([self.population] if self.population else []) + self.released
 
     def replaced(self, tables: Iterable[Table]) -> "Tables":
-        """With these in place of the tables of `with_population`. Linked tables are kept."""
+        """With these in place of the tables of `opened`. Linked tables are kept."""
         return replace(Tables.of(tables), linked=self.linked)

@@ -96,8 +96,10 @@ class Table:
         return self.input.rows
 
     def __str__(self) -> str:
-        role = self.input.role
-        return f"candidate {self.input.name!r}" if role == "synthetic" else f"the {role} table"
+        role, name = self.id
+        return {"synthetic": f"candidate {name!r}", "released": f"the earlier release {name!r}"}.get(
+            role, f"the {role} table"
+        )
 
     def has(self, name: str) -> bool:
         found = self.fields.get(column_key(name))

@@ -29,6 +29,7 @@ def open_tables(spark: SparkSession, settings: Settings, warn: Callable[[str], N
     sources += [Named(given, TableId("synthetic", name)) for name, given in settings.synthetic.items()]
     optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
+    sources += [Named(given, table) for table, given in settings.releases.items()]
     return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings), warn))
 
 

@@ -85,7 +85,7 @@ def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None])
     read, profile = scan_profile(tables, keys, settings, warn=lambda _: None)
     columns = profile.columns + profile.identifiers
 
-    def filtered(pair: tuple[Table, Table]) -> Table:
+    def filtered(pair: tuple[Table, Table]) -> Table | None:
         table, profiled = pair
         if absent := [column.name for column in columns if not table.has(column.key)]:
             warn(f"`where` was not applied to {table}, which lacks {listed(absent)}. All its rows are evaluated.")
@@ -93,11 +93,14 @@ def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None])
         frame = _filtered(profiled, read.real, columns, condition)
         with as_input_error(f"`where` failed on {table}", "Use try_cast and try_divide where a value may not suit."):
             rows = frame.count()
+        if not rows and table in tables.released:
+            warn(f"`where` leaves no rows of {table}, so it is left out.")
+            return None
         if not rows:
             raise InputError(f"`where` leaves no rows of {table}. Check the condition; text in it is case-sensitive.")
         return replace(table, frame=frame, input=replace(table.input, rows=rows))
 
-    return tables.replaced(concurrently(filtered, zip(tables.with_population, read.with_population, strict=True)))
+    return tables.replaced(filter(None, concurrently(filtered, zip(tables.opened, read.opened, strict=True))))
 
 
 def _filtered(table: Table, real: Table, columns: list[Column], condition: str) -> DataFrame:

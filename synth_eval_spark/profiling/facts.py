@@ -13,6 +13,7 @@ from synth_eval_spark.values.text_profile import TextProfile
 IDENTIFIER_SHARE = 0.99
 _MOST_ROWS_FOR_A_PERSON = 100  # On average.
 _PLACEHOLDER_SHARE = 0.5  # Of the rows.
+_LEAST_NOTES = 0.1  # Of the rows. The rest may hold stock remarks.
 
 
 @dataclass
@@ -85,6 +86,22 @@ class Facts:
         return False
 
     @property
+    def has_sentences(self) -> bool:
+        """Whether most values differ and have several words, once a few stock remarks are set aside."""
+        if self.texts is None or self.numbers is not None:
+            return False
+        stock = int(self.commonest.rows[:MOST_PLACEHOLDERS].sum()) if self.commonest else 0
+        return self.texts.sentences >= max(LEAST_VALUES, (self.present - stock) / 2, _LEAST_NOTES * self.present)
+
+    @property
+    def has_notes(self) -> bool:
+        """Whether any of it is free text. Long labels from a list differ in that many of them recur."""
+        if self.texts is None or self.kind == "numeric":
+            return False
+        seldom_recur = self.texts.lone_sentences >= max(LEAST_VALUES, NEARLY_UNIQUE * self.texts.sentences)
+        return self.kind == "text" or (self.given != "categorical" and (seldom_recur or self.has_sentences))
+
+    @property
     def has_few_rows_for_a_value(self) -> bool:
         """Whether values repeat as little as people's numbers do. `distinct` is None only if there are thousands."""
         return self.distinct is None or self.distinct >= max(LEAST_VALUES, self.filled / _MOST_ROWS_FOR_A_PERSON)
@@ -111,7 +128,7 @@ class Facts:
     @property
     def is_unsettled_key(self) -> bool:
         repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
-        if not (self.may_identify and repeats) or self.is_unique:
+        if not (self.may_identify and repeats) or self.is_unique or self.has_sentences:
             return False
         is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
         are_serial = self.is_serial or self.is_serial_number
@@ -129,6 +146,8 @@ class Facts:
     def kind(self) -> Kind:
         if self.given:
             return self.given
+        if self.may_identify and self.has_sentences:
+            return "text"
         if self.may_identify and (self.is_unique or self.is_serial or self.is_unsettled_key):
             return "identifier"
         if self.numbers is None or not self.numbers.rows:

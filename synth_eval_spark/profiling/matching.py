@@ -12,6 +12,10 @@ from synth_eval_spark.values.columns import Profile, Unmatched
 from synth_eval_spark.values.parsing import column_key
 
 NESTED = "an array, map, struct or binary"
+_ONLY_SEARCHED = {
+    "identifier": "an identifier, checked only for overlap",
+    "text": "free text, checked only for copying",
+}
 
 
 def require_column(table: Table, name: str, option: str) -> None:
@@ -28,7 +32,7 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
         holders = (
             [tables.real]
             if option == "kinds"
-            else tables.with_population
+            else [table for table in tables.opened if table not in tables.released]
             if option == "quasi_identifiers"
             else tables.all
         )
@@ -68,14 +72,14 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
             "Declare those that are not in `kinds`."
         )
     evaluated, ignored = {column.key for column in shared}, set(map(column_key, settings.ignore))
-    identifiers = {column.key for column in profile.identifiers}
+    identifiers = {column.key: column.kind for column in profile.identifiers}
     left_out: dict[str, str] = {}
     unchecked: dict[Table, list[str]] = {table: [] for table in tables.candidates}
     for key, field in tables.real.fields.items():
         if key in ignored:
             left_out[field.name] = "listed in `ignore`"
         elif field.type is None or key in identifiers:
-            left_out[field.name] = NESTED if field.type is None else "an identifier, checked only for overlap"
+            left_out[field.name] = NESTED if field.type is None else _ONLY_SEARCHED[identifiers[key]]
         elif key not in evaluated:
             lacking = (
                 f"{'nested in' if key in table.fields else 'not in'} {table}"
@@ -86,11 +90,24 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
             for table in (table for table in unchecked if key in table.fields):
                 unchecked[table].append(field.name)
     _warn(tables, {name: why for name, why in left_out.items() if column_key(name) not in ignored}, ignored, warn)
+    for table in tables.released:
+        _check_release(table, list(dict.fromkeys(column.name for column in (*shared, *profile.texts))), warn)
     unmatched = {
-        table.id: Unmatched(names, *_own_and_lacking(table, tables.real, ignored, identifiers))
+        table.id: Unmatched(names, *_own_and_lacking(table, tables.real, ignored, set(identifiers)))
         for table, names in unchecked.items()
     }
     return Matching(replace(profile, columns=shared), left_out, unmatched)
+
+
+def _check_release(table: Table, names: list[str], warn: Callable[[str], None]) -> None:
+    lacking = [name for name in names if not table.has(name)]
+    if len(lacking) == len(names):
+        raise InputError(
+            f"None of the evaluated columns is in {table}, {table.input.source}. Give its columns the real table's "
+            "names, or take it out of `released`."
+        )
+    if lacking:
+        warn(f"Only some columns are compared for {table}, which lacks {listed(lacking)}.")
 
 
 def _own_and_lacking(

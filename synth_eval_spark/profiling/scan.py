@@ -23,7 +23,7 @@ from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.ranges import scan_ranges
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, scan_texts, settle_timestamps
 from synth_eval_spark.threads import concurrently, in_background
-from synth_eval_spark.values.canonical import EXACT_WHOLE, Notation
+from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
 from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
@@ -38,36 +38,36 @@ def scan_profile(
     tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
 ) -> tuple[Tables, Profile]:
     """Returns the tables again, now knowing how to read those of the columns that they have."""
-    finding_ranges = in_background(lambda: concurrently(partial(scan_ranges, keys=keys), tables.with_population))
-    text_profiles = scan_texts(tables.with_population, keys, settings.missing)
-    ranges = dict(zip((table.id for table in tables.with_population), finding_ranges(), strict=True))
+    finding_ranges = in_background(lambda: concurrently(partial(scan_ranges, keys=keys), tables.opened))
+    text_profiles = scan_texts(tables.opened, keys, settings.missing)
+    ranges = dict(zip((table.id for table in tables.opened), finding_ranges(), strict=True))
     tables = settle_timestamps(tables, keys, text_profiles, warn)
     facts = _first_facts(tables.real, keys, text_profiles[REAL], settings)
-    _find_dotted_codes(tables.with_population, text_profiles, facts, warn)
+    _find_dotted_codes(tables.opened, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
     offered = {key for key in keys if not tables.candidates or any(table.has(key) for table in tables.candidates)}
     tables = tables.replaced(
         _with_conventions(table, text_profiles[table.id], ranges[table.id], facts, offered, settings)
-        for table in tables.with_population
+        for table in tables.opened
     )
     _scan_numbers(_only_quantities(tables.real, [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(tables.real, facts)
     numerics = [each for each in facts if each.kind == "numeric"]
-    tables = tables.replaced(_only_quantities(table, numerics) for table in tables.with_population)
+    tables = tables.replaced(_only_quantities(table, numerics) for table in tables.opened)
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)
     min_rows = _min_rows(real, facts, settings.min_cell)
-    columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind == "identifier"]
+    columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind in NOT_COMPARED]
     unreadable = {
         (table.id, each.name): unreadable_rows(table, each.key, text_profiles[table.id].get(each.key), each.holds)
-        for table in tables.with_population
+        for table in tables.opened
         for each in columns
         if each.kind == "numeric" and table.has(each.key)
     }
-    warn_of_misreads(tables.with_population, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
-    evaluated = [column for column in columns if column.kind != "identifier"]
-    identifiers = [column for column in columns if column.kind == "identifier"]
+    warn_of_misreads(tables.opened, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
+    evaluated = [column for column in columns if column.kind not in NOT_COMPARED]
+    identifiers = [column for column in columns if column.kind in NOT_COMPARED]
     return tables, Profile(evaluated, identifiers, unreadable, min_rows)
 
 
@@ -189,7 +189,10 @@ def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
     doubtful = {
         each.key: each
         for each in facts
-        if each.may_identify and each.kind != "identifier" and each.has_few_rows_for_a_value and not each.seldom_repeats
+        if each.may_identify
+        and each.kind not in NOT_COMPARED
+        and each.has_few_rows_for_a_value
+        and not each.seldom_repeats
     }
     for key in scan_constancy(real, list(doubtful), known):
         doubtful[key].fixes_the_person = True
@@ -245,6 +248,14 @@ def _column(real: Table, facts: Facts, min_cell: int) -> Column:
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
     cells = CategoryCells(top.keys)
     real_rows = cells.rows(top.rows, facts.present, real.rows - facts.present)
-    is_secret = facts.kind == "identifier" or facts.may_name_people
+    is_secret = facts.kind in NOT_COMPARED or facts.may_name_people
     labels = tuple(f"(value {rank + 1})" for rank in range(len(top.labels))) if is_secret else top.labels
-    return common(cells, real_rows, labels, unnamed=is_secret, unsettled_key=facts.is_unsettled_key)
+    return common(
+        cells,
+        real_rows,
+        labels,
+        unnamed=is_secret,
+        unsettled_key=facts.is_unsettled_key,
+        identifies=facts.kind == "identifier" or (facts.kind == "text" and facts.is_unique),
+        words_per_row=1 + facts.texts.word_count / real.rows if facts.texts and facts.has_notes else 0,
+    )

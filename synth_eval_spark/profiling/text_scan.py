@@ -44,7 +44,7 @@ def settle_timestamps(
     """A date cast to TIMESTAMP is midnight in the session's zone. Read in UTC it would no longer equal that date."""
     zoned = {
         table: [key for key in keys if table.has(key) and table.fields[key].type == "timestamp"]
-        for table in tables.with_population
+        for table in tables.opened
     }
     if not any(zoned.values()):
         return tables

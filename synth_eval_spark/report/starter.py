@@ -38,7 +38,8 @@ sensitive: []
 # Text that means "missing" in any column. Empty cells and NaN already do.
 {markers}missing: {missing}
 
-# Each column's kind as inferred from {rows:,} rows: numeric (compared by size), categorical (by value) or identifier.
+# Each column's kind as inferred from {rows:,} rows: numeric (compared by size), categorical (by value), identifier,
+# or text (searched for copied phrases).
 kinds:
 {kinds}
 
@@ -83,8 +84,12 @@ def _remarks(column: Column, markers: list[str]) -> Iterator[str]:
         yield f"{', '.join(map(_yaml, markers))} may mean missing"
     if column.unsettled_key:
         yield "its values repeat, but look like people's numbers; if it is an ordinary code, make it categorical"
+    elif column.kind == "categorical" and column.words_per_row:
+        yield "some values look like free text; make it text, or remove this line, to have them searched for copying"
     elif column.kind == "categorical" and column.unnamed:
         yield "it has few rows for each value; if these are people's names or numbers, make it an identifier"
+    elif column.kind == "text":
+        yield "it is taken for free text and left out; if its values are labels from a list, make it categorical"
     elif column.kind == "identifier":
         yield (
             "nearly every value is different, so it is taken for an identifier and left out; if it is a "

@@ -21,7 +21,8 @@ MISSING = -0x5A3C_96E1_7B24_D80F
 _FRACTION = 0x6C8E_9CF5_7093_2BD5
 EXACT_WHOLE = 2.0**53
 
-Kind = Literal["identifier", "categorical", "numeric"]
+Kind = Literal["identifier", "text", "categorical", "numeric"]
+NOT_COMPARED = {"identifier": "an identifier", "text": "free text"}  # These kinds are only searched for.
 
 ValueType = Literal["text", "number", "date", "time", "boolean"]
 

@@ -33,6 +33,8 @@ class Column:
     unnamed: bool = False  # Its labels are "(value 1)" and so on, since a value could name a person.
     kind_given: bool = False  # By the user, in `kinds`.
     unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
+    identifies: bool = False  # A whole value is one person's: it is an identifier, or free text that never repeats.
+    words_per_row: float = 0  # Above 0 if it is to be searched for phrases.
 
     @property
     def key(self) -> str:
@@ -57,9 +59,13 @@ class Profile:
     """The real table's columns, and what reading the other tables showed."""
 
     columns: list[Column]  # Those that are evaluated, in the real table's order.
-    identifiers: list[Column]
+    identifiers: list[Column]  # And free text. These are searched for, and not compared.
     unreadable: dict[tuple[TableId, str], int]  # Rows that count as missing, by table and column name.
     min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
+
+    @property
+    def texts(self) -> list[Column]:
+        return [column for column in self.identifiers + self.columns if column.words_per_row]
 
     def named(self, names: tuple[str, ...]) -> list[Column]:
         by_key = {column.key: column for column in self.columns}

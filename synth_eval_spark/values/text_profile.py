@@ -12,7 +12,7 @@ from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import Conventions, Notation
 from synth_eval_spark.values.decoding import Spellings, joined
-from synth_eval_spark.values.text import Clue, code_clues, matches, read_text
+from synth_eval_spark.values.text import WORDS_IN_A_PHRASE, Clue, code_clues, count_words, matches, read_text
 
 MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
 _MOST_SPELLINGS = 4096
@@ -30,6 +30,9 @@ class TextProfile:
     words: dict[str, int] = field(repr=False)
     shortest_digits: int
     longest_padded: int
+    sentences: int  # Spellings of several words.
+    lone_sentences: int  # Those that one row alone has.
+    word_count: int  # In all the rows.
     spellings: Spellings | None  # None if there are too many to carry.
 
     def __add__(self, other: "TextProfile") -> "TextProfile":
@@ -40,6 +43,9 @@ class TextProfile:
             _first_words(Counter(self.words) + Counter(other.words)),
             min(self.shortest_digits, other.shortest_digits),
             max(self.longest_padded, other.longest_padded),
+            self.sentences + other.sentences,
+            self.lone_sentences + other.lone_sentences,
+            self.word_count + other.word_count,
             _together(self.spellings, other.spellings),
         )
 
@@ -57,6 +63,7 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     first = words.sort_by("word").slice(0, MOST_WORDS + 1).to_pylist()
     length = pc.binary_length(values.text).to_numpy()
     digits = matches(values.text, "^[0-9]+$") & (values.notation != Notation.MISSING)
+    word_counts = count_words(values.text) * is_word
     return TextProfile(
         rows=np.bincount(values.notation, spellings.rows, len(Notation)).astype(np.int64),
         distinct=np.bincount(values.notation, minlength=len(Notation)),
@@ -64,6 +71,9 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
         words={word["word"][:_LONGEST_WORD]: word["rows_sum"] for word in first},
         shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
         longest_padded=int(length[values.notation == Notation.PADDED].max(initial=0)),
+        sentences=int((word_counts >= WORDS_IN_A_PHRASE).sum()),
+        lone_sentences=int(((word_counts >= WORDS_IN_A_PHRASE) & (spellings.rows == 1)).sum()),
+        word_count=int(word_counts @ spellings.rows),
         spellings=_if_few(spellings),
     )
 

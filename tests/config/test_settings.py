@@ -21,7 +21,7 @@ from tests.support.processes import ROOT
         ({"readers": {"rael": {}}}, "Did you mean 'real'"),
         ({"readers": {"real": {"encoding": "klingon"}}}, "readers.real.encoding"),
         ({"readers": {"real": {"date_format": "dd/mm/yyyy"}}}, "readers.real.date_format"),
-        ({"kinds": {"zip": "text"}}, "kinds.zip"),
+        ({"kinds": {"zip": "string"}}, "kinds.zip"),
         ({"queries": 0}, "or all"),
         ({"synthetic": ["a.csv", "b.csv"]}, "need names"),
         ({"synthetic": {str(n): "a.csv" for n in range(25)}}, "at most 24"),

@@ -11,6 +11,7 @@ from synth_eval_spark.display.figures import figure
 from synth_eval_spark.display.templates import render
 from synth_eval_spark.model.record import Cell, Record
 from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.values.canonical import NOT_COMPARED
 
 _ROWS_PER_CHART = 50
 _NAMED_IN_A_HEAT_MAP = 24
@@ -139,7 +140,7 @@ def _distribution(column: str, cells: list[dict[str, Cell]], names: list[str]) -
 
 
 def section(record: Record, scores: dict[str, Scores]) -> Markup:
-    columns = [name for name, kind in record.columns.items() if kind != "identifier"]
+    columns = [name for name, kind in record.columns.items() if kind not in NOT_COMPARED]
     drawn, bars = distributions(record, worst_first(scores))
     tests = [zip(own.every("hellinger_p_value"), own.every("dpc_p_value"), strict=True) for own in scores.values()]
     return render(

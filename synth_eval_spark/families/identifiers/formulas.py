@@ -39,8 +39,9 @@ class Sighting:
 def sought(profile: Profile) -> list[Column]:
     """The identifiers, and columns that are nearly as personal, such as a name or a household's phone number."""
     # An unsettled key may be an ordinary code, which every honest candidate shares.
-    settled = [column for column in profile.identifiers if not column.unsettled_key]
-    return settled + list(filter(_is_personal, profile.columns))
+    settled = [column for column in profile.identifiers if column.identifies and not column.unsettled_key]
+    notes = [column for column in profile.identifiers if not column.identifies]
+    return settled + list(filter(_is_personal, notes + profile.columns))
 
 
 def _is_personal(column: Column) -> bool:
@@ -61,7 +62,7 @@ def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool
     `size_ratio` is synthetic rows over real rows.
     """
     # Where real's own people share values, a candidate's will too, and more so the larger it is.
-    sharing = 0 if column.kind == "identifier" else 4 * max(1 - _distinct_share(column), 0) * max(size_ratio, 1)
+    sharing = 0 if column.identifies else 4 * max(1 - _distinct_share(column), 0) * max(size_ratio, 1)
     sightings = list(map(_without_placeholders, sightings))
     if not use_holdout:
         sightings = [replace(each, holdout=Tally(0, 0)) for each in sightings]
@@ -69,7 +70,7 @@ def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool
         _score(column, each, _MOST_BY_CHANCE + sharing)
         for each in sightings
         if each.real.among
-        and (column.kind == "identifier" or each.holdout.among)
+        and (column.identifies or each.holdout.among)
         and (_is_sparse(each) or not each.digits_only)  # Fresh ids often count from where real's do, after a prefix.
     ]
     return sorted(scores, key=_severity)[-1:]
@@ -111,7 +112,7 @@ def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool, most: f
     if counts_up and 2 * sighting.small > among:  # Any table that numbers its rows has these.
         return by_holdout
     by_holdout = min(by_holdout, most * among)
-    if column.kind != "identifier" or not _is_sparse(sighting):
+    if not column.identifies or not _is_sparse(sighting):
         return by_holdout
     # Doubled, since decoys are only roughly as likely as real values. The holdout's bound counts only if some of its
     # values were found, which shows chance matches that decoys miss, as with check digits.

@@ -27,8 +27,8 @@ def output_file(given: str | os.PathLike[str], what: str) -> Path:
     return path
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never half of one."""
+def write_whole(path: Path, content: bytes, private: bool = False) -> None:
+    """A reader sees the old file or the new one, never half of one. Only its owner can read a `private` one."""
     try:
         if stream := _own_stream(path):  # As with /dev/stdout sent to a log, which must be added to.
             with open(stream, "wb", closefd=False) as output:
@@ -36,7 +36,7 @@ def write_whole(path: Path, content: bytes) -> None:
         elif path.exists() and not path.is_file():
             path.write_bytes(content)  # A pipe or a device, which must stay one.
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            _replace(Path(os.path.realpath(path)), content, private)
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror}. Choose another place.") from None
 
@@ -49,12 +49,12 @@ def _own_stream(path: Path) -> int | None:
     return None
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, content: bytes, private: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    old = path.stat() if path.exists() else None
+    old = path.stat() if path.exists() and not private else None
     try:
-        partial.touch(0o600 if old else 0o666)
+        partial.touch(0o600 if old or private else 0o666)
         partial.write_bytes(content)
         if old:
             _give_access(partial, old)

@@ -5,7 +5,7 @@ from synth_eval_spark.families.identifiers.formulas import Sighting, Tally, iden
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 
-COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]))
+COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]), identifies=True)
 # Decoys, values with a digit, and values as short as row numbers.
 SPARSE, SEQUENCE, FROM_A_MILLION, NAMES = (36_000, 4000, 0), (10, 4000, 4000), (10, 4000, 0), (0, 0, 0)
 
