@@ -22,9 +22,13 @@ def p_value(value: float | None) -> str:
     return "under 0.0001" if value is not None and value < 0.0001 else figure(value)
 
 
-def with_interval(score: Score | Check) -> str:
-    interval = "" if score.low is None else f" ({figure(score.low)} to {figure(score.high)})"
-    return figure(score.value) + interval
+def count(value: float | None) -> str:
+    return NOT_MEASURED if value is None else f"{value:,.0f}"
+
+
+def with_interval(score: Score | Check, is_count: bool = False) -> str:
+    written = count if is_count else figure
+    return written(score.value) + ("" if score.low is None else f" ({written(score.low)} to {written(score.high)})")
 
 
 def paper_row(scores: Scores, field: str = "value") -> list[str]:

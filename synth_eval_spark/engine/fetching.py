@@ -24,6 +24,19 @@ def rows_with(table: Table, keys: Sequence[str], digests: Ints) -> DataFrame:
     return run_kernel(frame, partial(_keep, decoder, [field.slot for field in fields], digests), schema)
 
 
+def collect_arrow(frame: DataFrame) -> pa.Table:
+    """For a frame of bounded size. Spark 3.5 has no `toArrow`, and pandas would make floats of integers with gaps."""
+    parts = [pa.ipc.open_stream(row.part).read_all() for row in run_kernel(frame, _as_bytes, "part binary").collect()]
+    return pa.concat_tables(parts) if parts else pa.table({name: [] for name in frame.columns})
+
+
+def _as_bytes(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), batch.schema) as stream:
+            stream.write_batch(batch)
+        yield pa.RecordBatch.from_arrays([pa.array([sink.getvalue().to_pybytes()], pa.binary())], ["part"])
+
+
 def _keep(
     decoder: Decoder, slots: list[str], wanted: Ints, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:

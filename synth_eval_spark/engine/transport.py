@@ -147,11 +147,18 @@ def summarise(
     scans: Mapping[Name, tuple[Table, SummaryKernel]], keys: Sequence[str], finish: Finish[Any, Any] | None = None
 ) -> dict[Name, Summary]:
     """Run each kernel over its table, all in one job. A batch's columns are those of `keys`, in that order."""
+    return summarise_each({name: (table, keys, kernel) for name, (table, kernel) in scans.items()}, finish)
+
+
+def summarise_each(
+    scans: Mapping[Name, tuple[Table, Sequence[str], SummaryKernel]], finish: Finish[Any, Any] | None = None
+) -> dict[Name, Summary]:
+    """The same, where each table has keys of its own."""
     frames = [
         transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
-        for table, kernel in scans.values()
+        for table, keys, kernel in scans.values()
     ]
     summaries = merged(frames, finish)
-    for (table, _), summary in zip(scans.values(), summaries, strict=True):
+    for (table, _, _), summary in zip(scans.values(), summaries, strict=True):
         table.expect_rows(summary.get(ROWS) or 0)
     return dict(zip(scans, summaries, strict=True))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
 
 from markupsafe import Markup
 
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.model.metric import Metric
@@ -84,10 +85,21 @@ class Review:
     # Signs of a leak that is within the limits, by topic. Only the first family's sign on a topic is shown.
     signs: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)  # Said whatever the verdict.
+    reach: list[str] = field(default_factory=list)  # Said with a pass: how small a leak would have been seen.
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
     findings: list[str] = field(default_factory=list)  # What drives a risk.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
+    ranking: dict[str, list[float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Rows of a candidate for `matches`, the most suspect first."""
+
+    keys: tuple[str, ...]  # The columns that the digests are of.
+    digests: Ints
+    agreeing: list[tuple[str, ...]]  # For each row, the columns in which it is like a real person.
 
 
 class Family(ABC, Generic[Found]):
@@ -102,6 +114,7 @@ class Family(ABC, Generic[Found]):
     question: ClassVar[Literal["privacy", "fidelity"]]  # The part of the report that it belongs in.
     metrics: ClassVar[tuple[Metric, ...]]
     optional: ClassVar[bool] = True  # If not, it runs whatever `only` says.
+    options: ClassVar[tuple[str, ...]] = ()  # Those that mean nothing without it.
     needs_pairs: ClassVar[bool] = False  # In `Common.counts`.
     needs_whole_rows: ClassVar[bool] = False  # The candidates', in `Common.whole_rows`.
     scans_last: ClassVar[bool] = False  # It is slow, so it waits for the scans that could still refuse the run.
@@ -126,6 +139,9 @@ class Family(ABC, Generic[Found]):
 
     def review(self, found: Found, case: Case) -> Review:
         return Review()
+
+    def suspects(self, found: Found, table: TableId, has_failed: bool) -> Iterable[Suspects]:
+        return ()
 
     def plan(self, run: Prepared) -> list[str]:
         """For a dry run: the size of any search."""

@@ -26,6 +26,7 @@ class Backup:
 
     of: str  # The required check. The backup shares its limit, and is dropped with it.
     least_limit: float | None = None
+    own_limit: float | None = None  # For one that is in other units, and shares no limit.
     # If even the holdout is over the limit, the limit is raised. This names the holdout's metric, if it is another.
     holdout_metric: str | None = None
     grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
@@ -70,6 +71,7 @@ class Metric:
     title: str  # For people who do not know it.
     _: KW_ONLY
     higher_is_safer: bool = False  # A limit on it is then a floor.
+    is_count: bool = False  # It is a number of people, not a share.
     with_holdout: DefaultCheck | None = None
     without_holdout: DefaultCheck | None = None
     risk: Risk | None = None

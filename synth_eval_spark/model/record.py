@@ -75,6 +75,8 @@ class Candidate:
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     # Distances from synthetic rows to the closest row of real and of the holdout, at percentiles 1 to 99.
     distances: dict[str, list[float]] = field(default_factory=dict)
+    # Down the ranking of people by how like a synthetic row they are: "depth", the real people "found", and "chance".
+    ranking: dict[str, list[float]] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)

@@ -53,7 +53,8 @@ def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
     failed = {check.metric for check in record.checks if check.candidate == name and check.outcome == "fail"}
     use_holdout = record.run.holdout == "used"
     # Where only a backup found the leak, the blinded check's "none beyond chance" would be false comfort.
-    blinded = {backup.of for metric, backup in backups(use_holdout).items() if metric in failed} - failed
+    shares = {metric: backup for metric, backup in backups(use_holdout).items() if not METRICS[metric].is_count}
+    blinded = {backup.of for metric, backup in shares.items() if metric in failed} - failed
     for metric in default_limits(use_holdout):
         if (risk := METRICS[metric].risk) and risk.people:
             found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.rows("real"))
@@ -95,7 +96,10 @@ def not_tested(record: Record) -> Iterator[str]:
         yield f"Rows that do not meet: {options['where']}."
     if "proximity" in options["only"] and options["queries"] != "all" and options["queries"] < record.rows("real"):
         yield f"The attacks targeted a random {options['queries']:,} people, not all."
-    yield "Linking with other releases, and people who have several rows."
+    if any(table.role == "released" for table in record.run.inputs):
+        yield "People who have several rows."
+    else:
+        yield "Linking with other releases, and people who have several rows."
 
 
 def whose_usable_limits(record: Record) -> str:

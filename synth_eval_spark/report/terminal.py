@@ -92,7 +92,7 @@ def _figures(record: Record) -> Iterator[RenderableType]:
     if record.run.holdout != "none":
         paper.append(["(holdout)", *figures.paper_row(next(iter(scores.values())), "baseline")])
     checks = [
-        [each.candidate, each.metric, figures.with_interval(each), f"{each.limit:g}", each.outcome]
+        [each.candidate, each.metric, wording.with_interval(each), f"{each.limit:g}", each.outcome]
         for each in record.checks
     ]
     yield grid("Identity risk and fidelity (lower is better)", ["Candidate", *figures.PAPER_COLUMNS], paper)

@@ -1,8 +1,10 @@
 """Answers in the words that the terminal and the report share."""
 
+from synth_eval_spark.display import figures
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.reasons import Figures, MetricName, Sentence
-from synth_eval_spark.model.record import Candidate, Input
+from synth_eval_spark.model.record import Candidate, Check, Input
+from synth_eval_spark.model.scores import Score
 
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."
 SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
@@ -34,3 +36,7 @@ def brief(candidate: Candidate, most: int) -> list[str]:
     if candidate.verdict == "pass" and candidate.usable is False:
         lines[0] += " But it is too unlike the real table."
     return lines
+
+
+def with_interval(score: Score | Check) -> str:
+    return figures.with_interval(score, score.metric in METRICS and METRICS[score.metric].is_count)

@@ -61,7 +61,9 @@ def _backup_limits(chosen: dict[str, Limit], settings: Settings, use_holdout: bo
     for metric, backup in backups(use_holdout).items():
         if backup.of in chosen and FAMILY_OF[metric].is_among(settings.only):
             shared = chosen[backup.of]
-            if backup.least_limit is not None and backup.least_limit >= shared.value:
+            if backup.own_limit is not None:
+                shared = Limit(metric, backup.own_limit, DEFAULT)
+            elif backup.least_limit is not None and backup.least_limit >= shared.value:
                 shared = Limit(metric, backup.least_limit, DEFAULT)
             yield replace(shared, metric=metric, required=False)
 

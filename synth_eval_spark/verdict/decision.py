@@ -50,7 +50,7 @@ def decide(
             remarks.append(f"{lack}; `require_holdout: false` waived it, although a leak can then hide.")
     doubts += _unearned(tested, None if failures else sizes)
     verdict: Verdict = "fail" if failures else "inconclusive" if doubts else "pass"
-    main, *others = reasons = failures + doubts or [_passed(tested, unmatchable)]
+    main, *others = reasons = failures + doubts or [_passed(tested, unmatchable, reviews)]
     # What was seen goes straight after the main reason, since a summary may have no room for the rest.
     lines: list[Sentence | str] = [main.why, *remarks, *(reason.why for reason in others)]
     return Candidate(
@@ -87,11 +87,12 @@ def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
         yield from filter(None, (imprecision(check, sizes) for check in required))
 
 
-def _passed(tested: list[Tested], unmatchable: float) -> Reason:
+def _passed(tested: list[Tested], unmatchable: float, reviews: list[Review]) -> Reason:
     highs = [each.check.high or 0 for each in tested if each.limit.required and is_about_people(each.check)]
     most = max(highs) + unmatchable if highs else 0
     unseen = f" A leak of up to {percent(most)} of people can't be ruled out." if most > 0 else ""
-    return Reason(f"No check found a risk above its limit.{unseen}", _SIGN_OFF)
+    reach = "".join(f" {line}" for review in reviews for line in review.reach)
+    return Reason(f"No check found a risk above its limit.{reach}{unseen}", _SIGN_OFF)
 
 
 def _dropped(settings: Settings, use_holdout: bool) -> list[Sentence]:

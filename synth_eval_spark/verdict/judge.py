@@ -42,6 +42,7 @@ class Judge:
                 candidate.findings += review.findings
                 candidate.fixes += review.fixes
                 candidate.distances |= review.distances
+                candidate.ranking |= review.ranking
             candidate.findings += groups.findings(own, settings.by, applied)
             if candidate.verdict == "pass" and candidate.usable:
                 standings[table.name] = Standing.of(own, reviews, applied, sizes.real, settings)

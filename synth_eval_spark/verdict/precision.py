@@ -38,6 +38,8 @@ def _is_of_the_candidate(metric: str) -> bool:
 def imprecision(check: Check, sizes: Sizes) -> Reason | None:
     if check.outcome != "pass" or check.value is None or check.low is None or check.high is None:
         return None
+    if METRICS[check.metric].is_count:  # What is allowed below is a share.
+        return None
     allowed = max(_OF_PEOPLE if is_about_people(check) else _OTHERWISE, 2 * check.limit)
     below = check.value - check.low
     if check.high <= allowed and below <= allowed:

@@ -30,8 +30,8 @@ def result(spark, tables):
     return evaluate(*tables, by="region", rules=rules, **options)
 
 
-def test_a_leak_in_one_small_region_is_named_although_the_nation_passes(result):
-    assert result.verdicts == {"synthetic": "pass"}
+def test_a_leak_in_one_small_region_is_named_although_every_national_share_passes(result):
+    assert list(result.checks.query("outcome != 'pass'")["metric"]) == ["exposed_people"]
     findings = result._record.candidates["synthetic"].findings
     assert [line for line in findings if "copied beyond the limit" in line] == [
         "By region, people are copied beyond the limit in 'isles' (44.0%)."

@@ -2,24 +2,45 @@
 
 from collections.abc import Callable, Iterator
 
+from markupsafe import Markup
+
+from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.display.figures import about
-from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring, Suspects
 from synth_eval_spark.families.copies import formulas, signs
+from synth_eval_spark.families.copies.exposure import reporting
+from synth_eval_spark.families.copies.exposure.findings import Exposure
 from synth_eval_spark.model.metric import Backup, InGroups, Metric, Required, Risk
 from synth_eval_spark.model.record import Record
-from synth_eval_spark.model.roles import HOLDOUT, TableId
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.generalise import EVERYONE
 
 _CHECK = Required(0.01, carries_backups=True)
+_EXPOSURE = Backup("copy_risk", own_limit=0.0)
 
 
-class Copies(Family[None]):
+Exposures = dict[TableId, Exposure]  # By candidate. It is empty for a real table that is too small.
+
+
+def _looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
+    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released)
+
+
+def _is_scored(run: Scoring) -> bool:
+    """Asking for `matches` runs the scan on any table, but must not change the verdict."""
+    return _looks_for_a_few(run.common.rows[REAL], run.common.profile, run.settings)
+
+
+class Copies(Family[Exposures]):
     name = "copies"
-    subject = "exact copies"
+    subject = "exact copies and the few people who stand out"
     question = "privacy"
+    options = ("released", "matches")
     needs_whole_rows = True
+    scans_last = True
     metrics = (
         Metric("exact_match_rate", "Exact match rate"),
         Metric(
@@ -48,12 +69,27 @@ class Copies(Family[None]):
             ),
             charted=True,
         ),
+        Metric(
+            reporting.EXPOSED,
+            "People picked out",
+            is_count=True,
+            with_holdout=_EXPOSURE,
+            without_holdout=_EXPOSURE,
+            explain=reporting.explain,
+            listed=False,
+        ),
+        Metric(reporting.SMALLEST, "Smallest leak seen", is_count=True, listed=False),
     )
 
-    def scan(self, run: Prepared, common: Callable[[], Common]) -> None:
-        """The common counts have all that it needs."""
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Exposures:
+        """Exact copies need no scan of their own, since the common counts have them."""
+        from synth_eval_spark.families.copies.exposure.scan import scan_exposure
 
-    def score(self, found: None, table: TableId, run: Scoring) -> Iterator[Score]:
+        if not (run.settings.matches or _looks_for_a_few(run.tables.real.rows, run.profile, run.settings)):
+            return {}
+        return scan_exposure(run, common(), run.settings.limits.get(reporting.EXPOSED) or 0)
+
+    def score(self, found: Exposures, table: TableId, run: Scoring) -> Iterator[Score]:
         classes, use_holdout = run.common.whole_rows, run.common.use_holdout
         yield formulas.exact_match_rate(classes[table, EVERYONE])
         yield formulas.unique_copy_risk(classes[table, EVERYONE])
@@ -62,9 +98,20 @@ class Copies(Family[None]):
             yield from run.by_subgroup(
                 "copy_risk", lambda group: formulas.copy_risk(classes[table, group], use_holdout)
             )
+            yield from reporting.scores(found[table]) if _is_scored(run) else reporting.unmeasured()
 
-    def review(self, found: None, case: Case) -> Review:
-        return signs.review(case.scores, case.run.common.use_holdout)
+    def review(self, found: Exposures, case: Case) -> Review:
+        said = reporting.review(found[case.table], case) if _is_scored(case.run) else Review()
+        signs.add_to(said, case.scores, case.run.common.use_holdout)
+        return said
+
+    def suspects(self, found: Exposures, table: TableId, has_failed: bool) -> Iterator[Suspects]:
+        return reporting.suspects(found[table], table, has_failed)
+
+    def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
+        from synth_eval_spark.families.copies.exposure.charts import section
+
+        return section(record, scores)
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterator[str]:
         matches, rows = scores.one("exact_match_rate"), record.rows("synthetic", name)
@@ -76,3 +123,4 @@ class Copies(Family[None]):
             yield f"{found} a real person; unrelated real people would give about {about(matches.baseline * rows)}."
         else:
             yield f"{found} a real person; without a holdout, what chance would give is only estimated."
+        yield from reporting.in_people(scores)

@@ -7,9 +7,9 @@ from synth_eval_spark.model.scores import Scores
 _FAR_FEWER = -0.1  # A risk that is surely below this is a leak in itself: the gaps show who was in the table.
 
 
-def review(scores: Scores, use_holdout: bool) -> Review:
-    said, unlikely = Review(), _unlikely_matches(scores)
-    said.copying = unlikely
+def add_to(said: Review, scores: Scores, use_holdout: bool) -> None:
+    unlikely = _unlikely_matches(scores)
+    said.copying = max(said.copying, unlikely)
     if unlikely or scores.surely("copy_risk", "unique_copy_risk"):
         matches = scores.one("exact_match_rate")
         count = round((matches.value or 0) * (matches.rows or 0))
@@ -27,7 +27,6 @@ def review(scores: Scores, use_holdout: bool) -> Review:
             said.doubts.append(Reason(why, step))
         else:
             said.remarks.append(why)
-    return said
 
 
 def _unlikely_matches(scores: Scores) -> float:

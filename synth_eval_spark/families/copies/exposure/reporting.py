@@ -1,0 +1,138 @@
+"""Exposure as scores, sentences and suspect rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from synth_eval_spark.display.figures import about
+from synth_eval_spark.families.base import Case, Review, Suspects
+from synth_eval_spark.families.copies.exposure.findings import Exposure, Finding, strongest
+from synth_eval_spark.families.copies.exposure.linkage import Hits
+from synth_eval_spark.model.reasons import RETRAIN, Figures, Reason, sentence
+from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.scores import Score, Scores
+
+EXPOSED, SMALLEST = "exposed_people", "smallest_leak_seen"
+FEWEST_PEOPLE = 300
+_TOO_FEW = f"With under {FEWEST_PEOPLE} real people, a few are a large share, which the other checks measure."
+_TOO_DENSE = "This table is too dense for a few copied people to stand out from chance."
+_BLIND = "Without a holdout, and with so many people so alike, a few copied people would not stand out from chance."
+_NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people are, which shows less."
+_ALREADY = "The earlier releases do so by themselves."
+_TOGETHER = "That is together with the earlier releases; it would not fail by itself."
+_FOR_ANY_FAILURE = 100  # Rows in `matches`.
+_POINTS = 60
+
+
+def unmeasured() -> Iterator[Score]:
+    return (Score(metric=metric, note=_TOO_FEW) for metric in (EXPOSED, SMALLEST))
+
+
+def scores(exposure: Exposure) -> Iterator[Score]:
+    """The first is of the whole table. Each column of free text has its own too."""
+    blind = _why_blind(exposure)
+    could_see = not blind or any(each.people or each.linkage.text for each in exposure.findings)
+    yield _count(exposure, exposure.findings) if could_see else Score(metric=EXPOSED, baseline=0.0, note=blind)
+    for column in dict.fromkeys(each.linkage.text for each in exposure.findings if each.linkage.text):
+        yield replace(
+            _count(exposure, [each for each in exposure.findings if each.linkage.text == column]), column=column
+        )
+    note = blind or (None if exposure.pool.holdout else _NO_HOLDOUT)
+    yield Score(metric=SMALLEST, value=exposure.smallest_seen and float(exposure.smallest_seen), note=note)
+
+
+def _why_blind(exposure: Exposure) -> str | None:
+    return None if exposure.smallest_seen else _TOO_DENSE if exposure.pool.holdout else _BLIND
+
+
+def _count(exposure: Exposure, findings: list[Finding]) -> Score:
+    best = strongest(findings)
+    pool, notes = best.linkage.pool, []
+    if best.people and best.linkage.text:
+        notes.append(f"Phrases of their own from {best.linkage.text!r} give them away.")
+    if best.is_alarm and not strongest(exposure.alone).is_alarm:
+        notes.append(_ALREADY if any(each.is_alarm for each in exposure.earlier) else _TOGETHER)
+    if not pool.holdout:
+        notes.append(_NO_HOLDOUT)
+    return Score(
+        metric=EXPOSED,
+        value=float(best.people),
+        low=float(best.low),
+        high=float(best.high),
+        baseline=0.0,
+        rows=pool.people,
+        note=" ".join(notes) or None,
+    )
+
+
+def explain(check: Check, score: Score) -> Reason | None:
+    if check.value is None or check.low is None:
+        return None
+    note = (score.note or "").replace(_NO_HOLDOUT, "").strip()
+    figures = Figures(check.metric, f"at least {check.low:,.0f}", check.limit)
+    why = sentence(f"An attacker could pick out {_people(score)} with confidence", figures, f". {note}".rstrip())
+    if _ALREADY in note:
+        return Reason(why, "Tell whoever approved the earlier releases. No new file can undo what they gave away.")
+    if "Phrases" in note:
+        return Reason(why, "Leave the free text out of the release, or write it without the real text as a source.")
+    return Reason(why, f"{RETRAIN} To find the cause, set `matches` to list the rows.")
+
+
+def _people(score: Score) -> str:
+    is_capped = score.high == score.rows
+    return f"{'at least' if is_capped else 'about'} {about(score.value or 0)} real people"
+
+
+def review(exposure: Exposure, case: Case) -> Review:
+    said, best = Review(), strongest(exposure.findings)
+    said.ranking = _curves(best)
+    if best.people:
+        rows = "one of its rows" if best.tables == (case.table,) else "a row of it or of an earlier release"
+        rarely = "" if best.is_alarm else ", which chance would seldom give"
+        said.signs["exposure"] = f"About {about(best.people)} real people stand out as very like {rows}{rarely}."
+        said.copying = strongest(exposure.alone).people / case.run.common.rows[REAL]
+    if exposure.smallest_seen and EXPOSED in case.checks:
+        said.reach.append(f"Had {exposure.smallest_seen:,} people been copied exactly, it would have failed.")
+    elif case.has_backups and (blind := _why_blind(exposure)):
+        said.reach.append(blind)
+    return said
+
+
+def _curves(finding: Finding) -> dict[str, list[float]]:
+    race = finding.race
+    deepest = min(max(2 * (finding.depth or 0), 200), len(race.found))
+    depths = np.unique(np.linspace(0, deepest - 1, _POINTS).astype(np.int64)) if deepest else np.arange(0)
+    curves = {"depth": depths + 1, "found": race.found[depths], "chance": race.by_chance[depths]}
+    return {name: np.round(values.astype(np.float64), 1).tolist() for name, values in curves.items() if deepest}
+
+
+def in_people(scores: Scores) -> Iterator[str]:
+    score = scores.one(EXPOSED)
+    if score.value is None:
+        yield from ["People picked out with confidence: not measured."] if score.note else ()
+    elif score.low:
+        yield f"People picked out with confidence: {_people(score).removesuffix(' real people')}."
+    elif score.value:
+        yield f"People picked out with confidence: about {about(score.value)}, which chance could just explain."
+    else:
+        yield "People picked out with confidence: none beyond chance."
+
+
+def suspects(exposure: Exposure, table: TableId, has_failed: bool) -> Iterator[Suspects]:
+    """The rows that stand out. If none does but the candidate has failed, those that come nearest."""
+    findings = [each for each in exposure.findings if each.depth is not None and table in each.tables]
+    findings = [each for each in findings if table in each.linkage.hits]
+    for finding in sorted(findings, key=lambda each: -each.low):
+        hits = finding.linkage.hits[table]
+        yield _rows(hits, int((hits.pairs.bits >= finding.least_bits).sum()))
+    if has_failed and not findings:
+        yield _rows(exposure.alone[0].linkage.hits[table], _FOR_ANY_FAILURE)
+
+
+def _rows(hits: Hits, count: int) -> Suspects:
+    chosen = np.argsort(-hits.pairs.bits, kind="stable")[:count]
+    agreeing = [tuple(compress(hits.compared, agree)) for agree in hits.agree.T[chosen].tolist()]
+    return Suspects(hits.keys, hits.pairs.row[chosen], agreeing)
