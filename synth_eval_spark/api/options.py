@@ -4,11 +4,16 @@ from typing import Any
 
 from synth_eval_spark.config.base import require_known
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.families.registry import METRICS, OPTIONAL
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.families.registry import FAMILIES, METRICS, OPTIONAL
 
 
 def parse_settings(options: dict[str, Any]) -> Settings:
     settings = Settings.parse(options if options.get("only") is not None else options | {"only": OPTIONAL})
     require_known(settings.only, OPTIONAL, "family")
     require_known(settings.limits, METRICS, "metric in `limits`:")
+    for family in FAMILIES:
+        for option in family.options:
+            if getattr(settings, option) and not family.is_among(settings.only):
+                raise InputError(f"`{option}` needs the family {family.name}, which `only` leaves out. Add it there.")
     return settings

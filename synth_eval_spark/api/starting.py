@@ -12,6 +12,7 @@ from synth_eval_spark.inputs.paths.local_files import output_file
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
 from synth_eval_spark.store.delta_schemas import delta_places
+from synth_eval_spark.store.matches_file import MATCHES, check_matches_name
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -31,7 +32,7 @@ def start(
         missing = "real" if settings.real is None else "synthetic"
         raise InputError(f"No {missing} table was named. Set `{missing}`, or give --{missing} TABLE.")
     named = [(role, getattr(settings, role)) for role in ("real", "holdout", "population")]
-    named += settings.synthetic.items()
+    named += [*settings.synthetic.items(), *((table.name, given) for table, given in settings.releases.items())]
     locations = [(name, Location.parse(source)) for name, source in named if isinstance(source, str | os.PathLike)]
     frames = [(name, source) for name, source in named if is_spark_frame(source)]
     inputs = [*(Place(f"table {name!r}", location) for name, location in locations), *also_read]
@@ -45,7 +46,9 @@ def start(
 
 def output_places(settings: Settings) -> list[Place]:
     """Refuses those that can't be written."""
-    files = (("the JSON file", settings.json_file), ("the HTML file", settings.html))
+    files = (("the JSON file", settings.json_file), ("the HTML file", settings.html), (MATCHES, settings.matches))
+    if settings.matches:
+        check_matches_name(settings.matches)
     places = [Place(what, Location.of_path(output_file(file, what))) for what, file in files if file]
     if settings.delta:
         store = Location.parse(settings.delta)

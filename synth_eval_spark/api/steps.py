@@ -8,6 +8,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from synth_eval_spark.api.matches import suspect_rows
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.cair.assessments import ratings
@@ -26,6 +27,7 @@ from synth_eval_spark.model.record import Cell, HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.secrecy.withholding import withheld
+from synth_eval_spark.store.matches_file import write_matches
 from synth_eval_spark.threads import concurrently, in_background
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
 from synth_eval_spark.verdict.checks import limits
@@ -62,6 +64,9 @@ def run(spark: SparkSession, settings: Settings) -> Result:
         scores=shown,
         distributions=[cell for table in tables.candidates for cell in _distributions(table, common)],
     )
+    if settings.matches:
+        with without_values():
+            write_matches(settings.matches, suspect_rows(prepared, scanned, candidates))
     return Result(record, spark, settings.verbose)
 
 
@@ -75,7 +80,7 @@ def dry_run(spark: SparkSession, settings: Settings) -> Plan:
         if limit.required or FAMILY_OF[limit.metric] in families
     ]
     searches = [line for family in families for line in family.plan(prepared)]
-    return Plan([table.input for table in prepared.tables.with_population], _kinds(prepared), checks, searches)
+    return Plan([table.input for table in prepared.tables.opened], _kinds(prepared), checks, searches)
 
 
 def _families(prepared: Prepared) -> list[Family[Any]]:
@@ -100,7 +105,7 @@ def _scan(prepared: Prepared) -> tuple[Common, list[Scanned[Any]]]:
 
 
 def _hidden(tables: Tables, candidate: Table) -> list[Reason]:
-    used = [table for table in tables.with_population if table is candidate or table not in tables.candidates]
+    used = [table for table in tables.opened if table is candidate or table not in tables.candidates]
     return [hidden_from_the_run(str(table), table.caveats.hiding) for table in used if table.caveats.hiding]
 
 
@@ -126,6 +131,6 @@ def _describe_run(tables: Tables, settings: Settings, started: datetime, holdout
         seed=settings.seed,
         package_version=VERSION,
         holdout=holdout,
-        inputs=[table.input for table in tables.with_population],
+        inputs=[table.input for table in tables.opened],
         configuration=settings.recorded(),
     )

@@ -34,6 +34,7 @@ def run(
     synthetic: Annotated[list[str] | None, flag("[NAME=]TABLE", "A candidate. Repeatable.")] = None,
     holdout: Annotated[Text, flag("TABLE", "Real rows that the generator never saw.")] = None,
     population: Annotated[Text, flag("TABLE", "The population that real was drawn from.")] = None,
+    released: Annotated[list[str] | None, flag("TABLE", "An earlier release of these people. Repeatable.")] = None,
     quasi_identifiers: Annotated[Text, flag("A,B", "Columns that an attacker could know.")] = None,
     sensitive: Annotated[Text, flag("A,B", "Columns that an attacker wants to learn.")] = None,
     ignore: Annotated[Text, flag("A,B", "Columns to leave out.")] = None,
@@ -52,6 +53,9 @@ def run(
     delta: Annotated[Text, flag("SCHEMA_OR_FOLDER", "Append the results to Delta tables.")] = None,
     json: Annotated[Text, flag("FILE", "Write the results as JSON.")] = None,
     html: Annotated[Text, flag("FILE", "Write the committee's report.")] = None,
+    matches: Annotated[
+        Text, flag("FILE", "Write the suspect rows, which may be real people's: .csv or .parquet.")
+    ] = None,
     verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate synthetic tables. Exits 0 if all pass, 3 if one fails, 4 if one is inconclusive, 2 for bad input."""
@@ -63,6 +67,8 @@ def run(
     )
     if synthetic and any(synthetic):
         options["synthetic"] = flags.candidates(list(synthetic))
+    if released and any(released):
+        options["released"] = list(filter(None, released))
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = parse_settings(options)
@@ -82,7 +88,7 @@ def demo(
     ),
     verbose: VerboseFlag = False,
 ) -> None:
-    """Evaluate three candidates of a simulated patient cohort: one faithful, one shuffled, one leaky."""
+    """Evaluate four candidates of a simulated cohort: faithful, shuffled, leaky, and one that copies outliers."""
     output = local_path(output, "the demo")
     require_writable(output, "the demo", is_folder=True)
     spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
@@ -124,4 +130,6 @@ def _finish(result: Result, settings: Settings) -> Result:
         show(terminal.summary(result._record, settings.verbose))
     if outputs := [output for output in (settings.delta, settings.json_file, settings.html) if output]:
         say(f"Wrote {', '.join(outputs)}")
+    if settings.matches:
+        say(f"Wrote the suspect rows to {settings.matches}. Guard it as you do the real table.")
     return result
