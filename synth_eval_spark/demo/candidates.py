@@ -3,11 +3,13 @@
 from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
-from synth_eval_spark.demo.cohort import SCHEMA, cohort_batches
+from synth_eval_spark.demo.cohort import SCHEMA, cohort_batches, most_unusual
 from synth_eval_spark.engine.transport import run_kernel
 
 _ROWS_PER_PARTITION = 1_000_000
+_UNUSUAL = 50
 
 
 def demo_tables(spark: SparkSession, rows: int, seed: int) -> dict[str, DataFrame]:
@@ -16,10 +18,17 @@ def demo_tables(spark: SparkSession, rows: int, seed: int) -> dict[str, DataFram
         return run_kernel(numbers, partial(cohort_batches, seed, apart), SCHEMA)
 
     copied = rows // 5
+    numbers = most_unusual(_UNUSUAL, min(rows, _ROWS_PER_PARTITION), seed).tolist()
+    unusual = run_kernel(
+        spark.range(1).select(F.explode(F.lit(numbers).cast("array<long>"))),
+        partial(cohort_batches, seed, False),
+        SCHEMA,
+    )
     return {
         "real": people(0, rows),
         "holdout": people(rows, max(rows // 2, 1)),
         "faithful": people(2 * rows, rows),
         "shuffled": people(3 * rows, rows, apart=True),
         "leaky": people(0, copied).union(people(4 * rows, rows - copied)),
+        "outliers": unusual.union(people(5 * rows, rows - _UNUSUAL)),
     }

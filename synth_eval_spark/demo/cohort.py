@@ -62,6 +62,15 @@ def patients(people: Ints, seed: int) -> dict[str, Array]:
     }
 
 
+def most_unusual(count: int, among: int, seed: int) -> Ints:
+    """The numbers of the patients whose values are the rarest."""
+    surprise = np.zeros(among)
+    for values in patients(np.arange(among), seed).values():
+        _, value, people = np.unique(values, return_inverse=True, return_counts=True)
+        surprise -= np.log(people[value])
+    return np.argsort(-surprise, kind="stable")[:count]
+
+
 def cohort_batches(seed: int, apart: bool, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Patients for person numbers. With `apart`, each column comes from a different person."""
     for batch in batches:

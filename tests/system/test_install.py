@@ -34,7 +34,7 @@ def test_a_wheel_and_a_git_url_each_run_the_demo(tmp_path):
     code, _, errors = synth_eval("demo")
     assert code == 0, errors
     result = read_json(tmp_path / "demo-output/run.json")
-    assert result.verdicts == {"faithful": "pass", "shuffled": "pass", "leaky": "fail"}
+    assert result.verdicts == {"faithful": "pass", "shuffled": "pass", "leaky": "fail", "outliers": "fail"}
     assert (result.usable["shuffled"], result.preferred) == (False, "faithful")
     assert score(result, "idr", "leaky").value < 0.09
     assert DeltaTable(tmp_path / "demo-output/delta/scores").to_pyarrow_table().num_rows == len(result.scores)
