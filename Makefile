@@ -4,20 +4,23 @@ FLOOR_PYTHON ?= python3.11
 BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
 
-.PHONY: demo test test-adult test-floor test-connect test-system lint trial bench bench-scale study
+.PHONY: demo test test-slow test-adult test-floor test-connect test-system lint trial bench bench-scale study
 
 demo: .venv/ready
 	$(BIN)/synth-eval demo
 
 test: .venv/ready
-	$(BIN)/pytest -m "not system and not adult"
+	$(BIN)/pytest -m "not slow and not system and not adult"
+
+test-slow: .venv/ready
+	$(BIN)/pytest -m slow
 
 # Skips unless SYNTH_EVAL_ADULT names the folder of the Adult files.
 test-adult: .venv/ready
 	$(BIN)/pytest -m adult
 
 test-floor: .envs/floor/ready
-	.envs/floor/bin/pytest -m "not system and not adult"
+	.envs/floor/bin/pytest -m "not slow and not system and not adult"
 
 test-connect: .venv/ready
 	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m connect
@@ -45,6 +48,7 @@ bench: .venv/ready .envs/peers/ready
 	$(BENCH)/neighbours.py
 
 bench-scale: .venv/ready
+	$(BENCH)/few.py
 	$(BENCH)/scale.py 5M
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique 5M-values 300-columns

@@ -6,6 +6,8 @@ import pytest
 from synth_eval_spark import evaluate
 from tests.support.tables import KNOWN, people, score
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def result(spark):

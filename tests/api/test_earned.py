@@ -10,6 +10,8 @@ from synth_eval_spark import evaluate
 from synth_eval_spark.families.registry import FAMILY_OF
 from tests.support.tables import KNOWN, people, score
 
+pytestmark = pytest.mark.slow
+
 ROWS = 2400
 MEASURES = ["age", "income", "weight", "admitted"]
 

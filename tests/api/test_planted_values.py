@@ -15,6 +15,8 @@ from deltalake import DeltaTable
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
+pytestmark = pytest.mark.slow
+
 ROWS = 400
 
 

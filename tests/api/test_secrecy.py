@@ -9,6 +9,8 @@ from synth_eval_spark import SynthEvalError, evaluate
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
+pytestmark = pytest.mark.slow
+
 PLANTED = re.compile(r"kuru|987,?654,?3|9\.8765|13\.37(?!\d)", re.IGNORECASE)
 
 

@@ -16,6 +16,8 @@ from synth_eval_spark.demo.candidates import demo_tables
 from tests.support.processes import ROOT
 from tests.support.tables import people
 
+pytestmark = pytest.mark.slow
+
 TABLES = "demo-output/tables"
 KNOWN = "gender,death"
 

@@ -17,6 +17,8 @@ from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.store.past_runs import read_history
 from tests.support.results import FIXTURE
 
+pytestmark = pytest.mark.slow
+
 STORE = FIXTURE.parent / "delta"
 
 
