@@ -1,6 +1,7 @@
 """How often the verdict is right, on candidates whose truth is known. `make trial` runs this.
 
-It prints the tables of docs/verdict.md, and exits 1 if a gross leak passes or under 95% of honest candidates do.
+It prints the tables of docs/verdict.md, and exits 1 if a gross leak passes, or if under 95% of honest candidates
+do or over 1% fail.
 """
 
 import argparse
@@ -10,11 +11,13 @@ import sys
 import numpy as np
 import pandas as pd
 from trial_candidates import GROSS, HONEST, SLIGHT, SMALL, Maker, honest, in_a_weak_run, leaks
+from trial_few import by_claim, by_size, few_in_one_table
 from trial_tables import KNOWN, SHAPES
 
 from synth_eval_spark import evaluate
 
-LEAST_HONEST_PASSES = 0.95
+LEAST_HONEST_PASSES, MOST_HONEST_FAILURES = 0.95, 0.01
+SEEDS_FOR_A_FEW = 2
 VERDICTS = ["pass", "inconclusive", "fail"]
 SIZES = {4_000: 3, 16_000: 1}  # Real's rows, and the seeds for each. The holdout is a fifth of all people.
 
@@ -79,9 +82,13 @@ def main():
         for shape in SHAPES
     )
     print("", by_shape(found), by_candidate(found), sep="\n")
+    seeds = range(options.first_seed, options.first_seed + (1 if options.quick else SEEDS_FOR_A_FEW))
+    few = pd.concat(few_in_one_table(shape, seed) for seed in seeds for shape in SHAPES)
+    print(markdown(*by_size(few)), markdown(*by_claim(few)), sep="\n")
+    failed = (found["verdict"] == "fail").groupby(found["truth"]).mean()
     passed = (found["verdict"] == "pass").groupby(found["truth"]).mean()
     print(f"Passed: {passed[GROSS]:.1%} of gross leaks, and {passed[HONEST]:.1%} of honest candidates.")
-    return int(passed[GROSS] > 0 or passed[HONEST] < LEAST_HONEST_PASSES)
+    return int(passed[GROSS] > 0 or passed[HONEST] < LEAST_HONEST_PASSES or failed[HONEST] > MOST_HONEST_FAILURES)
 
 
 if __name__ == "__main__":
