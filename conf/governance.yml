@@ -26,6 +26,8 @@ kinds: {age: numeric}                 # Overrides what is inferred.
 ignore: []
 bins: 20                              # Cells of a numeric column.
 
+# released: [last_year.parquet]       # Earlier releases, which an attacker holds too.
+
 # What to measure.
 # only: [identity, copies, proximity] # Without it, every family runs.
 queries: 20000                        # Rows of each table to find neighbours for, or all.
