@@ -6,6 +6,8 @@ from synth_eval_spark import InputError, evaluate
 from tests.support import reference
 from tests.support.tables import KNOWN, people, same, score, values
 
+pytestmark = pytest.mark.slow
+
 
 def with_islands(rows, seed):
     """One region of about 1.5% of the people, and four of under ten people each."""

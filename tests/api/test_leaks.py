@@ -8,6 +8,8 @@ from synth_eval_spark import ReleaseError, evaluate
 from tests.support import reference
 from tests.support.tables import KNOWN, people, score
 
+pytestmark = pytest.mark.slow
+
 ROWS = 4000
 REAL = people(ROWS, 0).assign(id=np.arange(ROWS))
 

@@ -26,6 +26,7 @@ def wholes(rows, seed):
     return table.astype("Int64").mask((rng.random(table.shape) < 0.05) & (table.index.to_numpy() > 1)[:, None])
 
 
+@pytest.mark.slow
 def test_packing_small_whole_numbers_changes_no_score(spark, monkeypatch, tmp_path):
     paths = [tmp_path / "real.parquet", tmp_path / "synthetic.parquet"]
     for seed, path in enumerate(paths):

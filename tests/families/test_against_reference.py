@@ -62,6 +62,7 @@ def test_a_long_tail_is_exact(spark):
         assert score(result, place[0], column="name").value == same(expected)
 
 
+@pytest.mark.slow
 def test_order_and_partitioning_change_no_score_even_when_queries_are_sampled(spark, tmp_path):
     for name, seed in (("real", 0), ("synthetic", 1)):
         table = people(500, seed).astype({"admitted": str})

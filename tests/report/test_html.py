@@ -3,6 +3,8 @@
 import re
 import sys
 
+import pytest
+
 from synth_eval_spark import read_json
 from synth_eval_spark.report.terminal import as_text, summary
 from tests.support.processes import finish, start
@@ -33,6 +35,7 @@ def test_the_first_page_is_enough_to_decide_and_needs_no_spark(tmp_path):
         assert expected in page
 
 
+@pytest.mark.slow
 def test_two_hundred_hostile_columns_stay_text_in_under_five_megabytes(tmp_path):
     result = widened(200)
     result.write_html(tmp_path / "report.html")

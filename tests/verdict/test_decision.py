@@ -41,7 +41,7 @@ def decided(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None,
     common = Common(Profile([], [], {}), {}, None, {}, {}, {}, holdout)
     checks = {each.check.metric: each.check for each in tested}
     case = Case(TableId("synthetic", ""), scores, scores_with(of_holdout), checks, True, Scoring(common, settings))
-    reviews = [Copies().review(None, case), Proximity().review(Neighbours({}, {}, {}), case)]
+    reviews = [Copies().review({}, case), Proximity().review(Neighbours({}, {}, {}), case)]
     candidate = decision.decide(tested, scores, reviews, sizes, holdout, settings)
     assert candidate.next_steps
     return replace(

@@ -101,7 +101,7 @@ class Copies(Family[Exposures]):
             yield from reporting.scores(found[table]) if _is_scored(run) else reporting.unmeasured()
 
     def review(self, found: Exposures, case: Case) -> Review:
-        said = reporting.review(found[case.table], case) if _is_scored(case.run) else Review()
+        said = reporting.review(found[case.table], case) if found and _is_scored(case.run) else Review()
         signs.add_to(said, case.scores, case.run.common.use_holdout)
         return said
 

@@ -172,6 +172,7 @@ def test_a_closed_pipe_changes_no_exit_code():
     assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+@pytest.mark.slow
 def test_standard_output_that_goes_to_a_log_is_added_to():
     Path("log.txt").write_text("Earlier lines\n")
     with Path("log.txt").open("a") as log:
