@@ -95,9 +95,8 @@ class Plan:
         """The digests of its rows that are in a shortlist."""
         lists = [(source, each.pairs) for key in (ALIKE, EQUAL) for source, each in listed.under(key).items()]
         if table in (REAL, HOLDOUT):
-            parts = [pairs["person"] for _, pairs in lists] + [
-                pairs["row"] for source, pairs in lists if source == TWINS
-            ]
+            parts = [pairs["person"] for _, pairs in lists]
+            parts += [pairs["row"] for source, pairs in lists if source == TWINS]
         else:
             parts = [pairs["row"] for source, pairs in lists if source == sources(self.rows)[table]]
         return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))

@@ -23,6 +23,11 @@ _BLIND = "Without a holdout, and with so many people so alike, a few copied peop
 _NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people are, which shows less."
 _ALREADY = "The earlier releases do so by themselves."
 _TOGETHER = "That is together with the earlier releases; it would not fail by itself."
+_PHRASES = "Phrases of their own from"
+_REWRITE = (
+    "Leave the free text out of the release, or write it without the real text as a source. If the column only holds "
+    "labels from a public list, make it categorical in `kinds`."
+)
 _FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
 
@@ -52,7 +57,7 @@ def _count(exposure: Exposure, findings: list[Finding]) -> Score:
     best = strongest(findings)
     pool, notes = best.linkage.pool, []
     if best.people and best.linkage.text:
-        notes.append(f"Phrases of their own from {best.linkage.text!r} give them away.")
+        notes.append(f"{_PHRASES} {best.linkage.text!r} give them away.")
     if best.is_alarm and not strongest(exposure.alone).is_alarm:
         notes.append(_ALREADY if any(each.is_alarm for each in exposure.earlier) else _TOGETHER)
     if not pool.holdout:
@@ -76,8 +81,8 @@ def explain(check: Check, score: Score) -> Reason | None:
     why = sentence(f"An attacker could pick out {_people(score)} with confidence", figures, f". {note}".rstrip())
     if _ALREADY in note:
         return Reason(why, "Tell whoever approved the earlier releases. No new file can undo what they gave away.")
-    if "Phrases" in note:
-        return Reason(why, "Leave the free text out of the release, or write it without the real text as a source.")
+    if _PHRASES in note:
+        return Reason(why, _REWRITE)
     return Reason(why, f"{RETRAIN} To find the cause, set `matches` to list the rows.")
 
 
