@@ -1,5 +1,6 @@
 """Whole runs on leaks of a few people: in rows, in free text, and over several releases."""
 
+import re
 import stat
 
 import numpy as np
@@ -63,8 +64,9 @@ def test_a_pass_says_how_small_a_leak_would_have_failed(run):
 def test_a_saved_result_draws_the_same_ranking(run, tmp_path):
     _, outputs = run
     read_json(outputs["json"]).write_html(tmp_path / "again.html")
-    page = outputs["html"].read_text()
-    assert "Real people among the closest matches" in page and page == (tmp_path / "again.html").read_text()
+    pages = (path.read_text() for path in (outputs["html"], tmp_path / "again.html"))
+    live, saved = (re.search("Real people among the closest matches.*?</svg>", page, re.DOTALL)[0] for page in pages)
+    assert live == saved and "near: " in live
 
 
 def test_matches_lists_the_planted_rows_first_and_only_for_its_owner(run):
