@@ -16,6 +16,12 @@ def concurrently(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
         pool.shutdown(wait=False, cancel_futures=True)  # An error or Ctrl-C should not wait for the other jobs.
 
 
+def uninterrupted(work: Callable[[], Outcome]) -> Outcome:
+    """A signal takes effect only once the work has ended. Spark would otherwise carry on with it, unwatched."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
+
+
 def in_background(work: Callable[[], Outcome]) -> Callable[[], Outcome]:
     """Start the work now. The function that is returned waits for its outcome, and any thread may call it."""
     pool = ThreadPoolExecutor(1)

@@ -16,6 +16,7 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import SPARK_FORMATS, Location, require_writable
 from synth_eval_spark.inputs.paths.reach import reach_new_folder, reach_this_machine
 from synth_eval_spark.inputs.paths.sight import exists_to_spark
+from synth_eval_spark.threads import uninterrupted
 
 _BUCKETS = 2**30
 
@@ -110,11 +111,11 @@ def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
     if not location.is_path:
         writer.saveAsTable(location.sql)
     elif one_file is None:
-        writer.save(location.text)
+        uninterrupted(lambda: writer.save(location.text))
     else:
         one_file.parent.mkdir(parents=True, exist_ok=True)
         # Beside the target, and open to this user alone: the rows never pass through a shared temporary folder.
         with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=one_file.parent) as scratch:
             scheme = "file:" if location.text.startswith("file:") else ""
-            writer.save(f"{scheme}{scratch}/parts")
+            uninterrupted(lambda: writer.save(f"{scheme}{scratch}/parts"))
             shutil.move(max(Path(scratch, "parts").glob("part-*"), key=lambda part: part.stat().st_size), one_file)

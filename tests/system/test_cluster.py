@@ -92,7 +92,7 @@ def test_a_cluster_that_loses_an_executor_mid_scan_gives_the_scores_of_local_mod
     running = submit(url, sys.executable, *arguments, tmp_path / "cluster.json")
     # spark-submit passes on both of the driver's streams as its standard output.
     assert any("Scanning every row" in line for line in running.stdout)
-    (executor,) = psutil.Process(workers[0].pid).children()
+    (executor,) = (child for child in psutil.Process(workers[0].pid).children() if child.name() == "java")
     wait_for(
         lambda: any(task.status() == psutil.STATUS_RUNNING for task in executor.children(recursive=True)), "a task"
     )

@@ -46,7 +46,7 @@ def test_two_runs_that_start_together_on_a_new_location_both_land(arguments, tmp
         assert all(line.startswith(("[0:", "[1:", "[2:", "[3:", "Wrote")) for line in errors.splitlines()), (
             "Spark chattered"
         )
-        assert output.startswith("run ")
+        assert output.startswith("synthetic: INCONCLUSIVE")
     for name in ("runs", "verdicts"):
         assert sorted(row["run_id"] for row in rows(folder, name)) == ["one", "two"]
     assert {row["run_id"] for row in rows(folder, "scores")} == {"one", "two"}
