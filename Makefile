@@ -3,6 +3,8 @@ PYTHON ?= python3
 FLOOR_PYTHON ?= python3.11
 BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
+USUAL := not slow and not system and not adult
+FLOOR_TESTS ?= $(USUAL)
 
 .PHONY: demo test test-slow test-adult test-floor test-connect test-system lint trial bench bench-scale study
 
@@ -10,7 +12,7 @@ demo: .venv/ready
 	$(BIN)/synth-eval demo
 
 test: .venv/ready
-	$(BIN)/pytest -m "not slow and not system and not adult"
+	$(BIN)/pytest -m "$(USUAL)"
 
 test-slow: .venv/ready
 	$(BIN)/pytest -m slow
@@ -20,10 +22,10 @@ test-adult: .venv/ready
 	$(BIN)/pytest -m adult
 
 test-floor: .envs/floor/ready
-	.envs/floor/bin/pytest -m "not slow and not system and not adult"
+	.envs/floor/bin/pytest -m "$(FLOOR_TESTS)"
 
 test-connect: .venv/ready
-	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m connect
+	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m "connect and $(USUAL)"
 
 # Needs Chromium on PATH.
 test-system: .venv/ready

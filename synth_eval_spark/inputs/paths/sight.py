@@ -59,7 +59,9 @@ def sight(spark: SparkSession, location: Location, pattern: str = "") -> Sight:
 
 
 def _files(spark: SparkSession, path: str) -> DataFrame:
-    return file_reader(spark, recurse=True).format("binaryFile").load(path)
+    files = file_reader(spark, recurse=True).format("binaryFile").load(path)
+    files.schema  # noqa: B018 (Spark Connect looks for the path only when it is asked for this.)
+    return files
 
 
 def _here(file: Row) -> Path:
