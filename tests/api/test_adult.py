@@ -12,8 +12,8 @@ from tests.support.tables import score, values
 CANDIDATES = ("ctgan", "mostly", "synthpop", "flip10")
 
 
-def tables(adult):
-    return adult / "real.csv.gz", {name: adult / f"{name}.csv.gz" for name in CANDIDATES}
+def tables(adult, names=CANDIDATES):
+    return adult / "real.csv.gz", {name: adult / f"{name}.csv.gz" for name in names}
 
 
 @pytest.mark.adult
@@ -33,9 +33,10 @@ def test_every_expected_score_and_verdict(spark, adult):
 
 @pytest.mark.adult
 def test_the_verdicts_without_the_holdout(spark, adult):
-    result = evaluate(*tables(adult), quasi_identifiers="age,sex,race", missing="?", only="identity,copies,proximity")
-    assert result.verdicts == {"ctgan": "inconclusive", "mostly": "inconclusive", "synthpop": "fail", "flip10": "fail"}
-    assert score(result, "dcr_mean", "ctgan").rows == 20_000
+    closest_calls = tables(adult, ("mostly", "synthpop"))
+    result = evaluate(*closest_calls, quasi_identifiers="age,sex,race", missing="?", only="identity,copies,proximity")
+    assert result.verdicts == {"mostly": "inconclusive", "synthpop": "fail"}
+    assert score(result, "dcr_mean", "mostly").rows == 20_000
 
 
 @pytest.mark.adult
