@@ -1,13 +1,13 @@
 """Group records by their digests, across all tables at once."""
 
 from collections.abc import Iterable
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.buckets import Buckets, Reducer, reduce_buckets
-from synth_eval_spark.engine.transport import run_kernel
+from synth_eval_spark.engine.transport import run_kernel, stacked
 
 _BUCKETS_PER_TASK = 4
 _LEAST_TASKS = 8  # If there is that much work.
@@ -28,7 +28,5 @@ def group_and_join(
     full = Buckets.for_records(likely_records).count
     tasks = max(full // _BUCKETS_PER_TASK, min(full, _LEAST_TASKS))
     # With a number of partitions, Spark does not merge them.
-    shuffled = (
-        reduce(lambda a, b: a.union(b), frames).repartition(tasks, "bucket").sortWithinPartitions("bucket", "late")
-    )
+    shuffled = stacked(frames).repartition(tasks, "bucket").sortWithinPartitions("bucket", "late")
     return run_kernel(shuffled, partial(reduce_buckets, reducer, layout, late_layout), schema)

@@ -129,9 +129,13 @@ def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str,
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
 
+def stacked(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda a, b: a.union(b), frames)
+
+
 def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
     """One frame of them all, with a column that says which each row is from."""
-    return reduce(lambda a, b: a.union(b), (frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames)))
+    return stacked(frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames))
 
 
 def merged(frames: Sequence[DataFrame], finish: Finish[Any, Any] | None = None) -> list[Summary]:

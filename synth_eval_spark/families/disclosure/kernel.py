@@ -22,7 +22,6 @@ _WHOLES = ("digest", "digest2", "combination", "secret", "cell", "exact", "sourc
 _FRACTIONS = ("number", "reach", "rows")
 SECRET = np.dtype([*((name, "i8") for name in _WHOLES), *((name, "f8") for name in _FRACTIONS)])
 SECRET_SCHEMA = ", ".join([*(f"{name} long" for name in _WHOLES), *(f"{name} double" for name in _FRACTIONS)])
-UNSHARED = 0  # The digest of one class that stands for all those that only real has.
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def shared_classes(
     is_real = presence["table"] == 0
     real, others = (distinct(presence["digest"][side]) for side in (is_real, keep_real | ~is_real))
     shared = np.intersect1d(real, others, assume_unique=True)
-    unshared = np.zeros(secret_count, SECRET)
+    unshared = np.zeros(secret_count, SECRET)  # One class that stands for all those that only real has.
     unshared["secret"] = np.arange(secret_count)
     for records in late:
         kept = positions(records["digest"].copy(), shared, -1) >= 0

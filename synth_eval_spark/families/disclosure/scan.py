@@ -21,7 +21,6 @@ from synth_eval_spark.families.disclosure.kernel import (
     PRESENCE,
     SECRET,
     SECRET_SCHEMA,
-    UNSHARED,
     Secret,
     population,
     secrets,
@@ -139,7 +138,7 @@ def _with_lessons(rows: DataFrame, others: list[str], has_numbers: bool) -> Data
 
 
 def _sums(rows: DataFrame, others: list[str], secret_count: int) -> DataFrame:
-    sums = ["sum(real) as seen", f"count_if(coalesce(people, 0) < size and digest != {UNSHARED}) as uncovered"]
+    sums = ["sum(real) as seen", "count_if(coalesce(people, 0) < size) as uncovered"]
     for k in others:
         learns = f"if(taught_{k} >= {_SHARE_OF_SECRETS * secret_count:.6f}, real, 0)"
         sums += [

@@ -11,7 +11,7 @@ from synth_eval_spark.engine.fetching import collect_arrow
 from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, numbered, run_kernel, summarise_each, transform
+from synth_eval_spark.engine.transport import merged, run_kernel, stacked, summarise_each, transform
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.copies.exposure import kernel, linking
 from synth_eval_spark.families.copies.exposure.findings import Exposure
@@ -53,7 +53,7 @@ def _distinct_rows(common: Common) -> int:
 def _learn_rarity(pool: list[Table], columns: list[Column], distinct_rows: int, seed: int) -> Rarity:
     numeric, keys = [column.kind == "numeric" for column in columns], [column.key for column in columns]
     draw = partial(kernel.sample, numeric, rows_to_sample(len(columns)) / distinct_rows, seed)
-    drawn = numbered((transform(table, keys, draw, kernel.SAMPLE_SCHEMA) for table in pool), "side")
+    drawn = stacked(transform(table, keys, draw, kernel.SAMPLE_SCHEMA) for table in pool)
     distinct = drawn.groupBy("digest").agg(F.min("row").alias("row"), F.sum("repeats").alias("repeats"))
     return Rarity.learn(*kernel.unpacked(collect_arrow(distinct)), numeric)
 
