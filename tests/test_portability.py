@@ -22,7 +22,8 @@ def banned_in(source):
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_no_banned_call(path):
-    assert not banned_in(path.read_text())
+    # This one module asks to keep a frame, and carries on if it is refused.
+    assert banned_in(path.read_text()) == ({"persist", "unpersist"} if path.name == "keeping.py" else set())
 
 
 def test_the_ban_can_fail():

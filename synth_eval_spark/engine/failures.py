@@ -13,6 +13,7 @@ from synth_eval_spark.engine.session import WINUTILS, lacks_winutils
 from synth_eval_spark.engine.table import table_changed
 from synth_eval_spark.errors import InputError, SynthEvalError
 from synth_eval_spark.values.decoding import TABLE_CHANGED
+from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON, TOO_MANY_ROWS
 
 SPARK_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
 with suppress(ImportError):  # pyspark-client, which only speaks Spark Connect, comes without py4j.
@@ -54,6 +55,11 @@ def explained(error: BaseException) -> InputError | None:
         )
     if lacks_winutils(text):
         return InputError(WINUTILS)
+    if TOO_MANY_ROWS in text:
+        return InputError(
+            f"One person has over {MOST_ROWS_FOR_A_PERSON:,} rows, which is the limit. Check that `person` names the "
+            "right column, and list any placeholder key, such as 0 or unknown, in `missing`."
+        )
     if TABLE_CHANGED in text:
         return table_changed("a later scan met a value that an earlier one had not")
     if "delta" in text.lower() and re.search("DATA_SOURCE_NOT_FOUND|DELTA_CONFIGURE_SPARK_SESSION", text):

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from synth_eval_spark.model.summary import Finish, Key, Partial
-from synth_eval_spark.values.decoding import Batch, Decoder
+from synth_eval_spark.values.decoding import Batch, Decode
 
 # A kernel takes one partition's batches. It must pickle: a module's function, a `partial` of one, or a dataclass.
 ArrowKernel = Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
@@ -24,7 +24,7 @@ ROWS: Key[int] = Key("rows seen")
 _BYTES_PER_BATCH = 2**22
 
 
-def decoded(decoder: Decoder, kernel: RowKernel, batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+def decoded(decoder: Decode, kernel: RowKernel, batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
     return kernel(decoder(batches))
 
 

@@ -1,5 +1,6 @@
 """An opened input, as every scan sees it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame
@@ -10,7 +11,7 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
-from synth_eval_spark.values.decoding import SmallWholes, Spellings
+from synth_eval_spark.values.decoding import Decode, SmallWholes, Spellings
 from synth_eval_spark.values.parsing import column_key
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
@@ -86,10 +87,14 @@ class Table:
     separator: str | None = None
     na_in_numbers: bool = False
     caveats: Caveats = field(default_factory=Caveats)
+    link: str | None = None  # The linked table that it is one of. Its name and its columns' then start with that.
+    # For a table whose columns are computed in Python: given their keys, what makes them from the frame's batches.
+    derive: Callable[[Sequence[str]], Decode] | None = None
 
     @property
     def id(self) -> TableId:
-        return TableId(self.input.role, self.input.name)
+        """The same for a candidate's main table and its linked ones."""
+        return TableId(self.input.role, self.input.name.removeprefix(f"{self.link}." if self.link else ""))
 
     @property
     def rows(self) -> int:
@@ -97,9 +102,10 @@ class Table:
 
     def __str__(self) -> str:
         role, name = self.id
-        return {"synthetic": f"candidate {name!r}", "released": f"the earlier release {name!r}"}.get(
-            role, f"the {role} table"
-        )
+        titles = {"synthetic": f"candidate {name!r}", "released": f"the earlier release {name!r}"}
+        if self.link:
+            return f"the table {self.link!r} of {titles.get(role, 'real' if role == 'real' else 'the holdout')}"
+        return titles.get(role, f"the {role} table")
 
     def has(self, name: str) -> bool:
         found = self.fields.get(column_key(name))

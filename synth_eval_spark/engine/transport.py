@@ -125,7 +125,7 @@ def _code(column: Field) -> str:
 
 def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
     """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
-    frame, decoder = hand_over(table, keys, grouped)
+    frame, decoder = (table.frame, table.derive(keys)) if table.derive else hand_over(table, keys, grouped)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
 

@@ -35,6 +35,8 @@ class Column:
     unsettled_key: bool = False  # Its values repeat, but look like people's numbers, and the user has not said.
     identifies: bool = False  # A whole value is one person's: it is an identifier, or free text that never repeats.
     words_per_row: float = 0  # Above 0 if it is to be searched for phrases.
+    made_from: str | None = None  # In a table of people: the key of the given column that this one describes.
+    min_rows: int | None = None  # In place of the profile's, where the people in each cell were counted.
 
     @property
     def key(self) -> str:
@@ -62,6 +64,11 @@ class Profile:
     identifiers: list[Column]  # And free text. These are searched for, and not compared.
     unreadable: dict[tuple[TableId, str], int]  # Rows that count as missing, by table and column name.
     min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
+    clustering: float = 1.0  # How many rows are worth one independent row.
+    # In a table of people: a digest of each one's whole history, and the places of the columns that attacks also
+    # compare by themselves, by a few words for them.
+    whole_row: Column | None = None
+    views: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     @property
     def texts(self) -> list[Column]:

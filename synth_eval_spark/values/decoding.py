@@ -126,6 +126,9 @@ class Batch:
         return digest([self.columns[place].keys() for place in places], 1)
 
 
+Decode = Callable[[Iterable[pa.RecordBatch]], Iterator[Batch]]
+
+
 @dataclass(frozen=True)
 class Decoder:
     packings: tuple[Packing, ...]
