@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from synth_eval_spark.config.linked import qualified
+from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
@@ -31,8 +33,9 @@ def start(
     if settings.real is None or (needs_candidates and not settings.synthetic):
         missing = "real" if settings.real is None else "synthetic"
         raise InputError(f"No {missing} table was named. Set `{missing}`, or give --{missing} TABLE.")
-    named = [(role, getattr(settings, role)) for role in ("real", "holdout", "population")]
-    named += [*settings.synthetic.items(), *((table.name, given) for table, given in settings.releases.items())]
+    named = _sources(settings)
+    for link in settings.linked:
+        named += [(qualified(link, name), source) for name, source in _sources(of_table(settings, link))]
     locations = [(name, Location.parse(source)) for name, source in named if isinstance(source, str | os.PathLike)]
     frames = [(name, source) for name, source in named if is_spark_frame(source)]
     inputs = [*(Place(f"table {name!r}", location) for name, location in locations), *also_read]
@@ -42,6 +45,11 @@ def start(
     if outputs:
         _check_with_spark(spark, outputs, inputs, frames)
     return spark
+
+
+def _sources(settings: Settings) -> list[tuple[str, Any]]:
+    named = [(role, getattr(settings, role)) for role in ("real", "holdout", "population")]
+    return [*named, *settings.synthetic.items(), *((table.name, given) for table, given in settings.releases.items())]
 
 
 def output_places(settings: Settings) -> list[Place]:

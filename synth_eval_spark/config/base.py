@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from synth_eval_spark.errors import InputError, suggest
 
@@ -24,6 +24,7 @@ def _names(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Options(BaseModel):

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from synth_eval_spark.config.base import Names, Options, require_known
+from synth_eval_spark.config.base import Label, Names, Options, require_known
+from synth_eval_spark.config.linked import Candidates, Linked, Releases, qualified
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.roles import TableId, release
@@ -16,9 +17,9 @@ from synth_eval_spark.values.parsing import column_key
 MOST_COLUMNS = 600
 MOST_CANDIDATES = 24
 MOST_RELEASES = 36
+USABLE_MEANS = ("hellinger_mean", "dpc_mean")
 
 PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
-Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Generalise(Options):
@@ -61,18 +62,29 @@ def _shorthand(rule: Any) -> Any:
 class UsableLimits(Options):
     hellinger_mean: float = Field(0.1, ge=0)
     dpc_mean: float = Field(0.05, ge=0)
+    # For people with several rows. Each is of what a score has beyond chance.
+    length_hellinger: float = Field(0.1, ge=0)
+    gap_hellinger: float = Field(0.1, ge=0)
+    transition_distance: float = Field(0.2, ge=0)
+    variety_hellinger: float = Field(0.2, ge=0)
+    constancy_violations: float = Field(0.05, ge=0)
+    orphan_rate: float = Field(0.01, ge=0)
 
 
 class Settings(Options):
     # Tables: DataFrames, names or paths.
     real: Any = Field(None, exclude=True, repr=False)
-    synthetic: dict[Label, Any] = Field({}, exclude=True, repr=False)
+    synthetic: Candidates = Field({}, exclude=True, repr=False)
     holdout: Any = Field(None, exclude=True, repr=False)
     population: Any = Field(None, exclude=True, repr=False)
-    released: tuple[Any, ...] = Field((), exclude=True, repr=False)
+    released: Releases = Field((), exclude=True, repr=False)
     population_count: str | None = None
     readers: dict[str, ReaderOptions] = Field({})
     where: str | None = None
+    # People with several rows.
+    person: str | None = None
+    order: str | None = None
+    linked: dict[Label, Linked] = Field({})
     # Columns.
     quasi_identifiers: Names = ()
     sensitive: Names = ()
@@ -107,20 +119,6 @@ class Settings(Options):
     spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)
     delta_jars: Names = Field((), exclude=True)
 
-    @field_validator("synthetic", mode="before")
-    @classmethod
-    def _named_candidates(cls, given: Any) -> Any:
-        if isinstance(given, list | tuple):
-            raise ValueError("several candidates need names, as in {ctgan: TABLE, rtf: TABLE}")
-        return given if isinstance(given, dict) else {"synthetic": given}
-
-    @field_validator("released", mode="before")
-    @classmethod
-    def _listed_releases(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            raise ValueError("it should be a list of tables, as in [january.csv, february.csv]")
-        return tuple(given) if isinstance(given, list | tuple) else (given,)
-
     @field_validator("missing", mode="before")
     @classmethod
     def _markers(cls, given: Any) -> Any:
@@ -138,10 +136,9 @@ class Settings(Options):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        releases = [table.name for table in self.releases]
-        require_known(
-            self.readers, ["real", "holdout", "population", *self.synthetic, *releases], "table in `readers`:"
-        )
+        names = ["real", "holdout", *self.synthetic, *(table.name for table in self.releases)]
+        tables = [qualified(link, name) for link in (None, *self.linked) for name in names]
+        require_known(self.readers, [*tables, "population"], "table in `readers`:")
         if len(self.released) > MOST_RELEASES:
             raise InputError(f"A run takes at most {MOST_RELEASES} earlier releases. Put several in one table.")
         if len(self.synthetic) > MOST_CANDIDATES:
@@ -193,7 +190,9 @@ class Settings(Options):
 
     def recorded(self) -> dict[str, Any]:
         """The options that decide the result, as JSON."""
-        recorded = self.model_dump(mode="json")
+        recorded = self.model_dump(mode="json", exclude=None if self.person else {"person", "order", "linked"})
+        if not self.person:
+            recorded["usable_limits"] = {metric: recorded["usable_limits"][metric] for metric in USABLE_MEANS}
         for option in ("generalise", "readers"):
             recorded[option] = {
                 name: given.model_dump(mode="json", exclude_unset=True) for name, given in getattr(self, option).items()

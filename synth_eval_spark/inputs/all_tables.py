@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from synth_eval_spark.config.linked import qualified
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
@@ -24,22 +25,27 @@ class Named(NamedTuple):
     table: TableId
 
 
-def open_tables(spark: SparkSession, settings: Settings, warn: Callable[[str], None]) -> Tables:
+def open_tables(
+    spark: SparkSession, settings: Settings, warn: Callable[[str], None], link: str | None = None
+) -> Tables:
+    """For a linked table, `settings` are those of `config.people.of_table`."""
     sources = [Named(settings.real, REAL)]
     sources += [Named(given, TableId("synthetic", name)) for name, given in settings.synthetic.items()]
     optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
     sources += [Named(given, table) for table, given in settings.releases.items()]
-    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings), warn))
+    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings, link), warn))
 
 
-def _open_all(spark: SparkSession, sources: list[Named], settings: Settings) -> list[Table]:
+def _open_all(spark: SparkSession, sources: list[Named], settings: Settings, link: str | None) -> list[Table]:
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
-    named = {column_key(name) for names in (*settings.declared.values(), settings.ignore) for name in names}
+    names = (*settings.declared.values(), settings.ignore, filter(None, [settings.order]))
+    named = {column_key(name).removeprefix(column_key(qualified(link, ""))) for own in names for name in own}
 
     def opened(source: Named, known: KnownNames) -> Table:
+        name = qualified(link, source.table.name)
         return open_table(
-            spark, source.given, *source.table, settings.readers.get(source.table.name, ReaderOptions()), known
+            spark, source.given, source.table.role, name, settings.readers.get(name, ReaderOptions()), known
         )
 
     def first_try(source: Named) -> Table | None:
@@ -50,7 +56,13 @@ def _open_all(spark: SparkSession, sources: list[Named], settings: Settings) -> 
 
     tables = concurrently(first_try, sources)
     known = [named, *(set(table.fields) for table in tables if table and None in tables and can_vouch(table))]
-    return concurrently(lambda pair: pair[0] or opened(pair[1], known), zip(tables, sources, strict=True))
+    every = concurrently(lambda pair: pair[0] or opened(pair[1], known), zip(tables, sources, strict=True))
+    return [_as_linked(table, link) for table in every] if link else every
+
+
+def _as_linked(table: Table, link: str) -> Table:
+    fields = (replace(field, name=qualified(link, field.name.strip())) for field in table.fields.values())
+    return replace(table, link=link, fields={column_key(field.name): field for field in fields})
 
 
 def _with_na_as_missing(tables: list[Table], warn: Callable[[str], None]) -> list[Table]:

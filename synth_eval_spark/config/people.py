@@ -1,0 +1,115 @@
+"""The options of a run in which people have several rows: whether they agree, and which belong to each table."""
+
+import re
+from collections.abc import Iterable
+
+from synth_eval_spark.config.linked import MOST_LINKED, Linked, is_in, qualified
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.errors import InputError, listed
+from synth_eval_spark.values.parsing import column_key
+
+# In SQL: a quoted text, which is skipped, or a name of one or two parts.
+_WORDS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|((?:`(?:[^`]|``)*`|\w+)(?:\.(?:`(?:[^`]|``)*`|\w+))?)""")
+
+
+def check_people(settings: Settings) -> None:
+    if not settings.person and (settings.order or settings.linked):
+        option = "order" if settings.order else "linked"
+        raise InputError(f"`{option}` needs `person`, the column that says whose each row is.")
+    if settings.linked and settings.order:
+        raise InputError(
+            "With `linked`, the main table has one row for each person. Give `order` in each linked table."
+        )
+    if len(settings.linked) > MOST_LINKED:
+        raise InputError(f"A run takes at most {MOST_LINKED} linked tables.")
+    if len(set(map(column_key, settings.linked))) < len(settings.linked):
+        raise InputError("Two linked tables have the same name (case and surrounding space don't count). Rename one.")
+    for link, tables in settings.linked.items():
+        _check_linked(link, tables, settings)
+    if settings.by and link_of(settings, settings.by):
+        raise InputError(f"`by` groups people, so it should name a column of the main table, not {settings.by!r}.")
+    for table in (None, *settings.linked) if settings.person else ():
+        _check_key(settings, *_key_and_order(settings, table))
+
+
+def _check_linked(link: str, tables: Linked, settings: Settings) -> None:
+    if "." in link or link != link.strip():
+        raise InputError(f"The linked table {link!r} needs a name without a dot or surrounding space.")
+    if tables.real is None:
+        raise InputError(f"No real table was named for {link!r}. Set `linked.{link}.real`.")
+    if set(tables.candidates(list(settings.synthetic))) != set(settings.synthetic):
+        raise InputError(
+            f"`linked.{link}.synthetic` should have one table for each candidate: {listed(settings.synthetic, 24)}."
+        )
+    if (tables.holdout is None) != (settings.holdout is None):
+        raise InputError(f"Give both `holdout` and `linked.{link}.holdout`, or neither.")
+    if len(tables.released) not in (0, len(settings.released)):
+        raise InputError(f"`linked.{link}.released` should list one table for each in `released`, in the same order.")
+
+
+def _check_key(settings: Settings, person: str, order: str | None) -> None:
+    others = {name: kind for name, kind in settings.kinds.items() if kind != "identifier"}
+    for option, names in (settings.declared | {"kinds": tuple(others), "order": (order or "",)}).items():
+        if column_key(person) in map(column_key, names):
+            raise InputError(
+                f"Column {person!r} is the key in `person`, which only groups rows. Take it out of `{option}`."
+            )
+
+
+def _key_and_order(settings: Settings, link: str | None) -> tuple[str, str | None]:
+    assert settings.person
+    if link is None:
+        return settings.person, settings.order
+    own = settings.linked[link]
+    person, order = (
+        name if name is None or is_in(link, name) else qualified(link, name.strip())
+        for name in (own.person or settings.person, own.order)
+    )
+    return person or "", order
+
+
+def link_of(settings: Settings, column: str) -> str | None:
+    return next((link for link in settings.linked if is_in(link, column)), None)
+
+
+def of_table(settings: Settings, link: str | None) -> Settings:
+    """The settings as the main table, or one linked table, sees them: its own inputs, columns and key."""
+
+    def own(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if link_of(settings, name) == link)
+
+    person, order = _key_and_order(settings, link)
+    kinds = {name: settings.kinds[name] for name in own(settings.kinds) if column_key(name) != column_key(person)}
+    rules = {name: rule for name, rule in settings.rules.items() if _link_of_rule(settings, rule) == link}
+    changed: dict[str, object] = {
+        option: own(getattr(settings, option)) for option in ("quasi_identifiers", "sensitive", "ignore")
+    }
+    changed |= {
+        "person": person,
+        "order": order,
+        "kinds": kinds | {person: "identifier"},
+        "generalise": {name: settings.generalise[name] for name in own(settings.generalise)},
+        "rules": {name: _quoted(link, rule) for name, rule in rules.items()} if link else rules,
+    }
+    if link:
+        if column_key(settings.person or "") in map(column_key, settings.ignore):
+            changed["ignore"] = (*own(settings.ignore), person)
+        tables, names = settings.linked[link], list(settings.synthetic)
+        changed |= {option: getattr(tables, option) for option in ("real", "holdout", "released")}
+        changed |= {"synthetic": {name: tables.candidates(names)[name] for name in names}}
+        changed |= dict.fromkeys(("population", "population_count", "by", "where"))
+    return settings.model_copy(update=changed)
+
+
+def _link_of_rule(settings: Settings, rule: str) -> str | None:
+    return next(filter(None, (link_of(settings, name.replace("`", "")) for name in _WORDS.findall(rule))), None)
+
+
+def _quoted(link: str, rule: str) -> str:
+    """To SQL, episodes.cost is a field of something. The column's whole name must be in backticks."""
+
+    def quote(found: re.Match[str]) -> str:
+        name = (found[1] or "").replace("`", "")
+        return f"`{name}`" if is_in(link, name) else found[0]
+
+    return _WORDS.sub(quote, rule)
