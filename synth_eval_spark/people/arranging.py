@@ -1,0 +1,120 @@
+"""The one shuffle by person: each role's tables become one frame, with a person's rows together and in order."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+from pyspark.sql import DataFrame
+
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Field, Table
+from synth_eval_spark.engine.transport import hand_over, merged, run_kernel
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.summary import Finish, Summary
+from synth_eval_spark.people import derived
+from synth_eval_spark.people.census import IN_CELLS, TALLY, Census, count_people
+from synth_eval_spark.people.derived import Derived
+from synth_eval_spark.people.layout import Layout, Source
+from synth_eval_spark.people.rows import MAIN, SORTED_BY, Labeller, arranged_schema
+from synth_eval_spark.values.cells import NumberCells
+from synth_eval_spark.values.decoding import Decode
+from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, number_profile
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.person_ids import PERSON
+
+_CELLS_PER_PARTITION = 8_000_000
+
+
+@dataclass(frozen=True)
+class Arranged:
+    layout: Layout
+    tables: list[Tables]  # As given, by part.
+    frames: dict[TableId, DataFrame]
+    census: dict[TableId, Census]
+    of_real: Summary
+
+    def given(self, part: int, table: TableId) -> Table | None:
+        """An earlier release may lack a linked table."""
+        return _find(self.tables[part], table)
+
+    def can_make(self, table: TableId, column: Derived) -> bool:
+        held = (self.given(part, table) for part in range(len(self.tables)))
+        return {key for each in filter(None, held) for key in each.fields if each.has(key)}.issuperset(column.needs)
+
+    def people_in_cells(self, part: int, place: int) -> Ints:
+        return self.of_real[IN_CELLS.at(part).at(place)]
+
+    def gap_cells(self, part: int) -> NumberCells:
+        return NumberCells(self.of_real[NUMBER_PROFILE.at(part)].edges)
+
+    def rows(self, part: int, table: TableId, columns: list[Derived]) -> Table | None:
+        """One table's rows with those of these columns that it can have, and with PERSON. Only kernels can read it."""
+        if (given := self.given(part, table)) is None:
+            return None
+        usable = {column_key(each.name): each for each in columns if self.can_make(table, each)}
+        makers = {key: each.make for key, each in usable.items()} | {
+            PERSON: partial(derived.of_owner, part, derived.ids)
+        }
+        fields = {key: Field(each.name, "", "double" if each.numeric else "bigint") for key, each in usable.items()}
+
+        def derive(keys: Sequence[str]) -> Decode:
+            return partial(derived.row_batches, len(self.tables), [makers[key] for key in keys])
+
+        return replace(given, frame=self.frames[table].where(f"part in ({MAIN}, {part})"), fields=fields, derive=derive)
+
+    def shared_people(self) -> int:
+        """Those whose key is in both real and the holdout, in any of their tables."""
+        real, holdout = (self.frames[table].where("has_key").select("person") for table in (REAL, HOLDOUT))
+        return holdout.distinct().join(real.distinct().hint("merge"), "person").count()
+
+
+def stored_name(part: int, place: int) -> str:
+    return f"stored{part}_{place}"
+
+
+def arrange(sources: list[Source], tables: list[Tables], stored: set[str], bins: int, kept: ExitStack) -> Arranged:
+    """`stored` are the keys of the columns that are also needed as they were written."""
+    frames = {
+        main.id: keep(_by_person(sources, [_find(each, main.id) for each in tables], stored), kept)
+        for main in tables[MAIN].of_people
+    }
+    columns = [source.columns for source in sources]
+    counted = [
+        run_kernel(frame, partial(partials, partial(count_people, columns, table == REAL)), PARTIAL_SCHEMA)
+        for table, frame in frames.items()
+    ]
+    finish = Finish(HISTOGRAM, NUMBER_PROFILE, partial(number_profile, bins, frozenset()))
+    summaries = dict(zip(frames, merged(counted, finish), strict=True))
+    for part, each in enumerate(tables):
+        for table in each.of_people:
+            tally = summaries[table.id].get(TALLY.at(part))
+            table.expect_rows(tally.rows if tally else 0)
+    census = {table: Census.of(summary) for table, summary in summaries.items()}
+    return Arranged(Layout(sources, census[REAL].tallies[MAIN]), tables, frames, census, summaries[REAL])
+
+
+def _find(tables: Tables, wanted: TableId) -> Table | None:
+    return next((each for each in tables.of_people if each.id == wanted), None)
+
+
+def _by_person(sources: list[Source], tables: list[Table | None], stored: set[str]) -> DataFrame:
+    width = max(len(source.columns) for source in sources)
+    frames = [_labelled(part, sources[part], table, width, stored) for part, table in enumerate(tables) if table]
+    rows = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+    cells = sum(table.rows for table in tables if table) * len(rows.columns)
+    # With a number of partitions, Spark does not merge them.
+    return rows.repartition(1 + cells // _CELLS_PER_PARTITION, "person").sortWithinPartitions(*SORTED_BY)
+
+
+def _labelled(part: int, source: Source, table: Table, width: int, stored: set[str]) -> DataFrame:
+    held = {place: column.key for place, column in enumerate(source.columns) if table.has(column.key)}
+    carried = {stored_name(part, place): table.fields[key] for place, key in held.items() if key in stored}
+    keys = [column_key(source.order or source.person), column_key(source.person), *held.values()]
+    frame, decoder = hand_over(table, keys, carried=[f"{field.sql} as {name}" for name, field in carried.items()])
+    labeller = Labeller(part, tuple(source.columns), tuple(held), bool(source.order), width, tuple(carried))
+    schema = ", ".join([arranged_schema(width), *(f"{name} {field.type}" for name, field in carried.items())])
+    return run_kernel(frame, partial(labeller, decoder), schema)
