@@ -41,7 +41,22 @@ def hidden(rows: Ints, min_cell: int) -> set[int]:
     return {*small, int(others[rows[others].argmin()])} if small and len(others) else set(small)
 
 
+def rows_of_enough_people(column: Column, counted: Ints, min_cell: int) -> int:
+    """So many of a column's rows, in any bar, are sure to be `min_cell` people.
+
+    `counted` has the people in each cell, and then those whose first row is there, who can be added up.
+    """
+    people, first_rows = counted
+    is_thin = people < min_cell
+    thin = column.real_rows[is_thin]
+    is_thin[column.cells.missing] = False
+    # Thin categories all go to one pool. Thin bands of numbers are merged a few at a time.
+    is_pooled = isinstance(column.cells, CategoryCells) and first_rows[is_thin].sum() >= min_cell
+    return max(int(thin.max(initial=0) if is_pooled else thin.sum()) + 1, min_cell)
+
+
 def bars(column: Column, min_cell: int) -> Bars:
+    min_cell = column.min_rows or min_cell
     if isinstance(column.cells, NumberCells):
         return _number_bars(column, column.cells, min_cell)
     return category_bars(column.cells, list(column.labels), column.real_rows, min_cell)
@@ -50,7 +65,7 @@ def bars(column: Column, min_cell: int) -> Bars:
 def hides_missing(column: Column, min_cell: int) -> bool:
     """Whether the column's distribution hides how many real values are missing."""
     shown = bars(column, min_cell)
-    return shown.missing in hidden(shown.real_rows, min_cell)
+    return shown.missing in hidden(shown.real_rows, shown.min_cell)
 
 
 def category_bars(cells: CategoryCells, labels: list[str], rows: Ints, min_cell: int) -> Bars:
@@ -93,7 +108,7 @@ def _sums(bar_of_cell: Ints, rows: Ints) -> Ints:
 def distribution(candidate: str, column: Column, synthetic: Ints, min_cell: int) -> list[Cell]:
     """The synthetic count is hidden with the real one, since in a copy the two are equal."""
     shown = bars(column, min_cell)
-    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), hidden(shown.real_rows, min_cell)
+    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), hidden(shown.real_rows, shown.min_cell)
     return [
         Cell(
             candidate=candidate,

@@ -1,0 +1,113 @@
+"""Whether the tables can be read as people, and what to say of the rows that can't."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from synth_eval_spark.config.linked import NO_NESTING
+from synth_eval_spark.config.people import link_of
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.person_keys import with_ids
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.errors import InputError, listed
+from synth_eval_spark.model.roles import REAL
+from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.people.rows import MAIN
+from synth_eval_spark.profiling.matching import require_column
+from synth_eval_spark.values.columns import Profile
+from synth_eval_spark.values.parsing import column_key
+
+Link = str | None
+
+
+def require_keys(tables: Tables, settings: Settings) -> None:
+    for table in tables.of_people if settings.person else ():
+        if table.link and column_key(settings.person or "") not in table.fields:
+            raise InputError(
+                f"There is no column {settings.person!r} in {table}. If its key has another name, set "
+                f"`linked.{table.link}.person`. If it belongs to another linked table, join the two. {NO_NESTING}"
+            )
+        for option in ("person", "order"):
+            if name := getattr(settings, option):
+                require_column(table, name, option)
+        if not table.link and (
+            clashing := [each.name for each in table.fields.values() if link_of(settings, each.name)]
+        ):
+            raise InputError(f"In {table}, {listed(clashing)} would be taken for a linked table's. Rename either.")
+
+
+def require_an_order(profile: Profile, settings: Settings) -> None:
+    for column in profile.columns + profile.identifiers:
+        if column.key == column_key(settings.order or "") and column.holds not in ("number", "date", "time"):
+            raise InputError(
+                f"`order` names {column.name!r}, which does not hold numbers, dates or times. Name another column, or "
+                "set the reader option `date_format`."
+            )
+
+
+def without_the_others(
+    opened: Mapping[Link, Tables], kept: Tables, options: Mapping[Link, Settings]
+) -> dict[Link, Tables]:
+    """`kept` is the main table after `where`. The people whom it leaves out take their linked rows with them."""
+    main, filtered = options[None], {None: kept} | {link: tables for link, tables in opened.items() if link}
+    for link in filter(None, opened) if main.where else ():
+        tables = (each for each in opened[link].of_people if any(each.id == other.id for other in kept.of_people))
+        filtered[link] = Tables.of(_of_those_kept(each, options[link], opened[None], kept, main) for each in tables)
+    return filtered
+
+
+def _of_those_kept(table: Table, settings: Settings, everyone: Tables, kept: Tables, main: Settings) -> Table:
+    before, after = (with_ids(each[table.id], main).select("_person") for each in (everyone, kept))
+    left_out = before.join(after.hint("merge"), "_person", "left_anti").hint("merge")
+    frame = with_ids(table, settings).join(left_out, "_person", "left_anti").select(*table.frame.columns)
+    if not (rows := frame.count()):
+        raise InputError(f"`where` leaves no rows of {table}. Check the condition; text in it is case-sensitive.")
+    return replace(table, frame=frame, input=replace(table.input, rows=rows))
+
+
+def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], None]) -> None:
+    def some(count: int) -> str:
+        return f"{count:,}" if count >= settings.min_cell else "a few"
+
+    for main in arranged.tables[MAIN].of_people:
+        census = arranged.census[main.id]
+        if settings.linked and census.repeated_keys:
+            raise InputError(
+                f"With `linked`, {main} should have one row for each person, but {some(census.repeated_keys)} keys in "
+                f"{settings.person!r} are repeated (case, space and leading zeros don't count). Remove the repeats, "
+                "or list this table in `linked` too, under a table of the distinct people."
+            )
+        if keyless := census.tallies[MAIN].keyless:
+            warn(f"In {main}, {some(keyless)} rows have no {settings.person!r}. Each is taken for a person by itself.")
+        for part in range(1, len(census.tallies)):
+            _check_orphans(arranged, part, main, some, warn)
+    _warn_of_varying(arranged, settings, warn)
+
+
+def _check_orphans(
+    arranged: Arranged, part: int, main: Table, some: Callable[[int], str], warn: Callable[[str], None]
+) -> None:
+    tally, table = arranged.census[main.id].tallies[part], arranged.given(part, main.id)
+    if table is None:
+        warn(
+            f"Only the main table is compared for {main}, since `linked.{arranged.layout.sources[part].link}` has none."
+        )
+    elif tally.orphans == tally.rows and main.id.role in ("real", "holdout"):
+        raise InputError(
+            f"No key in {table} is in {main}. Check that `linked.{table.link}.person` names the person's key, written "
+            f"as the main table writes it. {NO_NESTING}"
+        )
+    elif tally.orphans:
+        warn(f"In {table}, {some(tally.orphans)} rows belong to no one in the main table.")
+
+
+def _warn_of_varying(arranged: Arranged, settings: Settings, warn: Callable[[str], None]) -> None:
+    named = {column_key(name) for name in (*settings.quasi_identifiers, *settings.sensitive, settings.by or "")}
+    varying = [
+        column.name
+        for source, tally in zip(arranged.layout.sources, arranged.census[REAL].tallies, strict=True)
+        for place, column in enumerate(source.columns)
+        if column.key in named and not tally.is_constant(place)
+    ]
+    if varying:
+        warn(f"People have several values of {listed(varying)}. Each person is taken to have that of their first row.")
