@@ -1,0 +1,1 @@
+"""Whether people's rows hang together as real people's do."""

@@ -1,0 +1,90 @@
+"""How far a table's histories are from real's, and how far chance alone would put them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.families.histories.kernel import GAPS, LENGTHS, TRANSITIONS, VARIETIES
+from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.summary import Key, Summary
+from synth_eval_spark.people.census import Census
+from synth_eval_spark.people.layout import Layout
+
+NO_ORDER = "No `order` was given."
+_NO_STEPS = "No real person has two rows in order."
+_NO_STEPS_OF_ITS_OWN = "No one in it has two rows in order."
+_SMALLEST_SHARE = 0.25  # Of real's people. A smaller table gets no more allowance for chance, or any would do.
+
+
+def hellinger(first: Floats, second: Floats) -> float:
+    return min(float(np.sqrt(((np.sqrt(first) - np.sqrt(second)) ** 2).sum() / 2)), 1.0)
+
+
+def total_variation(first: Floats, second: Floats) -> float:
+    return min(float(np.abs(first - second).sum() / 2), 1.0)
+
+
+class Measured(NamedTuple):
+    score: Score
+    chance: float = 0.0  # What other real people, as many as the table has, would score. It needs no holdout.
+    is_lost: bool = False  # Real has what is compared, and the table has none of it.
+
+
+@dataclass(frozen=True)
+class Found:
+    layout: Layout
+    census: dict[TableId, Census]
+    counts: dict[TableId, Summary]
+
+    def measure(self, table: TableId) -> Iterator[Measured]:
+        for part in self.layout.events:
+            yield from self._of_table(table, part)
+            yield from self._of_columns(table, part)
+
+    def _of_table(self, table: TableId, part: int) -> Iterator[Measured]:
+        link, score = self.layout.sources[part].link, partial(Score, detail=self.layout.sources[part].link)
+        yield self._distance(score(metric="length_hellinger"), hellinger, LENGTHS.at(part), table)
+        yield self._distance(score(metric="gap_hellinger"), hellinger, GAPS.at(part), table)
+        if link:
+            own, real = (self.census[each].tallies[part] for each in (table, REAL))
+            yield Measured(
+                score(metric="orphan_rate", value=own.orphans / own.rows, rows=own.rows), real.orphans / real.rows
+            )
+
+    def _of_columns(self, table: TableId, part: int) -> Iterator[Measured]:
+        own, real = (self.census[each].tallies[part] for each in (table, REAL))
+        for place, column in enumerate(self.layout.sources[part].columns):
+            score = partial(Score, column=column.name)
+            yield self._distance(
+                score(metric="transition_distance"), total_variation, TRANSITIONS.at(part).at(place), table
+            )
+            yield self._distance(score(metric="variety_hellinger"), hellinger, VARIETIES.at(part).at(place), table)
+            if real.several and real.is_constant(place) and own.people:
+                share, usual = (float(each.varying[place] / each.people) for each in (own, real))
+                yield Measured(score(metric="constancy_violations", value=share, rows=own.people), usual)
+
+    def _distance(
+        self, score: Score, between: Callable[[Floats, Floats], float], key: Key[Ints], table: TableId
+    ) -> Measured:
+        halves, own = self.counts[REAL].get(key), self.counts[table].get(key)
+        if halves is None or own is None:
+            return Measured(replace(score, note=NO_ORDER))
+        if not (halves.any() and own.any()):
+            return Measured(
+                replace(score, note=_NO_STEPS_OF_ITS_OWN if halves.any() else _NO_STEPS), is_lost=bool(halves.any())
+            )
+        value = between(_shares(halves.sum(axis=0)), _shares(own.sum(axis=0)))
+        share = max(self.census[table].people / self.census[REAL].people, _SMALLEST_SHARE)
+        # A distance between two samples goes with the root of 1/m + 1/n, which for real's halves is 4/N.
+        chance = between(*map(_shares, halves)) * sqrt((1 + 1 / share) / 4) if halves.any(axis=1).all() else 0.0
+        return Measured(replace(score, value=value, rows=self.census[table].people), chance)
+
+
+def _shares(counts: Ints) -> Floats:
+    return counts / counts.sum()

@@ -1,0 +1,25 @@
+"""Count the histories of real, the holdout and the candidates, in one job."""
+
+from functools import partial
+
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.families.histories.formulas import Found
+from synth_eval_spark.families.histories.kernel import Shape, count_shapes
+from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.people.rows import MAIN
+
+
+def scan_histories(people: Arranged) -> Found:
+    sources, tables = people.layout.sources, [table.id for table in people.tables[MAIN].all]
+    shapes = [
+        Shape(
+            part,
+            tuple(each.cells for each in sources[part].columns),
+            people.gap_cells(part) if sources[part].order else None,
+        )
+        for part in people.layout.events
+    ]
+    kernel = partial(partials, partial(count_shapes, len(sources), shapes))
+    summaries = merged([run_kernel(people.frames[table], kernel, PARTIAL_SCHEMA) for table in tables])
+    return Found(people.layout, people.census, dict(zip(tables, summaries, strict=True)))
