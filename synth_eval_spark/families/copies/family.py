@@ -26,7 +26,7 @@ Exposures = dict[TableId, Exposure]  # By candidate. It is empty for a real tabl
 
 
 def _looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
-    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released)
+    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released or settings.person)
 
 
 def _is_scored(run: Scoring) -> bool:
@@ -102,7 +102,7 @@ class Copies(Family[Exposures]):
 
     def review(self, found: Exposures, case: Case) -> Review:
         said = reporting.review(found[case.table], case) if found and _is_scored(case.run) else Review()
-        signs.add_to(said, case.scores, case.run.common.use_holdout)
+        signs.add_to(said, case.scores, case.run.common.use_holdout, case.run.unit)
         return said
 
     def suspects(self, found: Exposures, table: TableId, has_failed: bool) -> Iterator[Suspects]:
@@ -114,11 +114,12 @@ class Copies(Family[Exposures]):
         return section(record, scores)
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterator[str]:
-        matches, rows = scores.one("exact_match_rate"), record.rows("synthetic", name)
+        matches, rows = scores.one("exact_match_rate"), record.people(name)
         if matches.value is None:
             return
         count = round(matches.value * rows)
-        found = "1 synthetic row equals" if count == 1 else f"{count:,} synthetic rows equal"
+        one, several = ("person", "people") if record.real_people else ("row", "rows")
+        found = f"1 synthetic {one} equals" if count == 1 else f"{count:,} synthetic {several} equal"
         if matches.baseline is not None and record.run.holdout == "used":
             yield f"{found} a real person; unrelated real people would give about {about(matches.baseline * rows)}."
         else:

@@ -7,7 +7,7 @@ from synth_eval_spark.model.scores import Scores
 _FAR_FEWER = -0.1  # A risk that is surely below this is a leak in itself: the gaps show who was in the table.
 
 
-def add_to(said: Review, scores: Scores, use_holdout: bool) -> None:
+def add_to(said: Review, scores: Scores, use_holdout: bool, unit: str = "rows") -> None:
     unlikely = _unlikely_matches(scores)
     said.copying = max(said.copying, unlikely)
     if unlikely or scores.surely("copy_risk", "unique_copy_risk"):
@@ -15,7 +15,7 @@ def add_to(said: Review, scores: Scores, use_holdout: bool) -> None:
         count = round((matches.value or 0) * (matches.rows or 0))
         chance = "although no two real people are equal" if unlikely else "more than chance explains"
         equal = "equals" if count == 1 else "equal"
-        said.signs["copying"] = f"{count:,} of its rows exactly {equal} a real person, {chance}."
+        said.signs["copying"] = f"{count:,} of its {unit} exactly {equal} a real person, {chance}."
     most = scores.one("copy_risk").high
     if use_holdout and most is not None and most < 0:
         why = (

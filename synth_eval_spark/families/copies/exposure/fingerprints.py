@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import log2
+from math import ceil, log2
 
 import numpy as np
 
@@ -35,9 +35,11 @@ class Fingerprints:
     least_bits: float  # A commoner fingerprint has too many chance hits to be worth shuffling.
 
     @classmethod
-    def choose(cls, rarity: Rarity, layouts: list[Places], people: int, shortlist: int, seed: int) -> "Fingerprints":
-        """Some for each set of columns that a table has."""
-        rng, count = np.random.default_rng(seed), min(max(_FOR_THE_POOL // people, _FEWEST), _MOST)
+    def choose(
+        cls, rarity: Rarity, layouts: list[Places], people: int, shortlist: int, seed: int, share: float = 1
+    ) -> "Fingerprints":
+        """Some for each set of columns that a table has. `share` makes them fewer."""
+        rng, count = np.random.default_rng(seed), ceil(share * min(max(_FOR_THE_POOL // people, _FEWEST), _MOST))
         # With this much surprise, chance hits would just fill the shortlist.
         enough = max(log2(people), log2(people**2 / shortlist))
         chosen = [each for places in dict.fromkeys(layouts) for each in _draw(rarity, places, count, enough, rng)]
@@ -64,10 +66,12 @@ class Fingerprints:
                     bits -= overlap
             yield rows, digests.take(rows), bits.take(rows)
 
-    def surprise(self, codes: Array) -> Array:
-        """Of whole rows."""
-        alone = (-np.log2(scale.shares).take(own) for scale, own in zip(self.rarity.scales, codes, strict=True))
-        return np.sum(list(alone), axis=0) - sum(link.overlap(codes) for link in self.rarity.links)
+    def surprise(self, codes: Array, places: Places | None = None) -> Array:
+        """Of whole rows, or of their columns at `places`."""
+        places = places or tuple(range(len(codes)))
+        alone = [-np.log2(self.rarity.scales[place].shares).take(codes[place]) for place in places]
+        links = (link for link in self.rarity.links if set(link.places) <= set(places))
+        return np.sum(alone, axis=0) - sum(link.overlap(codes) for link in links)
 
 
 def _draw(rarity: Rarity, places: Places, count: int, enough: float, rng: np.random.Generator) -> list[Fingerprint]:

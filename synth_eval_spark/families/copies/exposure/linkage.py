@@ -1,6 +1,6 @@
 """The evidence that one way of linking rows to people gave, from its shortlists."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from math import log2
 
@@ -28,9 +28,20 @@ class Hits:
     agree: Flags = field(repr=False)  # For each of those, and each pair.
 
     @classmethod
-    def of_phrases(cls, own: Shortlist, twins: Shortlist, rows: int, keys: tuple[str, ...], column: str) -> "Hits":
-        alike = twins_of(weighed(twins), twins.cutoff)
-        return cls(weighed(own), own.cutoff, alike, rows, keys, (column,), np.ones((1, len(own.pairs)), bool))
+    def of_sums(
+        cls,
+        own: Shortlist,
+        twins: Shortlist,
+        rows: int,
+        keys: tuple[str, ...],
+        compared: str,
+        bits: Callable[[Floats], Floats],
+    ) -> "Hits":
+        """`bits` makes evidence of a sum."""
+        pairs, alike = (weighed(each, bits(each.pairs["bits"])) for each in (own, twins))
+        return cls(
+            pairs, own.cutoff, twins_of(alike, twins.cutoff), rows, keys, (compared,), np.ones((1, len(pairs)), bool)
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, positions, record_batch, run_starts
+from synth_eval_spark.arrays import Array, distinct, positions, record_batch, run_starts
 from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import joined
@@ -57,6 +57,15 @@ def thinned(prints: Array) -> Array:
         return prints
     is_common = positions(prints["digest"].copy(), common, -1) >= 0
     return np.concatenate([prints[~is_common], _first_rows(prints[is_common])])
+
+
+def once_each(prints: Array) -> Array:
+    """Where `row` stands for a whole person, who may have one fingerprint in many rows."""
+    ordered = np.sort(prints["digest"])
+    is_common = positions(prints["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
+    common = prints[is_common]
+    common = common.take(np.lexsort((common["bits"], common["row"], common["source"], common["digest"])))
+    return np.concatenate([prints[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]])
 
 
 def _first_rows(prints: Array) -> Array:
@@ -114,9 +123,9 @@ def shortlist_bucket(keep: int, most: int, prints: Array, _: Iterator[Array]) ->
     return partials(partial(rarest_pairs, keep, most), [prints])
 
 
-def every_pair(prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+def every_pair(of_people: bool, prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
     """For Spark to add up each pair's bits."""
-    pairs = pairs_in(prints)
+    pairs = pairs_in(once_each(prints) if of_people else prints)
     yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
 
 

@@ -126,11 +126,11 @@ class Rarity:
     links: tuple[Link, ...]
 
     @classmethod
-    def learn(cls, sample: Ints, repeats: Ints, numeric: list[bool]) -> "Rarity":
-        """`sample` has a row of `raw` values for each column."""
+    def learn(cls, sample: Ints, repeats: Ints, numeric: list[bool], rows_each: float = 1) -> "Rarity":
+        """`sample` has a row of `raw` values for each column. A person has `rows_each` of its rows, on average."""
         scales, codes, total = [], [], repeats.sum()
         for values, is_numeric in zip(sample, numeric, strict=True):
-            coder = (Quantities if is_numeric else Categories).of(values, repeats, _PEOPLE_PER_CODE)
+            coder = (Quantities if is_numeric else Categories).of(values, repeats, _PEOPLE_PER_CODE * rows_each)
             codes.append(coder.codes(values))
             rows = np.bincount(codes[-1], repeats, coder.size)
             scales.append(Scale(coder, np.maximum(rows, 1) / total))

@@ -95,7 +95,7 @@ def review(exposure: Exposure, case: Case) -> Review:
     said, best = Review(), strongest(exposure.findings)
     said.ranking = _curves(best)
     if best.people:
-        rows = "one of its rows" if best.tables == (case.table,) else "a row of it or of an earlier release"
+        rows = f"one of its {case.run.unit}" if best.tables == (case.table,) else "a row of it or of an earlier release"
         rarely = "" if best.is_alarm else ", which chance would seldom give"
         said.signs["exposure"] = f"About {about(best.people)} real people stand out as very like {rows}{rarely}."
         said.copying = strongest(exposure.alone).people / case.run.common.rows[REAL]

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, digest, distinct, run_starts
 from synth_eval_spark.engine.buckets import Buckets, records_of
-from synth_eval_spark.families.copies.exposure.linking import PRINT, thinned
+from synth_eval_spark.families.copies.exposure.linking import PRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.person_ids import person_ids
 from synth_eval_spark.values.text import WORDS_IN_A_PHRASE, word_keys, words
 
 _BYTES_PER_PIECE = 2**21
@@ -47,14 +48,17 @@ def _in_pieces(values: Values) -> Iterator[tuple[Ints, pa.Array]]:
         yield rows[own], values.text.take(entries[own])
 
 
-def phrase_prints(buckets: Buckets, source: int, searched: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """The first `searched` columns are text. The others only tell rows apart."""
+def phrase_prints(
+    buckets: Buckets, source: int, searched: int, of_people: bool, batches: Iterable[Batch]
+) -> Iterator[pa.RecordBatch]:
+    """The first `searched` columns are text. The others only tell rows apart, or people, whose key comes first."""
 
     def prints(batch: Batch) -> Iterator[Array]:
-        rows = batch.digests(range(len(batch.columns)))
+        rows = person_ids(batch, searched) if of_people else batch.digests(range(len(batch.columns)))
         for values in batch.columns[:searched]:
             for places, texts in _in_pieces(values):
                 text, digests = phrases(texts)
-                yield thinned(records_of(PRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source))
+                own = records_of(PRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
+                yield thinned(once_each(own) if of_people else own)
 
     return buckets.scatter(part for batch in batches for part in prints(batch))

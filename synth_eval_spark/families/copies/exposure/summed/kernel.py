@@ -1,0 +1,45 @@
+"""The fingerprints of a person's rows. They find a history that was cut short, or dealt out to other people."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from synth_eval_spark.arrays import Array
+from synth_eval_spark.engine.buckets import Buckets, records_of
+from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
+from synth_eval_spark.families.copies.exposure.linking import PRINT, once_each, thinned
+from synth_eval_spark.families.copies.exposure.rarity import Places
+from synth_eval_spark.values.decoding import Batch
+
+_LEAST_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class RowPrinter:
+    """A batch has the columns at `places`, and then each row's person."""
+
+    fingerprints: Fingerprints
+    buckets: Buckets
+    source: int
+    places: Places
+    exact: Places  # The row's own columns, which are also compared unrounded. It is empty if the table lacks some.
+
+    def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+        return self.buckets.scatter(prints for batch in batches for prints in self._prints(batch))
+
+    def _prints(self, batch: Batch) -> Iterator[Array]:
+        *columns, person = batch.columns
+        codes, least = self.fingerprints.rarity.codes(columns, self.places), self.fingerprints.least_bits
+        exact = []
+        if self.exact:
+            surprise = self.fingerprints.surprise(codes, self.exact)
+            rare = np.flatnonzero(surprise >= least)
+            exact.append((rare, batch.digests(map(self.places.index, self.exact))[rare], surprise[rare]))
+        for kept, digests, bits in chain(exact, self.fingerprints.of(codes)):
+            # Only what is beyond the least counts, or busy people would come first for their many chance hits.
+            weights = np.maximum(bits - least, _LEAST_WEIGHT)
+            prints = records_of(PRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source)
+            yield thinned(once_each(prints))

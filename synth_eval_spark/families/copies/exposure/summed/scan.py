@@ -1,0 +1,148 @@
+"""Add up each pair's hits in Spark. Only bounded shortlists of the strongest pairs reach the driver."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from synth_eval_spark.arrays import Floats
+from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
+from synth_eval_spark.engine.grouping import group_and_join
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.transport import merged, run_kernel, transform
+from synth_eval_spark.families.base import Prepared
+from synth_eval_spark.families.copies.exposure import linking
+from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
+from synth_eval_spark.families.copies.exposure.linkage import Hits, Linkage, weighed
+from synth_eval_spark.families.copies.exposure.plan import pairs_to_list, sources
+from synth_eval_spark.families.copies.exposure.ranking import Pool
+from synth_eval_spark.families.copies.exposure.rarity import Rarity
+from synth_eval_spark.families.copies.exposure.sampling import draw_sample
+from synth_eval_spark.families.copies.exposure.summed.kernel import RowPrinter
+from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_prints
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.person_ids import PERSON
+
+# Twins count as controls even if they are 3 bits less alike. This makes that half the sum of a person's hits.
+_BITS_FOR_A_DOUBLING = 3
+
+
+@dataclass(frozen=True)
+class _Summing:
+    run: Prepared
+    pool: list[TableId]
+
+    def size(self, table: TableId) -> int:
+        """Orphans can be linked too, so the people whom they name count."""
+        return self.run.people.census[table].named if self.run.people else self.run.tables[table].rows
+
+    def linkage(
+        self,
+        prints: Iterable[DataFrame],
+        records: float,
+        keys: dict[TableId, tuple[str, ...]],
+        compared: str,
+        bits: Callable[[Floats], Floats],
+        text: str | None = None,
+    ) -> Linkage:
+        """`keys` has, for each table that gave prints, the columns that stand for a row."""
+        reducer = partial(linking.every_pair, self.run.people is not None)
+        pairs = group_and_join(prints, records, linking.PRINT, reducer, linking.PAIR_SCHEMA)
+        sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
+        shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
+        (listed,) = merged([run_kernel(sums, shortlist, PARTIAL_SCHEMA)])
+        lists = listed.under(linking.ALIKE)
+        twins = lists.get(linking.TWINS, linking.NO_PAIRS)
+        hits = {
+            table: Hits.of_sums(
+                lists.get(source, linking.NO_PAIRS), twins, self.size(table), keys[table], compared, bits
+            )
+            for table, source in sources(keys).items()
+            if table not in self.pool
+        }
+        pool = Pool(self.size(REAL), self.size(HOLDOUT) if HOLDOUT in keys else 0)
+        return Linkage(pool, hits, weighed(linking.NO_PAIRS), 0, text)
+
+
+def summed_linkages(run: Prepared, pool: list[TableId]) -> Iterator[Linkage]:
+    summing, people = _Summing(run, pool), run.people
+    if people is None:
+        yield from _link_texts(summing, run.tables, run.profile, run.settings.ignore, None)
+        return
+    for part in people.layout.events:
+        yield from _link_histories(summing, people, part)
+    for tables, source in zip(people.tables, people.layout.sources, strict=True):
+        yield from _link_texts(summing, tables, source.profile, source.ignore, column_key(source.person))
+
+
+def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[Linkage]:
+    columns, layouts = people.layout.for_linking(part)
+    keys, seed = [column_key(each.name) for each in columns], summing.run.settings.seed
+    others = [table.id for table in (*summing.run.tables.candidates, *summing.run.tables.released)]
+    tables = [
+        table for each in (*summing.pool, *others) if (table := people.rows(part, each, columns)) and table.fields
+    ]
+    if not people.layout.in_rows(part):
+        return
+    pool, numeric = tables[: len(summing.pool)], [each.numeric for each in columns]
+    rows = sum(table.rows for table in pool)
+    sample, repeats = draw_sample(pool, [*keys, PERSON], [*numeric, False], rows, seed)
+    rarity = Rarity.learn(sample[:-1], repeats, numeric, repeats.sum() / len(np.unique(sample[-1])))
+    fingerprints = Fingerprints.choose(rarity, layouts, rows, pairs_to_list(1), seed, 1 / len(set(layouts)))
+    records = (1 + len(fingerprints.each)) * sum(table.rows for table in tables)
+    source, buckets = sources(table.id for table in tables), Buckets.for_records(records)
+
+    def prints(table: Table) -> DataFrame:
+        places = tuple(place for place, key in enumerate(keys) if key in table.fields)
+        exact = layouts[0] if set(layouts[0]) <= set(places) else ()
+        printer = RowPrinter(fingerprints.within(places), buckets, source[table.id], places, exact)
+        return transform(table, [*(keys[place] for place in places), PERSON], printer, BUCKET_SCHEMA)
+
+    title, ids = people.layout.sources[part].title, {table.id: (PERSON,) for table in tables}
+    yield summing.linkage(
+        map(prints, tables), records, dict(ids), title, lambda sums: _BITS_FOR_A_DOUBLING * np.log2(sums)
+    )
+
+
+def _link_texts(
+    summing: _Summing, tables: Tables, profile: Profile, ignore: tuple[str, ...], person: str | None
+) -> Iterator[Linkage]:
+    synthetic = (*tables.candidates, *tables.released)
+    offered = {table: texts for table in synthetic if (texts := _could_hold_notes(table, tables.real, profile, ignore))}
+    others = [*filter(None, [person]), *(each.key for each in profile.columns)]
+    for column in profile.texts if offered else ():
+        pool = {tables[table]: [column.key] for table in summing.pool if tables[table].has(column.key)}
+        yield _link_phrases(summing, column, pool | offered, others)
+
+
+def _link_phrases(summing: _Summing, column: Column, searched: dict[Table, list[str]], others: list[str]) -> Linkage:
+    of_people = summing.run.people is not None
+    keys = {table: (*texts, *filter(table.has, others)) for table, texts in searched.items()}
+    records = sum(table.rows * len(texts) for table, texts in searched.items()) * column.words_per_row
+    source, buckets = sources(table.id for table in searched), Buckets.for_records(records)
+    prints = (
+        transform(
+            table, keys[table], partial(phrase_prints, buckets, source[table.id], len(texts), of_people), BUCKET_SCHEMA
+        )
+        for table, texts in searched.items()
+    )
+    identity = {table.id: (PERSON,) if of_people else own for table, own in keys.items()}
+    return summing.linkage(prints, records, identity, column.name, np.copy, column.name)
+
+
+def _could_hold_notes(table: Table, real: Table, profile: Profile, ignore: tuple[str, ...]) -> list[str]:
+    """Notes may have moved to another column of free text, or to one of a new name."""
+    texts, ignored = {each.key for each in profile.texts}, set(map(column_key, ignore))
+    return [
+        key
+        for key, field in table.fields.items()
+        if field.type == "string" and key not in ignored and (key in texts or key not in real.fields)
+    ]
