@@ -29,7 +29,7 @@ SHAPES = {
 def dcr(spark, real, synthetic, **options):
     """Seconds for that one search, from fetching its queries to its merged answer; the queries; and the mean."""
     settings = parse_settings({"real": real, "synthetic": synthetic, "queries": "all", **options})
-    prepared, _ = prepare(spark, settings, Warnings())
+    ((prepared, _),) = prepare(spark, settings, Warnings())
     lookup = Lookup(prepared.tables.candidates[0].id, REAL)
     plan = plan_searches(prepared, [1.0] * len(prepared.profile.columns), False, {})
     plan = replace(plan, lookups={lookup: plan.lookups[lookup]})

@@ -12,11 +12,14 @@ from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.families.base import Prepared, Suspects
 from synth_eval_spark.families.scoring import Scanned
 from synth_eval_spark.model.record import Candidate
+from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.people.fetching import ids_behind, rows_of_people
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.text import WORDS_IN_A_PHRASE
 
 _ADDED = _CANDIDATE, _RANK, _AGREEING = "candidate", "rank", "agreeing_columns"
+_TABLE = "from_table"
 _MOST_VARIANTS = 5  # Of a row, in the columns that are not compared. A candidate may hold it under a million ids.
 
 
@@ -25,7 +28,11 @@ def suspect_rows(run: Prepared, scanned: list[Scanned[Any]], verdicts: dict[str,
     for table in run.tables.candidates:
         has_failed = verdicts[table.id.name].verdict == "fail"
         suspects = [one for each in scanned for one in each.family.suspects(each.found, table.id, has_failed)]
-        parts.append(_rows_of(table, [each for each in suspects if len(each.digests)], _shown(table, run.profile)))
+        suspects = [each for each in suspects if len(each.digests)]
+        if run.people:
+            parts.append(_people_of(run.people, table, suspects))
+        else:
+            parts.append(_rows_of(table, suspects, _shown(table, run.profile)))
     return _stacked(parts)
 
 
@@ -43,8 +50,7 @@ def _shown(table: Table, profile: Profile) -> list[tuple[Field, str]]:
 
 def _rows_of(table: Table, suspects: list[Suspects], shown: list[tuple[Field, str]]) -> pa.Table:
     fields = [field for field, _ in shown]
-    own = (f"{each.name} (own)" if column_key(each.name) in _ADDED else each.name for each in fields)
-    names = [_CANDIDATE, *own, _RANK, _AGREEING]
+    names = [_CANDIDATE, *map(_name, fields), _RANK, _AGREEING]
     if not suspects:
         return pa.table({name: pa.nulls(0) for name in names})
     all_keys = dict.fromkeys(each.keys for each in suspects)
@@ -76,6 +82,31 @@ def _in_order(rows: pa.Table, suspects: list[Suspects]) -> dict[int, dict[str, N
             for content in sorted(contents[digest]):
                 agreeing[places[content]] |= dict.fromkeys(names)
     return agreeing
+
+
+def _people_of(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.Table:
+    """All the rows of each suspect person, from the main table and then from each linked one."""
+    agreeing: dict[int, dict[str, None]] = defaultdict(dict)
+    for each in suspects:
+        ids = ids_behind(table, each.keys, each.digests, _MOST_VARIANTS)
+        for digest, names in zip(each.digests.tolist(), each.agreeing, strict=True):
+            for person in ids[digest]:
+                agreeing[person] |= dict.fromkeys(names)
+    labels, parts = pa.array(map(", ".join, agreeing.values()), pa.string()), []
+    for part, source in enumerate(people.layout.sources):
+        given = people.tables[part][table.id]
+        shown = _shown(given, source.profile)
+        rows = rows_of_people(given, source, np.array(list(agreeing), np.int64), [sql for _, sql in shown])
+        own = {_name(field): rows[field.slot] for field, _ in shown}
+        leading = {_CANDIDATE: table.id.name} | ({_TABLE: source.link or "people"} if len(people.tables) > 1 else {})
+        ranks = rows["rank"].cast(pa.int64())
+        trailing = {_RANK: pc.add(ranks, 1), _AGREEING: labels.take(ranks)}
+        parts.append(pa.table({name: pa.repeat(text, len(rows)) for name, text in leading.items()} | own | trailing))
+    return _stacked(parts).sort_by(_RANK)
+
+
+def _name(field: Field) -> str:
+    return f"{field.name} (own)" if column_key(field.name) in _ADDED else field.name
 
 
 def _stacked(parts: list[pa.Table]) -> pa.Table:

@@ -3,16 +3,21 @@
 from typing import Any
 
 from synth_eval_spark.config.base import require_known
+from synth_eval_spark.config.people import check_people
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.registry import FAMILIES, METRICS, OPTIONAL
 
 
 def parse_settings(options: dict[str, Any]) -> Settings:
-    settings = Settings.parse(options if options.get("only") is not None else options | {"only": OPTIONAL})
+    usual = [each.name for each in FAMILIES if each.optional and (options.get("person") or not each.needs_person)]
+    settings = Settings.parse(options if options.get("only") is not None else options | {"only": usual})
+    check_people(settings)
     require_known(settings.only, OPTIONAL, "family")
     require_known(settings.limits, METRICS, "metric in `limits`:")
     for family in FAMILIES:
+        if family.needs_person and settings.only == (family.name,) and not settings.person:
+            raise InputError(f"The family {family.name} needs `person`, the column that says whose each row is.")
         for option in family.options:
             if getattr(settings, option) and not family.is_among(settings.only):
                 raise InputError(f"`{option}` needs the family {family.name}, which `only` leaves out. Add it there.")

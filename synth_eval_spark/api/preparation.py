@@ -1,20 +1,23 @@
 """The first part of a run: open and profile the tables. Everything that can refuse a run early is here."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pyspark.sql import SparkSession
 
+from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.errors import printable
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.inputs.all_tables import open_tables
+from synth_eval_spark.people import checking
 from synth_eval_spark.profiling import conditions
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.profiling.subgroups import find_subgroups
 from synth_eval_spark.store.delta_store import Store
+from synth_eval_spark.values.parsing import column_key
 
 log = logging.getLogger(__name__)
 
@@ -31,22 +34,39 @@ class Warnings:
             log.warning("%s", printable(warning))
 
 
-def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> tuple[Prepared, Matching]:
+def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> list[tuple[Prepared, Matching]]:
+    """The main table, and then each linked one."""
     log.info("Opening the tables")
-    tables = open_tables(spark, settings, warn)
-    _warn_of_caveats(tables, warn)
-    keys = columns_to_profile(tables, settings)
-    tables = conditions.filter_rows(tables, settings, warn)
+    options = {link: of_table(settings, link) if settings.person else settings for link in (None, *settings.linked)}
+    opened = {link: open_tables(spark, own, warn, link) for link, own in options.items()}
+    keys = {}
+    for link, tables in opened.items():
+        _warn_of_caveats(tables, warn)
+        checking.require_keys(tables, options[link])
+        keys[link] = columns_to_profile(tables, options[link])
+    kept = conditions.filter_rows(opened[None], options[None], warn)
+    opened = checking.without_the_others(opened, kept, options)
     if settings.delta:
         store = Store.at(spark, settings.delta)
         store.check()
         if settings.run_id:
-            store.refuse_other_run(settings.run_id, [table.input for table in tables.opened], settings.recorded())
+            inputs = [table.input for tables in opened.values() for table in tables.opened]
+            store.refuse_other_run(settings.run_id, inputs, settings.recorded())
+    return [_profiled(tables, keys[link], options[link], warn) for link, tables in opened.items()]
+
+
+def _profiled(tables: Tables, keys: list[str], settings: Settings, warn: Warnings) -> tuple[Prepared, Matching]:
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
-    tables, profile = scan_profile(tables, keys, settings, warn)
-    matching = match_columns(tables, profile, settings, warn)
+    # The key and the order are read even if `ignore` keeps them from being evaluated.
+    only_read = [key for key in map(column_key, filter(None, (settings.person, settings.order))) if key not in keys]
+    tables, profile = scan_profile(tables, keys + only_read, settings, warn)
+    checking.require_an_order(profile, settings)
+    columns, identifiers = ([c for c in own if c.key in keys] for own in (profile.columns, profile.identifiers))
+    matching = match_columns(tables, replace(profile, columns=columns, identifiers=identifiers), settings, warn)
     check_generalisations(matching.profile, settings)
     conditions.check_rules(tables, matching.profile.columns, settings.rules)
+    if settings.person:  # Its subgroups are of people, who have not been counted yet.
+        return Prepared(tables, matching.profile, None, settings, warn), matching
     if profile.min_rows > settings.min_cell:
         warn("People have several rows, so a cell is shown only if the busiest few people could not fill it.")
     showing = settings.showing(profile.min_rows)

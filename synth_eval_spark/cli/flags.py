@@ -13,6 +13,9 @@ ReaderFlag = Annotated[
     typer.Option(metavar="TABLE.OPTION=VALUE", help="How to read a table, such as real.encoding=cp1252. Repeatable."),
 ]
 MissingFlag = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Text that means missing. Repeatable.")]
+PersonFlag = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The key of people who have several rows.", show_default=False)
+]
 VerboseFlag = Annotated[bool, typer.Option("--verbose", help="Print every reason, fix, check and headline score.")]
 
 

@@ -5,14 +5,14 @@ lacks, or is missing where real never is. New people from the same population br
 taken off every share.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.model.chance import excess, wilson
-from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import EVERYONE
 
@@ -67,6 +67,27 @@ def closed_columns(profile: Profile) -> dict[int, float]:
 
 
 def foreign(common: Common, table: TableId) -> Foreign:
+    """Where a person has several rows, real's understate how many values new people bring. The holdout shows it."""
+    own = _foreign(common, table)
+    if common.profile.clustering == 1 or not common.use_holdout:
+        return own
+    usual = _foreign(common, HOLDOUT)
+    chance = {each.column.name: each for each in usual.columns}
+    columns = [_beyond(each, chance[each.column.name]) for each in own.columns]
+    once, twice = _excess(own.once, usual.once), _excess(own.twice, usual.twice)
+    return Foreign(sorted(columns, key=lambda each: -each.share), once, twice)
+
+
+def _excess(share: float, chance: float) -> float:
+    return (share - chance) / (1 - chance) if share > chance else 0.0
+
+
+def _beyond(own: ForeignColumn, usual: ForeignColumn) -> ForeignColumn:
+    most = max(usual.estimate, usual.share)
+    return replace(own, share=_excess(own.share, most), rows=max(own.rows - most, 0.0), estimate=own.estimate - most)
+
+
+def _foreign(common: Common, table: TableId) -> Foreign:
     closed, counts, rows = closed_columns(common.profile), common.counts[table], common.rows[table]
     columns = [_column(common, table, place) for place in range(len(common.profile.columns))]
     chances = np.array(list(closed.values()))

@@ -25,10 +25,12 @@ def same_population_p(cells: Classes) -> float:
     return float(chdtrc(count.sum() - 1, ((observed - expected) ** 2 / expected).sum(axis=0) @ count))
 
 
-def holdout_fault(common: Common) -> str | None:
+def holdout_fault(common: Common, shared_people: int) -> str | None:
     """Why the holdout must be set aside, if it must."""
     if HOLDOUT not in common.rows:
         return None
+    if shared_people:
+        return "it shares people with the real table: some keys are in both, which `synth-eval split --person` avoids"
     overlap = matches_on_uniques("overlap", common.whole_rows[HOLDOUT, EVERYONE])
     if overlap.low is not None and overlap.low > _MOST_OVERLAP:
         return f"it overlaps the real table (about {overlap.value:.0%} of its rows are also there, beyond chance)"

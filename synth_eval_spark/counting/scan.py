@@ -9,6 +9,7 @@ from synth_eval_spark.counting.class_scan import scan_cells, scan_whole_rows
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.holdout import holdout_fault
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.threads import in_background
 from synth_eval_spark.values.columns import Profile
@@ -16,23 +17,20 @@ from synth_eval_spark.values.columns import Profile
 log = logging.getLogger(__name__)
 
 
-def scan_common(
-    tables: Tables,
-    profile: Profile,
-    by: By | None,
-    with_pairs: bool,
-    with_whole_rows: bool,
-    warn: Callable[[str], None],
-) -> Common:
-    # The holdout's whole rows are always compared, to see whether it overlaps real.
-    compared = [table for table in tables.others if with_whole_rows or table is tables.holdout]
-    whole_rows = in_background(lambda: scan_whole_rows(tables.real, compared, profile.columns, by))
+def scan_common(tables: Tables, profile: Profile, by: By | None, with_pairs: bool, compared: list[Table]) -> Common:
+    """`compared` are the tables whose whole rows are to be matched with real's."""
+    columns = [profile.whole_row] if profile.whole_row else profile.columns
+    whole_rows = in_background(lambda: scan_whole_rows(tables.real, compared, columns, by))
     counts = scan_counts(tables, profile, by, with_pairs)
     cells = scan_cells(tables, profile.columns, counts, by)
     rows, subgroups = {table.id: table.rows for table in tables.all}, by.subgroups if by else None
     common = Common(profile, rows, subgroups, counts, cells, whole_rows(), "used" if tables.holdout else "none")
     log.info("Finished the counts")
-    if fault := holdout_fault(common):
+    return common
+
+
+def with_holdout_tested(common: Common, shared_people: int, warn: Callable[[str], None]) -> Common:
+    if fault := holdout_fault(common, shared_people):
         warn(
             f"The holdout was set aside, because {fault}. It still gives baselines, but risks are measured without it."
         )

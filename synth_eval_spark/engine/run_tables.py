@@ -1,7 +1,7 @@
 """A run's tables, by their roles."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.model.roles import HOLDOUT, POPULATION, REAL, TableId
@@ -16,8 +16,6 @@ class Tables:
     holdout: Table | None = None
     population: Table | None = None
     released: list[Table] = field(default_factory=list)  # Earlier releases. They may lack some of the columns.
-    # Further tables about the same people, by name. Each has a real, candidates and a holdout of its own.
-    linked: dict[str, "Tables"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, tables: Iterable[Table]) -> "Tables":
@@ -42,6 +40,7 @@ class Tables:
     def opened(self) -> list[Table]:
         return self.all + ([self.population] if self.population else []) + self.released
 
-    def replaced(self, tables: Iterable[Table]) -> "Tables":
-        """With these in place of the tables of `opened`. Linked tables are kept."""
-        return replace(Tables.of(tables), linked=self.linked)
+    @property
+    def of_people(self) -> list[Table]:
+        """All but the population, which is only counted."""
+        return self.all + self.released

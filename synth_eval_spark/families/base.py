@@ -19,6 +19,7 @@ from synth_eval_spark.values.columns import Column, Profile
 
 if TYPE_CHECKING:  # These need PySpark, which a report does not.
     from synth_eval_spark.engine.run_tables import Tables
+    from synth_eval_spark.people.arranging import Arranged
     from synth_eval_spark.profiling.subgroups import By
 
 Found = TypeVar("Found")  # What a family's scan gives the driver. Its size must not grow with the rows.
@@ -36,6 +37,10 @@ class Prepared:
     by: "By | None"
     settings: Settings
     warn: Callable[[str], None]
+    # With `person`: everyone's rows in all the tables, and which of those tables this is. It is None for the table
+    # that has a row for each person.
+    people: "Arranged | None" = None
+    part: int | None = None
 
 
 @dataclass(frozen=True)
@@ -46,16 +51,23 @@ class Scoring:
     settings: Settings
 
     @property
+    def unit(self) -> str:
+        """What the privacy scores count."""
+        return "people" if self.settings.person else "rows"
+
+    @property
     def known(self) -> list[Column]:
         """The quasi-identifiers."""
         return self.common.profile.named(self.settings.quasi_identifiers)
 
     def by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
         """A score for each group of `by` that is large enough to have one."""
-        groups, least = self.common.subgroups, max(self.settings.min_cell, self.common.profile.min_rows)
+        groups, least = self.common.subgroups, self.settings.min_cell
+        if not self.settings.person:  # With it, the groups' sizes are in people already.
+            least = max(least, self.common.profile.min_rows)
         for group, label in enumerate(groups.labels if groups else ()):
             if groups and groups.real_rows[group]:
-                too_few = Score(metric=metric, note=f"These groups have fewer than {least} real rows in all.")
+                too_few = Score(metric=metric, note=f"These groups have fewer than {least} real {self.unit} in all.")
                 yield replace(score(group) if groups.real_rows[group] >= least else too_few, subgroup=label)
 
     def noting_generalisation(self, scores: list[Score]) -> list[Score]:
@@ -89,6 +101,7 @@ class Review:
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
     findings: list[str] = field(default_factory=list)  # What drives a risk.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
+    usable: list[bool | None] = field(default_factory=list)  # Its own tests of that. None is one not measured.
     distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
     ranking: dict[str, list[float]] = field(default_factory=dict)
 
@@ -97,7 +110,7 @@ class Review:
 class Suspects:
     """Rows of a candidate for `matches`, the most suspect first."""
 
-    keys: tuple[str, ...]  # The columns that the digests are of.
+    keys: tuple[str, ...]  # The columns that the digests are of. If that is just PERSON, they are people's ids.
     digests: Ints
     agreeing: list[tuple[str, ...]]  # For each row, the columns in which it is like a real person.
 
@@ -114,6 +127,9 @@ class Family(ABC, Generic[Found]):
     question: ClassVar[Literal["privacy", "fidelity"]]  # The part of the report that it belongs in.
     metrics: ClassVar[tuple[Metric, ...]]
     optional: ClassVar[bool] = True  # If not, it runs whatever `only` says.
+    # With `person`, it scans either each table of rows as given, or one table that has a row for each person.
+    counts: ClassVar[Literal["rows", "people"]] = "people"
+    needs_person: ClassVar[bool] = False
     options: ClassVar[tuple[str, ...]] = ()  # Those that mean nothing without it.
     needs_pairs: ClassVar[bool] = False  # In `Common.counts`.
     needs_whole_rows: ClassVar[bool] = False  # The candidates', in `Common.whole_rows`.

@@ -6,6 +6,7 @@ from synth_eval_spark.families.base import Family
 from synth_eval_spark.families.copies.family import Copies
 from synth_eval_spark.families.disclosure.family import Disclosure
 from synth_eval_spark.families.fidelity.family import Fidelity
+from synth_eval_spark.families.histories.family import Histories
 from synth_eval_spark.families.identifiers.family import Identifiers
 from synth_eval_spark.families.identity.family import Identity
 from synth_eval_spark.families.proximity.family import Proximity
@@ -18,6 +19,7 @@ FAMILIES: tuple[Family[Any], ...] = (
     Identifiers(),
     Proximity(),
     Disclosure(),
+    Histories(),
 )
 
 OPTIONAL = tuple(family.name for family in FAMILIES if family.optional)

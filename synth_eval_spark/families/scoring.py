@@ -1,11 +1,13 @@
 """Every score of a run, from what the families' scans found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic
 
 from synth_eval_spark.families.base import Case, Family, Found, Review, Scoring
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.values.columns import Unmatched
 
 
 @dataclass(frozen=True)
@@ -25,20 +27,35 @@ class Scanned(Generic[Found]):
         return self.family.review(self.found, case)
 
 
-def score_holdout(scanned: list[Scanned[Any]], run: Scoring) -> list[Score]:
-    """The holdout's scores as if it were a candidate, which are the baselines."""
-    return [score for each in scanned for score in each.score(HOLDOUT, run)] if HOLDOUT in run.common.rows else []
+@dataclass(frozen=True)
+class Scored:
+    """The families that scanned one table of each role. A run without `person` has just one of these."""
 
+    run: Scoring
+    scanned: list[Scanned[Any]]
+    link: str | None = None
+    unmatched: dict[TableId, Unmatched] = field(default_factory=dict)  # By candidate, for a table as it was given.
 
-def score_candidates(scanned: list[Scanned[Any]], run: Scoring, of_holdout: list[Score]) -> list[Score]:
-    """A score that brings no baseline of its own gets the holdout's value."""
-    baselines = {score.place: score.value for score in of_holdout}
-    candidates = [table for table in run.common.rows if table.role == "synthetic"]
-    scores = {table: [score for each in scanned for score in each.score(table, run)] for table in candidates}
-    for table, own in scores.items():
-        for score in own:
-            score.candidate = table.name
-            if score.baseline is None:
-                score.baseline = baselines.get(score.place)
-    compared = [score for each in scanned for score in each.family.compare(scores, run)]
-    return [score for own in scores.values() for score in own] + compared
+    def _of(self, table: TableId) -> list[Score]:
+        scores = [score for each in self.scanned for score in each.score(table, self.run)]
+        # A linked table's name tells its table-wide scores from the main table's.
+        return [replace(each, detail=self.link) if self.link and not any(each.place[1:]) else each for each in scores]
+
+    @cached_property
+    def of_holdout(self) -> list[Score]:
+        """The holdout's scores as if it were a candidate, which are the baselines."""
+        return self._of(HOLDOUT) if HOLDOUT in self.run.common.rows else []
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """The candidates'. One that brings no baseline of its own gets the holdout's value."""
+        baselines = {score.place: score.value for score in self.of_holdout}
+        scores = {table: self._of(table) for table in self.run.common.rows if table.role == "synthetic"}
+        for table, own in scores.items():
+            for score in own:
+                score.candidate = table.name
+                if score.baseline is None:
+                    score.baseline = baselines.get(score.place)
+        comparing = [] if self.link else self.scanned
+        compared = [score for each in comparing for score in each.family.compare(scores, self.run)]
+        return [score for own in scores.values() for score in own] + compared

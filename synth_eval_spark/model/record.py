@@ -77,6 +77,7 @@ class Candidate:
     distances: dict[str, list[float]] = field(default_factory=dict)
     # Down the ranking of people by how like a synthetic row they are: "depth", the real people "found", and "chance".
     ranking: dict[str, list[float]] = field(default_factory=dict)
+    people: int | None = None  # In a run with `person`.
 
 
 @dataclass(kw_only=True)
@@ -114,6 +115,13 @@ class Record:
     cair: dict[str, str]  # By metric: how Hyrup and colleagues rated it as published.
     scores: list[Score]
     distributions: list[Cell]
+    real_people: int | None = None  # In a run with `person`.
+
+    def people(self, candidate: str | None = None) -> int:
+        """Of real, or of a candidate."""
+        if candidate is None:
+            return self.real_people or self.rows("real")
+        return self.candidates[candidate].people or self.rows("synthetic", candidate)
 
     def rows(self, role: str, name: str | None = None) -> int:
         return next(each.rows for each in self.run.inputs if each.role == role and name in (None, each.name))

@@ -100,7 +100,7 @@ def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None])
             raise InputError(f"`where` leaves no rows of {table}. Check the condition; text in it is case-sensitive.")
         return replace(table, frame=frame, input=replace(table.input, rows=rows))
 
-    return tables.replaced(filter(None, concurrently(filtered, zip(tables.opened, read.opened, strict=True))))
+    return Tables.of(filter(None, concurrently(filtered, zip(tables.opened, read.opened, strict=True))))
 
 
 def _filtered(table: Table, real: Table, columns: list[Column], condition: str) -> DataFrame:

@@ -74,8 +74,11 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
     evaluated, ignored = {column.key for column in shared}, set(map(column_key, settings.ignore))
     identifiers = {column.key: column.kind for column in profile.identifiers}
     left_out: dict[str, str] = {}
+    person = column_key(settings.person or "")
     unchecked: dict[Table, list[str]] = {table: [] for table in tables.candidates}
     for key, field in tables.real.fields.items():
+        if key == person:  # It is put to use, and is not one to compare.
+            continue
         if key in ignored:
             left_out[field.name] = "listed in `ignore`"
         elif field.type is None or key in identifiers:

@@ -46,14 +46,14 @@ def scan_profile(
     _find_dotted_codes(tables.opened, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
     offered = {key for key in keys if not tables.candidates or any(table.has(key) for table in tables.candidates)}
-    tables = tables.replaced(
+    tables = Tables.of(
         _with_conventions(table, text_profiles[table.id], ranges[table.id], facts, offered, settings)
         for table in tables.opened
     )
     _scan_numbers(_only_quantities(tables.real, [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(tables.real, facts)
     numerics = [each for each in facts if each.kind == "numeric"]
-    tables = tables.replaced(_only_quantities(table, numerics) for table in tables.opened)
+    tables = Tables.of(_only_quantities(table, numerics) for table in tables.opened)
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)

@@ -63,7 +63,7 @@ def settle_timestamps(
                 "session's time zone "
                 "is not UTC. Times are compared in UTC, so the same times written as local clock times will not match."
             )
-    return tables.replaced(
+    return Tables.of(
         replace(table, fields=table.fields | {key: replace(table.fields[key], type="date") for key in own - timed})
         for table, own in local.items()
     )

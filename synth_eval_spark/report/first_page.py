@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from synth_eval_spark.config.settings import Generalise, UsableLimits
+from synth_eval_spark.config.settings import USABLE_MEANS, Generalise, UsableLimits
 from synth_eval_spark.display.figures import about
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
@@ -57,7 +57,7 @@ def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
     blinded = {backup.of for metric, backup in shares.items() if metric in failed} - failed
     for metric in default_limits(use_holdout):
         if (risk := METRICS[metric].risk) and risk.people:
-            found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.rows("real"))
+            found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.people())
             yield f"{risk.people}: {found}."
 
 
@@ -71,7 +71,8 @@ def attacker(record: Record) -> Iterator[str]:
     yield (
         f"To single someone out: their {', '.join(known)}." if known else "No columns were named as known to outsiders."
     )
-    yield "To find copies, or to tell who was in the table: a person's whole row."
+    whole = "whole history" if record.real_people else "whole row"
+    yield f"To find copies, or to tell who was in the table: a person's {whole}."
     if options["sensitive"]:
         yield f"The secrets that they want: {', '.join(options['sensitive'])}."
     yield "They have the synthetic table, but not the generator."
@@ -82,7 +83,8 @@ def not_tested(record: Record) -> Iterator[str]:
     if record.run.holdout != "used":
         lack = "there was no holdout" if record.run.holdout == "none" else "the holdout had to be set aside"
         yield f"Whether an attacker can tell who was in the table: {lack}."
-    if left_out := [family.subject for family in FAMILIES if not family.is_among(options["only"])]:
+    suited = [family for family in FAMILIES if record.real_people or not family.needs_person]
+    if left_out := [family.subject for family in suited if not family.is_among(options["only"])]:
         yield f"Left out of this run: {', '.join(left_out)}."
     if dropped := [title(metric).lower() for metric, limit in options["limits"].items() if limit is None]:
         yield f"Checks dropped for this run: {', '.join(dropped)}."
@@ -94,14 +96,21 @@ def not_tested(record: Record) -> Iterator[str]:
         yield f"Columns left out: {listed(record.left_out, 6)}."
     if options["where"]:
         yield f"Rows that do not meet: {options['where']}."
-    if "proximity" in options["only"] and options["queries"] != "all" and options["queries"] < record.rows("real"):
+    if "proximity" in options["only"] and options["queries"] != "all" and options["queries"] < record.people():
         yield f"The attacks targeted a random {options['queries']:,} people, not all."
-    if any(table.role == "released" for table in record.run.inputs):
-        yield "People who have several rows."
-    else:
-        yield "Linking with other releases, and people who have several rows."
+    if not any(table.role == "released" for table in record.run.inputs):
+        yield "Linking with other releases."
+    if not record.real_people:
+        yield "People who have several rows: each row was taken for one person."
 
 
 def whose_usable_limits(record: Record) -> str:
-    is_default = record.run.configuration["usable_limits"] == UsableLimits().model_dump()
+    is_default = record.run.configuration["usable_limits"].items() <= UsableLimits().model_dump().items()
     return DEFAULT if is_default else CONFIGURED
+
+
+def history_limits(record: Record) -> str:
+    limits = [
+        limit for metric, limit in record.run.configuration["usable_limits"].items() if metric not in USABLE_MEANS
+    ]
+    return f"{min(limits):g} to {max(limits):g}"

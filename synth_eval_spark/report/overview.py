@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from synth_eval_spark.cair.assessments import Assessment, rubric
-from synth_eval_spark.config.settings import UsableLimits
+from synth_eval_spark.config.settings import USABLE_MEANS
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure, with_interval
 from synth_eval_spark.families.registry import METRICS
@@ -59,7 +59,7 @@ def trade_off(scores: dict[str, Scores], limits: dict[str, float]) -> Markup | N
     chart, told = svg.canvas(2.8), []
     axes = chart.subplots()
     for place, (name, own) in enumerate(scores.items()):
-        losses = [own.one(metric).value for metric in UsableLimits.model_fields]
+        losses = [own.one(metric).value for metric in USABLE_MEANS]
         measured = [own.one(metric).value for metric in _BEYOND_CHANCE if metric in limits]
         if measured and None not in losses + measured:
             loss, risk = sum(filter(None, losses)), max(0, *filter(None, measured), 0)

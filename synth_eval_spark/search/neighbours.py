@@ -58,6 +58,7 @@ class Lookup:
     secret: str | None = None
     knowledge: str | None = None  # Which columns the attacker who guesses `secret` knows.
     aligned: bool = False  # The searched table's columns are first mapped onto real's distributions.
+    view: str | None = None  # Only these columns of a table of people are compared.
 
 
 @dataclass(frozen=True)

@@ -86,8 +86,9 @@ def _foreign_columns(columns: list[ForeignColumn]) -> Reason:
 def _key(name: str, sign: str) -> Reason:
     return Reason(
         f"Column {name!r} looks like a key, such as a person's number: real's values repeat, {sign}.",
-        f"If {name!r} identifies people, make it an identifier in `kinds`, and never give the candidate real values. "
-        "If it is an ordinary code or measure, give its kind there, and write it as real does.",
+        f"If {name!r} says whose each row is, name it in `person`. If it is another identifier, say so in `kinds`. "
+        "Never give the candidate real values. If it is an ordinary code or measure, give its kind there, and write "
+        "it as real does.",
     )
 
 

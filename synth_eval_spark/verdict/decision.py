@@ -55,7 +55,7 @@ def decide(
     lines: list[Sentence | str] = [main.why, *remarks, *(reason.why for reason in others)]
     return Candidate(
         verdict=verdict,
-        usable=usable(scores, settings),
+        usable=usable(scores, reviews, settings),
         reasons=[*map(sentence, lines), *_dropped(settings, holdout == "used")],
         next_steps=list(dict.fromkeys(sentence(reason.next_step) for reason in reasons if reason.next_step)),
     )

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from synth_eval_spark.counting.foreign import Foreign, foreign
 from synth_eval_spark.families.base import Case, Review, Scoring
 from synth_eval_spark.families.registry import PRIVACY_FIRST
-from synth_eval_spark.families.scoring import Scanned
+from synth_eval_spark.families.scoring import Scored
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Candidate, Check
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.values.columns import Unmatched
 from synth_eval_spark.verdict import blindness, groups
 from synth_eval_spark.verdict.advice import Standing, preferred
 from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, has_backups, limits
@@ -22,22 +21,32 @@ from synth_eval_spark.verdict.precision import Sizes
 
 @dataclass(frozen=True)
 class Judge:
-    run: Scoring
-    scanned: list[Scanned[Any]]
-    of_holdout: Scores  # The holdout's, in a candidate's place.
-    unmatched: dict[TableId, Unmatched]  # By candidate.
+    parts: list[Scored]  # The last has a row for each person.
     hidden: dict[TableId, list[Reason]]  # By candidate: the filters and masks on it, and on what it is compared with.
 
-    def verdicts(self, scores: list[Score], shown: list[Score]) -> tuple[dict[str, Candidate], list[Check]]:
-        """`shown` are the same scores as they may be quoted."""
+    @property
+    def run(self) -> Scoring:
+        return self.parts[-1].run
+
+    @cached_property
+    def of_holdout(self) -> Scores:
+        """The holdout's, in a candidate's place."""
+        return Scores([score for part in self.parts for score in part.of_holdout], "")
+
+    def verdicts(self, shown: list[Score]) -> tuple[dict[str, Candidate], list[Check]]:
+        """`shown` are the scores as they may be quoted."""
+        scores = [score for part in self.parts for score in part.scores]
         common, settings = self.run.common, self.run.settings
         applied = limits(settings, common.use_holdout)
         candidates, standings, checks = {}, {}, []
-        for table in self.unmatched:
-            own, sizes, strange = Scores(scores, table.name, shown), self._sizes(table), foreign(common, table)
+        for table in self.hidden:
+            own, sizes = Scores(scores, table.name, shown), self._sizes(table)
+            strange = [(part, foreign(part.run.common, table)) for part in self.parts if part.unmatched]
             tested = [self._test(table.name, own, limit, sizes) for limit in applied if applies(limit, own)]
             reviews = [Review(doubts=list(self._blindness(table, strange))), *self._reviews(table, own, tested)]
-            candidate = decide(tested, own, reviews, sizes, common.holdout, settings, strange.twice)
+            unmatchable = max(found.twice for _, found in strange)
+            candidate = decide(tested, own, reviews, sizes, common.holdout, settings, unmatchable)
+            candidate.people = sizes.candidate if settings.person else None
             for review in reviews:
                 candidate.findings += review.findings
                 candidate.fixes += review.fixes
@@ -45,7 +54,7 @@ class Judge:
                 candidate.ranking |= review.ranking
             candidate.findings += groups.findings(own, settings.by, applied)
             if candidate.verdict == "pass" and candidate.usable:
-                standings[table.name] = Standing.of(own, reviews, applied, sizes.real, settings)
+                standings[table.name] = Standing.of(own, reviews, applied, sizes.real)
             candidates[table.name] = candidate
             checks += [each.check for each in tested]
         if best := preferred(standings):
@@ -55,7 +64,7 @@ class Judge:
     def _sizes(self, table: TableId) -> Sizes:
         rows, queries = self.run.common.rows, self.run.settings.queries
         holdout = rows[HOLDOUT] if self.run.common.use_holdout else None
-        return Sizes(rows[REAL], rows[table], holdout, None if queries == "all" else queries)
+        return Sizes(rows[REAL], rows[table], holdout, None if queries == "all" else queries, self.run.unit)
 
     def _test(self, name: str, scores: Scores, limit: Limit, sizes: Sizes) -> Tested:
         if sizes.holdout:
@@ -63,13 +72,18 @@ class Judge:
         score = deciding_score(scores, limit, self.run.settings)
         return Tested(check(name, score, limit), limit, score)
 
-    def _blindness(self, table: TableId, strange: Foreign) -> Iterator[Reason]:
+    def _blindness(self, table: TableId, strange: list[tuple[Scored, Foreign]]) -> Iterator[Reason]:
         yield from self.hidden[table]
-        yield from blindness.unsettled_keys(self.run.common.profile)
-        yield from blindness.foreign_values(strange)
-        yield from blindness.unchecked_columns(self.unmatched[table])
+        for part, found in strange:
+            yield from blindness.unsettled_keys(part.run.common.profile)
+            yield from blindness.foreign_values(found)
+            yield from blindness.unchecked_columns(part.unmatched[table])
 
     def _reviews(self, table: TableId, scores: Scores, tested: list[Tested]) -> list[Review]:
         checks = {each.check.metric: each.check for each in tested}
-        case = Case(table, scores, self.of_holdout, checks, has_backups(self.run.settings), self.run)
-        return [each.review(case) for each in sorted(self.scanned, key=lambda each: PRIVACY_FIRST.index(each.family))]
+        reviews = []
+        for part in self.parts:
+            own = scores if part is self.parts[-1] else Scores(part.scores, table.name)
+            case = Case(table, own, self.of_holdout, checks, has_backups(self.run.settings), part.run)
+            reviews += [(PRIVACY_FIRST.index(each.family), each.review(case)) for each in part.scanned]
+        return [review for _, review in sorted(reviews, key=lambda each: each[0])]

@@ -19,6 +19,7 @@ class Sizes:
     candidate: int
     holdout: int | None  # None unless one is used.
     queries: int | None  # None for all rows.
+    unit: str = "rows"  # Or people, if they have several rows.
 
 
 def is_about_people(check: Check) -> bool:
@@ -55,7 +56,8 @@ def imprecision(check: Check, sizes: Sizes) -> Reason | None:
     # An interval narrows with the root of the rows. At half of what is allowed, an honest candidate has room to vary.
     times = max((max(below, check.high - check.value) / (allowed / 2)) ** 2, 2)
     return Reason(
-        sentence(f"There are too few rows to tell: {lack}", figures, "."), _more_rows(check.metric, sizes, times)
+        sentence(f"There are too few {sizes.unit} to tell: {lack}", figures, "."),
+        _more_rows(check.metric, sizes, times),
     )
 
 
@@ -80,12 +82,12 @@ def _more_rows(metric: str, sizes: Sizes, times: float) -> str:
 
 def _larger_table(of_candidate: bool, sizes: Sizes, wanted: float, times: float) -> str:
     if of_candidate and sizes.holdout and sizes.holdout < sizes.real / 10 <= sizes.candidate:
-        return f"hold out about {_about(sizes.real / 5)} rows, not {sizes.holdout:,}, then train again"
+        return f"hold out about {_about(sizes.real / 5)} {sizes.unit}, not {sizes.holdout:,}, then train again"
     if of_candidate:
-        return f"generate about {_about(wanted)} rows, not {sizes.candidate:,}"
+        return f"generate about {_about(wanted)} {sizes.unit}, not {sizes.candidate:,}"
     if sizes.holdout and wanted <= (sizes.real + sizes.holdout) / 2:
-        return f"hold out about {_about(wanted)} rows, not {sizes.holdout:,}, then train again"
-    return f"evaluate a real table of about {_about(times * sizes.real)} rows, with a fifth held out"
+        return f"hold out about {_about(wanted)} {sizes.unit}, not {sizes.holdout:,}, then train again"
+    return f"evaluate a real table of about {_about(times * sizes.real)} {sizes.unit}, with a fifth held out"
 
 
 def _about(count: float) -> str:

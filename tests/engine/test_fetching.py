@@ -6,7 +6,6 @@ from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.arrays import row_digests
 from synth_eval_spark.engine.fetching import rows_with
-from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import hand_over
 
 pytestmark = pytest.mark.connect
@@ -15,7 +14,7 @@ RESPELLED = pd.DataFrame({"cost": ["2", "9", "4.0"], "who": ["A ", "a", "c"], "w
 
 
 def prepared(spark, real, synthetic):
-    return prepare(spark, parse_settings({"real": real, "synthetic": synthetic}), Warnings())[0].tables
+    return prepare(spark, parse_settings({"real": real, "synthetic": synthetic}), Warnings())[0][0].tables
 
 
 @pytest.mark.parametrize(("keys", "costs"), [(["who", "ward", "cost"], ["2", "4.0"]), (["who"], ["2", "4.0", "9"])])
@@ -27,9 +26,3 @@ def test_a_row_or_a_person_that_one_scan_saw_is_found_in_another_table(spark, ke
     assert seen.tolist() == row_digests([values.keys() for values in batch.columns])[0].tolist()
     candidate = tables.candidates[0]
     assert sorted(row[candidate.fields["cost"].slot] for row in rows_with(candidate, keys, seen).collect()) == costs
-
-
-def test_linked_tables_keep_their_own_roles_when_the_main_ones_are_replaced(spark):
-    people, visits = prepared(spark, VISITS[["who"]].head(1), RESPELLED[["who"]]), prepared(spark, VISITS, RESPELLED)
-    tables = Tables(people.real, people.candidates, linked={"visits": visits}).replaced(people.all)
-    assert [each.real.rows for each in (tables, tables.linked["visits"])] == [1, 4]

@@ -26,12 +26,14 @@ _in_its_section = partial(Metric, listed=False)
 class Found:
     real_pairs: pairs.Associations
     violations: dict[TableId, dict[str, int]]  # By table, then by rule.
+    across: pairs.Across | None = None
 
 
 class Fidelity(Family[Found]):
     name = "fidelity"
     subject = "faithfulness"
     question = "fidelity"
+    counts = "rows"
     needs_pairs = True
     metrics = (
         _in_its_section("hellinger", "Difference in columns"),
@@ -62,16 +64,19 @@ class Fidelity(Family[Found]):
     )
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
-        from synth_eval_spark.families.fidelity.scan import scan_rules
+        from synth_eval_spark.families.fidelity.scan import scan_across, scan_rules
 
         columns, rules = run.profile.columns, run.settings.rules
         violations = scan_rules(run.tables, columns, rules) if rules else {}
-        return Found(pairs.associations(columns, common().counts[REAL]), violations)
+        across = scan_across(run.people, run.part) if run.people and run.part else None
+        return Found(pairs.associations(columns, common().counts[REAL]), violations, across)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         columns, cells, counts, rows = run.common.profile.columns, run.common.cells, run.common.counts, run.common.rows
         yield from distances.column_scores(columns, cells[table, EVERYONE], counts[table].cells)
         yield from pairs.pair_scores(columns, found.real_pairs, counts[REAL], counts[table], rows[table])
+        if found.across:
+            yield from found.across.scores(table, rows)
         if found.violations:
             yield from distances.rule_scores(found.violations[table], rows[table], found.violations[REAL], rows[REAL])
         yield from run.by_subgroup("hellinger_mean", lambda group: distances.subgroup_hellinger(cells[table, group]))

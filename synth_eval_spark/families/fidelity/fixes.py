@@ -23,8 +23,10 @@ class _Noise:
     """For each metric, the most that a new sample of real people, of the candidate's size, would plausibly score."""
 
     def __init__(self, common: Common, table: TableId) -> None:
-        self.real, self.rows = common.rows[REAL], common.rows[table]
-        self.holdout = common.rows.get(HOLDOUT)
+        self.clustering = common.profile.clustering  # A person's rows are alike, so they count for fewer.
+        self.real, self.rows, self.holdout = (
+            common.rows.get(each, 0) / self.clustering for each in (REAL, table, HOLDOUT)
+        )
         names = (column.name for column in common.profile.columns)
         self.cells = dict(zip(names, common.cells[table, EVERYONE], strict=True))
 
@@ -35,10 +37,10 @@ class _Noise:
         return sqrt((2 * free + _DEVIATIONS * sqrt(2 * free)) * (1 / self.real + 1 / self.rows) / 8)
 
     def dpc(self, score: Score) -> float:
-        rows = max(score.rows or 0, 1)
+        rows = max((score.rows or 0) / self.clustering, 1)
         spread = sqrt(1 / rows + self.rows / rows / self.real)
         # A sample overstates the link between columns of many values, and a small one more so.
-        return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max((self.holdout or 0) / self.rows, 1))
+        return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max(self.holdout / self.rows, 1))
 
     def share(self, score: Score) -> float:
         """For a share of rows in cells that are empty in real.
@@ -56,7 +58,9 @@ class _Noise:
 
     def categories_lost(self, score: Score) -> float:
         cells = self.cells[score.column or ""]
-        expected = float(((1 + self.rows / self.real) ** -cells.real.astype(float) * (cells.real > 0)) @ cells.count)
+        expected = float(
+            ((1 + self.rows / self.real) ** (-cells.real / self.clustering) * (cells.real > 0)) @ cells.count
+        )
         return expected + _DEVIATIONS * sqrt(expected)
 
 

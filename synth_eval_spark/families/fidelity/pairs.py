@@ -1,8 +1,9 @@
 """How closely the association between each pair of columns is kept."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.moments import LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Contingency
 from synth_eval_spark.families.fidelity.distances import overall
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column
 
@@ -96,3 +98,25 @@ def pair_scores(
 
 def _note(constant: bool, table: str) -> str | None:
     return f"One of the two is constant in {table}, so the association there is taken as 0." if constant else None
+
+
+@dataclass(frozen=True)
+class Across:
+    """The pairs of a person's column and a linked table's, over that table's rows."""
+
+    link: str
+    columns: list[Column]  # The person's come first.
+    own: int  # How many those are.
+    counts: dict[TableId, Counts]
+
+    def scores(self, table: TableId, rows: dict[TableId, int]) -> Iterator[Score]:
+        real, own = (associations(self.columns, self.counts[each]) for each in (REAL, table))
+        gaps = np.abs(real.value - own.value)
+        for i, j in product(range(self.own), range(self.own, len(self.columns))):
+            score = partial(Score, column=self.columns[i].name, other_column=self.columns[j].name, rows=rows[table])
+            real_note, own_note = _note(real.constant[i, j], "real"), _note(own.constant[i, j], "the candidate")
+            yield score(metric="association_real", value=float(real.value[i, j]), rows=rows[REAL], note=real_note)
+            yield score(metric="association_synthetic", value=float(own.value[i, j]), note=own_note)
+            yield score(metric="dpc", value=float(gaps[i, j]), note=own_note or real_note)
+        for each in overall("dpc", ("mean", "sd", "max"), gaps[: self.own, self.own :].ravel(), rows[table]):
+            yield replace(each, detail=f"{self.link} with the person")

@@ -1,13 +1,16 @@
-"""Count the rows that break the user's rules."""
+"""Count the rows that break the user's rules, and the pairs that span two tables."""
 
 from pyspark.sql import functions as F
 
+from synth_eval_spark.counting.cell_scan import scan_counts
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import numbered
+from synth_eval_spark.families.fidelity.pairs import Across
 from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.people.arranging import Arranged
 from synth_eval_spark.profiling.conditions import mentioned, typed_combinations
-from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.columns import Column, Profile
 
 
 def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> dict[TableId, dict[str, int]]:
@@ -29,3 +32,12 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
         table.id: {name: row[f"broken{n}"] for n, name in enumerate(rules)}
         for table, row in zip(tables.all, rows, strict=True)
     }
+
+
+def scan_across(people: Arranged, part: int) -> Across:
+    layout = people.layout
+    own, columns = layout.own_in_rows(part), layout.in_rows(part)
+    joined = Tables.of(filter(None, (people.rows(part, each.id, [*own, *columns]) for each in people.tables[part].all)))
+    given = [each.source for each in (*own, *columns) if each.source]
+    counts = scan_counts(joined, Profile(given, [], {}), None, with_pairs=True)
+    return Across(layout.sources[part].link or "", given, len(own), counts)

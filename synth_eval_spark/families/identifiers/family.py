@@ -40,6 +40,7 @@ class Identifiers(Family[Found]):
     subject = "real identifiers"
     question = "privacy"
     optional = False
+    counts = "rows"
     metrics = (
         Metric("identifier_overlap", "Identifier overlap"),
         Metric(
@@ -60,7 +61,7 @@ class Identifiers(Family[Found]):
 
         overlap = in_background(lambda: scan_overlap(run.tables, run.profile.identifiers))
         sought = formulas.sought(run.profile)
-        sightings = scan_identifiers(run.tables, run.profile, sought, run.settings) if sought else {}
+        sightings = scan_identifiers(run, sought) if sought else {}
         return Found(overlap(), sightings)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:

@@ -6,37 +6,40 @@ from functools import partial
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
-from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
 from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.engine.transport import numbered, transform
+from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.identifiers.formulas import Sighting, Tally
 from synth_eval_spark.families.identifiers.kernel import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
 from synth_eval_spark.model.roles import TableId
-from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 
 _DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} & ~(real | holdout))"
 _KINDS = ("real", "holdout", "decoys", "shared")
 
 
-def scan_identifiers(
-    tables: Tables, profile: Profile, sought: list[Column], settings: Settings
-) -> dict[tuple[TableId, str], list[Sighting]]:
+def scan_identifiers(run: Prepared, sought: list[Column]) -> dict[tuple[TableId, str], list[Sighting]]:
     """By candidate and identifier: a sighting for each column that came close, and one for no column."""
-    ignored = set(map(column_key, settings.ignore))
+    tables, candidates, columns, ignore = run.tables, run.tables.candidates, run.profile.columns, run.settings.ignore
+    if run.people:  # An identifier may have moved to any of a candidate's tables.
+        candidates = [table for each in run.people.tables for table in each.candidates]
+        columns = [column for source in run.people.layout.sources for column in source.columns]
+        ignore = tuple(name for source in run.people.layout.sources for name in source.ignore)
+    ignored = set(map(column_key, ignore))
     searched = [
         [key for key, field in table.fields.items() if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored]
-        for table in tables.candidates
+        for table in candidates
     ]
-    ordinary = {column.key for column in profile.columns} - {column.key for column in sought}
+    ordinary = {column.key for column in columns} - {column.key for column in sought}
     offered = numbered(
         (
             _stems(table, {key: Tokenised(LONG_ENOUGH if key in ordinary else 1, True) for key in keys})
-            for table, keys in zip(tables.candidates, searched, strict=True)
+            for table, keys in zip(candidates, searched, strict=True)
         ),
         "candidate",
     )
@@ -46,7 +49,7 @@ def scan_identifiers(
         for table in tables.candidates:
             sightings[table.id, sought[identifier].name].append(_sighting(None, None, total))
     for row in found:
-        table = tables.candidates[row.candidate]
+        table = candidates[row.candidate]
         where = table.fields[searched[row.candidate][row.place]].name
         sighting = _sighting(where, row, totals[row.identifier, row.digits_only])
         sightings[table.id, sought[row.identifier].name].append(sighting)

@@ -78,6 +78,10 @@ def plan_searches(run: Prepared, entropies: list[float], use_holdout: bool, alig
     for holdout, candidate in product(controls, candidates):
         closest += [Lookup(candidate, holdout), Lookup(holdout, candidate)]
     lookups |= dict.fromkeys(closest, Wanted(plain, 1))
+    for view, places in run.profile.views.items():
+        wanted = Wanted(Space(_axes([every[place] for place in places])), 1)
+        asking = product((REAL, HOLDOUT) if use_holdout else (), candidates)
+        lookups |= {Lookup(asked, candidate, view=view): wanted for asked, candidate in asking}
     attacked = [(REAL, table.id) for table in run.tables.others] + list(product(controls, candidates))
     lookups |= _attribute_lookups(run, features, attacked)
     subgroup = features.add(run.by.grouper(features.selection)) if run.by else None
@@ -97,7 +101,9 @@ def _attribute_lookups(
     for secret in profile.named(settings.sensitive):
         label = features.secret(secret)
         quasi_identifiers = [feature for key, feature in known.items() if key != secret.key]
-        others: list[tuple[int, Column | None]] = [each for each in enumerate(profile.columns) if each[1] is not secret]
+        others: list[tuple[int, Column | None]] = [
+            (place, each) for place, each in enumerate(profile.columns) if secret.key not in (each.key, each.made_from)
+        ]
         for knowledge, used in zip(KNOWLEDGE, (quasi_identifiers, others), strict=True):
             wanted = Wanted(Space(_axes(used), label), settings.neighbours)
             lookups |= {Lookup(*pair, secret=secret.name, knowledge=knowledge): wanted for pair in attacked}

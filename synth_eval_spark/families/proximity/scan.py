@@ -41,6 +41,8 @@ def _most_repeats(common: Common) -> dict[TableId, int]:
     edges = [column.cells.edges for column in common.profile.columns if isinstance(column.cells, NumberCells)]
     if any(np.abs(each).max(initial=0) >= EXACT_WHOLE for each in edges):
         return {}  # The search rounds such numbers, so rows that were counted apart may be repeats to it.
+    if common.profile.whole_row:
+        return {}  # People with different histories can have one summary.
     repeats: dict[TableId, int] = {}
     for (table, subgroup), classes in common.whole_rows.items():
         if subgroup == EVERYONE:

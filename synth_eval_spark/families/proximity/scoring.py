@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import inf
 
 from synth_eval_spark.families.base import NO_SENSITIVE, Scoring
 from synth_eval_spark.families.proximity import attacks, distances
@@ -31,7 +32,8 @@ class Scorer:
         if table != HOLDOUT:
             yield from self._source()
             yield from self._disguised()
-            yield from attacks.membership_scores(*self._targets(), self.run.settings.membership_thresholds)
+            *scores, risk = attacks.membership_scores(*self._targets(), self.run.settings.membership_thresholds)
+            yield from (*scores, self._strongest(risk))
             yield from self.run.by_subgroup("membership_risk", self._membership)
 
     @property
@@ -54,7 +56,15 @@ class Scorer:
 
     def _membership(self, group: int | None = None, aligned: bool = False) -> Score:
         risk, _ = attacks.membership_risk(*self._targets(group, aligned))
-        return risk
+        return risk if aligned else self._strongest(risk, group)
+
+    def _strongest(self, on_all_columns: Score, group: int | None = None) -> Score:
+        """Of people with several rows, the attacker also tries the parts of a history that a disguise leaves alone."""
+        risks = [on_all_columns]
+        for view in self.run.common.profile.views if self._use_holdout else ():
+            risk, _ = attacks.membership_risk(*self._targets(group, view=view))
+            risks.append(replace(risk, note=f"{risk.note} The attacker compares {view}."))
+        return max(risks, key=lambda each: -inf if each.low is None else each.low)
 
     def _disguised(self) -> Iterator[Score]:
         """The near-copy and membership attacks again, with the candidate's units and codes mapped onto real's.
@@ -67,10 +77,10 @@ class Scorer:
                 yield replace(self._membership(aligned=True), metric="disguised_copy_risk", detail="membership")
 
     def _targets(
-        self, group: int | None = None, aligned: bool = False
+        self, group: int | None = None, aligned: bool = False, view: str | None = None
     ) -> tuple[attacks.Targets, attacks.Targets | None]:
         def of(asked: TableId) -> attacks.Targets:
-            nearest = self.found.nearest[Lookup(asked, self.table, aligned=aligned)]
+            nearest = self.found.nearest[Lookup(asked, self.table, aligned=aligned, view=view)]
             return attacks.Targets.of(self.found.queries[asked], nearest, group)
 
         return of(REAL), of(HOLDOUT) if self._use_holdout else None

@@ -33,11 +33,9 @@ def test_the_counts_equal_those_of_sets_however_an_identifier_is_spelled(spark):
         "note": [f"Seen twice, see {n}; went home" for n in drawn[3]],
     }
     settings = parse_settings({"real": real, "synthetic": pd.DataFrame(offered).assign(x=0.5), "holdout": holdout})
-    prepared, _ = prepare(spark, settings, Warnings())
+    ((prepared, _),) = prepare(spark, settings, Warnings())
     profile, place = prepared.profile, (TableId("synthetic", "synthetic"), "id")
-    found = {
-        each.where: each for each in scan_identifiers(prepared.tables, profile, profile.identifiers, settings)[place]
-    }
+    found = {each.where: each for each in scan_identifiers(prepared, profile.identifiers)[place]}
     people, unseen = digits(real["id"]), digits(holdout["id"])
     decoys = {f"{value[:-1]}{last}" for value in people for last in range(10)} - people - unseen
     for name, values in offered.items():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from synth_eval_spark.engine.buckets import records_of
 from synth_eval_spark.families.copies.exposure.linking import PAIR, PRINT, PROBES, TWINS, Shortlist, pairs_in, thinned
-from synth_eval_spark.families.copies.exposure.phrases import phrases
+from synth_eval_spark.families.copies.exposure.summed.phrases import phrases
 from synth_eval_spark.values.text import fold
 
 

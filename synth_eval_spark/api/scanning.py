@@ -1,0 +1,57 @@
+"""Run each part's scans, side by side where they can be."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from synth_eval_spark.api.parts import Part
+from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.counting.scan import scan_common, with_holdout_tested
+from synth_eval_spark.families.base import Family, Scoring
+from synth_eval_spark.families.scoring import Scanned, Scored
+from synth_eval_spark.threads import concurrently, in_background
+
+log = logging.getLogger(__name__)
+
+
+def scan_parts(parts: list[Part]) -> list[Scored]:
+    """The holdout is tested on the last part, which has a row for each person. That settles it for the others."""
+    names = dict.fromkeys(family.name for part in parts for family in part.families)
+    log.info("Scanning every row for the families %s", ", ".join(names))
+    of_people = in_background(partial(_count_people, parts[-1]))
+    commons = [*(in_background(partial(_count_rows, part, of_people)) for part in parts[:-1]), of_people]
+    return [_scan(part, common) for part, common in zip(parts, commons, strict=True)]
+
+
+def _count_people(part: Part) -> Common:
+    run, families = part.run, part.families
+    shared = in_background(lambda: run.people.shared_people() if run.people and run.tables.holdout else 0)
+    # The holdout's whole rows are always compared, to see whether it overlaps real.
+    is_needed = any(family.needs_whole_rows for family in families)
+    compared = [table for table in run.tables.others if is_needed or table is run.tables.holdout]
+    common = scan_common(run.tables, run.profile, run.by, any(family.needs_pairs for family in families), compared)
+    return with_holdout_tested(common, shared(), run.warn)
+
+
+def _count_rows(part: Part, of_people: Callable[[], Common]) -> Common:
+    run = part.run
+    common = scan_common(run.tables, run.profile, run.by, any(family.needs_pairs for family in part.families), [])
+    return replace(common, holdout=of_people().holdout)
+
+
+def _scan(part: Part, common: Callable[[], Common]) -> Scored:
+    run, families = part.run, part.families
+
+    def scan(family: Family[Any]) -> Scanned[Any]:
+        found = family.scan(run, common)
+        if found is not None:
+            log.info("Finished the scan for %s", family.name)
+        return Scanned(family, found)
+
+    scanned = concurrently(scan, [family for family in families if not family.scans_last])
+    scanned += [scan(family) for family in families if family.scans_last]
+    scanned.sort(key=lambda each: families.index(each.family))
+    unmatched = part.matching.unmatched if part.matching else {}
+    return Scored(Scoring(common(), run.settings), scanned, run.tables.real.link, unmatched)
