@@ -14,7 +14,7 @@ from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show_text
-from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, flag
+from synth_eval_spark.cli.flags import MissingFlag, PersonFlag, ReaderFlag, flag
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location
@@ -27,12 +27,13 @@ TableArgument = Annotated[str, typer.Argument(metavar="TABLE", help="The real ta
 def init(
     table: TableArgument,
     output: Annotated[Path | None, flag("FILE", "Write to this new file, not to standard output.")] = None,
+    person: PersonFlag = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,
 ) -> None:
     """Write a commented configuration for a real table, with each column's inferred kind."""
     options = {"missing": list(missing or ()), "readers": flags.readers(reader)}
-    settings = parse_settings({"real": table, **options})
+    settings = parse_settings({"real": table, "person": person or None, **options})
     if output:
         output = output_file(output, "the configuration")
         if output.exists():
@@ -41,7 +42,7 @@ def init(
     spark = start(settings, needs_candidates=False, also_written=written)
     from synth_eval_spark.api import real_table  # This imports PySpark, whose absence `start` explains.
 
-    content = starter(table, *real_table.describe(spark, settings), options, settings.min_cell)
+    content = starter(table, real_table.describe(spark, settings), options, settings.min_cell)
     if output:
         write_whole(output, content.encode())
         say(f"Wrote {output}")
@@ -53,8 +54,10 @@ def split(
     table: TableArgument,
     train: Annotated[str, flag("TABLE", "Where the training rows go.")],
     holdout: Annotated[str, flag("TABLE", "Where the holdout goes.")],
-    fraction: Annotated[float, typer.Option(help="The holdout's share of the rows.")] = 0.2,
+    fraction: Annotated[float, typer.Option(help="The holdout's share of the rows, or of the people.")] = 0.2,
     seed: Annotated[int, typer.Option(help="The same seed and rows give the same split.")] = 0,
+    person: PersonFlag = None,
+    missing: MissingFlag = None,
     reader: ReaderFlag = None,
 ) -> None:
     """Split off a holdout. Do this before training a generator, and train on the rest."""
@@ -63,7 +66,15 @@ def split(
     targets = first, second
     if not 0 < fraction < 1:
         raise InputError(f"--fraction is {fraction:g}, but should be between 0 and 1, such as 0.2.")
-    settings = parse_settings({"real": table, "seed": seed, "readers": flags.readers(reader)})
+    settings = parse_settings(
+        {
+            "real": table,
+            "seed": seed,
+            "person": person or None,
+            "missing": list(missing or ()),
+            "readers": flags.readers(reader),
+        }
+    )
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
     written = [Place("the training rows", first), Place("the holdout", second)]
     spark = start(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)
@@ -72,6 +83,8 @@ def split(
     with _clearing_up_if_stopped():
         trained, held = real_table.split(spark, settings, targets, fraction)
     show_text(f"Wrote {trained:,} rows to {train} and {held:,} to {holdout}. Train the generator on the first alone.\n")
+    if person:
+        say("Split any other table of these people with the same --seed and --fraction, and each stays on one side.")
 
 
 @contextmanager

@@ -10,7 +10,9 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
+from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.table import DURATION, Table
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import SPARK_FORMATS, Location, require_writable
@@ -21,15 +23,22 @@ from synth_eval_spark.threads import uninterrupted
 _BUCKETS = 2**30
 
 
-def split(table: Table, fraction: float, seed: int) -> tuple[DataFrame, DataFrame]:
-    """Only the seed and the rows' contents decide, so the order and partitioning of the table don't matter."""
+def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame, DataFrame]:
+    """Only the seed and the rows' contents decide, so the order and partitioning of the table don't matter.
+
+    With `person`, only the seed and the key do. So a person falls on the same side in every table.
+    """
     slots = [field.slot for field in table.fields.values()]
     # JSON keeps nulls in their places, which Spark's own row hashes don't. The zone is fixed so that it can't matter.
     content = F.sha2(F.to_json(F.struct(*slots), {"timeZone": "UTC"}), 256)
     # Equal rows are different people, so each is numbered and drawn on its own.
     repeat = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
-    drawn = F.pmod(F.xxhash64(F.lit(seed), "_content", repeat), F.lit(_BUCKETS)) < fraction * _BUCKETS
-    marked = table.frame.withColumn("_content", content).withColumn("_drawn", drawn)
+    frame, ticket = table.frame, F.xxhash64(F.lit(settings.seed), "_content", repeat)
+    if settings.person:
+        frame = with_ids(table, settings)
+        ticket = F.when(F.isnull("_person"), ticket).otherwise(F.xxhash64(F.lit(settings.seed), "_person"))
+    drawn = F.pmod(ticket, F.lit(_BUCKETS)) < fraction * _BUCKETS
+    marked = frame.withColumn("_content", content).withColumn("_drawn", drawn)
     names = [field.name for field in table.fields.values()]
     # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
     saved = [

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
 
 _MARKER = re.compile(r"\?+|-+|\.|n/?a|#n/a|null|none|nil|missing|unk(nown)?|\\n|-9+|99+")
 _QUANTITY = re.compile(
@@ -21,6 +23,7 @@ _TEMPLATE = """\
 # The rows that the generator was trained on.
 real: {real}
 {readers}
+{people}
 # TODO: one line for each candidate.
 synthetic:
 #  my_generator: synthetic.csv
@@ -48,6 +51,27 @@ html: report.html
 """
 
 
+_PEOPLE = """\
+# CHECK: people have several rows. This column says whose each is, and the next puts a person's in order.
+person: {person}
+{order}
+"""
+_NO_PEOPLE = """\
+# If people have several rows, here or in other tables, name their key. docs/people.md has the rest.
+# person: person_id
+"""
+
+
+@dataclass(frozen=True)
+class Description:
+    """Of the real table."""
+
+    rows: int
+    columns: list[Column]  # In its order.
+    person: str | None
+    order: str | None
+
+
 def _yaml(value: Any) -> str:
     """JSON is YAML, and keeps any name or path on one line."""
     return re.sub(
@@ -55,12 +79,14 @@ def _yaml(value: Any) -> str:
     )
 
 
-def starter(real: str, rows: int, columns: list[Column], options: dict[str, Any], min_cell: int) -> str:
+def starter(real: str, table: Description, options: dict[str, Any], min_cell: int) -> str:
+    columns = table.columns
     markers = {column.name: found for column in columns if (found := _likely_markers(column, min_cell))}
     suggested = sorted({marker for found in markers.values() for marker in found})
     lines = []
     for column in columns:
-        remarks = "; ".join(_remarks(column, markers.get(column.name, [])))
+        is_key = column.key == column_key(table.person or "")
+        remarks = "" if is_key else "; ".join(_remarks(column, markers.get(column.name, [])))
         lines.append(f"  {_yaml(column.name)}: {column.kind}" + (f"  # CHECK: {remarks}" if remarks else ""))
     return _TEMPLATE.format(
         real=_yaml(real),
@@ -69,9 +95,15 @@ def starter(real: str, rows: int, columns: list[Column], options: dict[str, Any]
         if suggested
         else "",
         missing=_yaml(options["missing"]),
-        rows=rows,
+        rows=table.rows,
+        people=_people(table),
         kinds="\n".join(lines),
     )
+
+
+def _people(table: Description) -> str:
+    order = f"order: {_yaml(table.order)}" if table.order else "# order: a_date_or_number"
+    return _PEOPLE.format(person=_yaml(table.person), order=order) if table.person else _NO_PEOPLE
 
 
 def _likely_markers(column: Column, min_cell: int) -> list[str]:

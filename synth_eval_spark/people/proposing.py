@@ -1,0 +1,49 @@
+"""For a new user: which column looks like a person's key, and which like the order of their rows."""
+
+import re
+from collections.abc import Callable
+
+from pyspark.sql import functions as F
+
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.profiling.keys import is_named_like_a_key
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
+
+_STEP = re.compile(r"(?<![a-z])(seq(uence)?|order|wave|visit|round|step|period|time|year|month|week|day)(?![a-z])")
+
+
+def likely_key(columns: list[Column]) -> Column | None:
+    """Of several, such as a person's and an admission's, the one with the fewest values holds the others."""
+    named = [
+        each for each in columns if each.unsettled_key and is_named_like_a_key(each.name, each.distinct, each.whole)
+    ]
+    return min(named, key=lambda each: each.distinct or float("inf"), default=None)
+
+
+def likely_order(real: Table, person: str, columns: list[Column]) -> Column | None:
+    """The first date, or failing that the first number with a name such as `wave`, that varies within most people."""
+    dates = [each for each in columns if each.holds == "date"]
+    steps = [each for each in columns if each.holds in ("number", "time") and _STEP.search(each.key)]
+    choices = [each for each in dates + steps if each.key != column_key(person)]
+    if not choices:
+        return None
+    slots = [real.fields[each.key].slot for each in choices]
+    varying = (F.expr(f"cast(min({slot}) != max({slot}) as int) as {slot}") for slot in slots)
+    people = real.frame.groupBy(real.fields[column_key(person)].slot).agg(F.count("*").alias("size"), *varying)
+    shares = people.where("size > 1").agg(*map(F.avg, slots)).collect()[0]
+    return next((each for each, share in zip(choices, shares, strict=True) if (share or 0) > 0.5), None)
+
+
+def warn_of_a_key(table: Table, warn: Callable[[str], None]) -> None:
+    """Before a split by row, which would put most people on both sides."""
+    for field in table.fields.values():
+        if field.type and is_named_like_a_key(field.name, None, False):
+            rows, distinct = table.frame.selectExpr(f"count({field.slot})", f"count(distinct {field.slot})").collect()[
+                0
+            ]
+            if distinct < 0.99 * rows and is_named_like_a_key(field.name, distinct, field.type != "string"):
+                warn(
+                    f"Values of {field.name!r} repeat. If it is a person's key, this split puts people on both sides, "
+                    "and can't be used: remove the two tables, and split again with --person."
+                )
