@@ -1,30 +1,25 @@
-"""The commands that evaluate tables: `run` and `demo`."""
+"""The command `run`."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from synth_eval_spark import api
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
-from synth_eval_spark.api.starting import output_places, start
+from synth_eval_spark.api.starting import start
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show
-from synth_eval_spark.cli.flags import MissingFlag, ReaderFlag, VerboseFlag, flag
+from synth_eval_spark.cli.flags import MissingFlag, PersonFlag, ReaderFlag, VerboseFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
-from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
-from synth_eval_spark.engine.session import for_small_tables, get_session
 from synth_eval_spark.families.registry import OPTIONAL
 from synth_eval_spark.inputs.paths.local_files import local_path
-from synth_eval_spark.inputs.paths.locations import Location, require_writable
-from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.paths.overlaps import Place
 from synth_eval_spark.report import terminal
-from synth_eval_spark.threads import concurrently
 
 Text = str | None
-_SMALL_DEMO = 500_000
 
 
 def run(
@@ -35,6 +30,8 @@ def run(
     holdout: Annotated[Text, flag("TABLE", "Real rows that the generator never saw.")] = None,
     population: Annotated[Text, flag("TABLE", "The population that real was drawn from.")] = None,
     released: Annotated[list[str] | None, flag("TABLE", "An earlier release of these people. Repeatable.")] = None,
+    person: PersonFlag = None,
+    order: Annotated[Text, flag("COLUMN", "The date or number that puts a person's rows in order.")] = None,
     quasi_identifiers: Annotated[Text, flag("A,B", "Columns that an attacker could know.")] = None,
     sensitive: Annotated[Text, flag("A,B", "Columns that an attacker wants to learn.")] = None,
     ignore: Annotated[Text, flag("A,B", "Columns to leave out.")] = None,
@@ -78,52 +75,10 @@ def run(
     if dry_run:
         show(terminal.plan(steps.dry_run(spark, settings)))
     else:
-        _finish(steps.run(spark, settings), settings).require_pass()
+        finish(steps.run(spark, settings), settings).require_pass()
 
 
-def demo(
-    rows: Annotated[int, typer.Option(min=100, help="Patients in the real table.")] = 58_977,
-    output: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the tables and results.")] = Path(
-        "demo-output"
-    ),
-    verbose: VerboseFlag = False,
-) -> None:
-    """Evaluate four candidates of a simulated cohort: faithful, shuffled, leaky, and one that copies outliers."""
-    output = local_path(output, "the demo")
-    require_writable(output, "the demo", is_folder=True)
-    spark = get_session(for_small_tables({}) if rows <= _SMALL_DEMO else {}, (), delta=True)
-    from synth_eval_spark.api import steps
-    from synth_eval_spark.demo.candidates import demo_tables
-    from synth_eval_spark.engine.failures import without_values
-    from synth_eval_spark.inputs.paths.reach import reach_this_machine
-
-    folder = reach_this_machine(spark, Location.of_path(output))
-    say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")
-    tables = demo_tables(spark, rows, seed=0)
-    paths = {name: folder.child(f"tables/{name}").text for name in tables}
-    options: dict[str, Any] = {
-        "real": paths["real"],
-        "holdout": paths["holdout"],
-        "synthetic": {name: path for name, path in paths.items() if name not in ("real", "holdout")},
-        "quasi_identifiers": QUASI_IDENTIFIERS,
-        "sensitive": ["sepsis"],
-        "by": "insurance",
-        "rules": {"no married children": "age >= 16 or marital_status = 'Single'"},
-        "dataset": "simulated patients (not MIMIC)",
-        "delta": folder.child("delta").text,
-        "json": output / "run.json",
-        "html": output / "report.html",
-        "verbose": verbose,
-    }
-    settings = parse_settings(options)
-    written = [Place(f"table {name!r}", Location.of_path(path)) for name, path in paths.items()]
-    require_apart([*written, *output_places(settings)])
-    with without_values():
-        concurrently(lambda name: tables[name].write.mode("overwrite").parquet(paths[name]), tables)
-    _finish(steps.run(spark, settings), settings)
-
-
-def _finish(result: Result, settings: Settings) -> Result:
+def finish(result: Result, settings: Settings) -> Result:
     try:
         api.write_outputs(result, settings)
     finally:  # A failed write must not lose the answer.

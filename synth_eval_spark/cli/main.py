@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from synth_eval_spark.cli import evaluating, preparing, reading
+from synth_eval_spark.cli import demonstrating, evaluating, preparing, reading
 from synth_eval_spark.cli.console import progress, say
 from synth_eval_spark.errors import InputError, ReleaseError, SynthEvalError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    evaluating.demo,
+    demonstrating.demo,
     preparing.split,
     preparing.init,
     evaluating.run,

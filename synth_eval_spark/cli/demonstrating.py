@@ -1,0 +1,96 @@
+"""The command `demo`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.starting import output_places
+from synth_eval_spark.cli.console import say
+from synth_eval_spark.cli.evaluating import finish
+from synth_eval_spark.cli.flags import VerboseFlag
+from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
+from synth_eval_spark.engine.session import for_small_tables, get_session
+from synth_eval_spark.inputs.paths.local_files import local_path
+from synth_eval_spark.inputs.paths.locations import Location, require_writable
+from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.threads import concurrently
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_PATIENTS, _WITH_EPISODES = 58_977, 12_000
+_SMALL = 500_000
+
+Demo = tuple[dict[str, "DataFrame"], dict[str, Any]]  # Tables by their paths, and the options that name them.
+
+
+def demo(
+    rows: Annotated[
+        int | None,
+        typer.Option(min=100, help=f"Patients in the real table ({_PATIENTS}, or {_WITH_EPISODES} with episodes)."),
+    ] = None,
+    episodes: Annotated[
+        bool, typer.Option("--episodes", help="Give the patients a linked table of hospital stays.")
+    ] = False,
+    output: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the tables and results.")] = Path(
+        "demo-output"
+    ),
+    verbose: VerboseFlag = False,
+) -> None:
+    """Evaluate candidates of a simulated cohort: one that is faithful, one that is not, and some that leak."""
+    output, rows = local_path(output, "the demo"), rows or (_WITH_EPISODES if episodes else _PATIENTS)
+    require_writable(output, "the demo", is_folder=True)
+    spark = get_session(for_small_tables({}) if rows <= _SMALL else {}, (), delta=True)
+    from synth_eval_spark.api import steps
+    from synth_eval_spark.engine.failures import without_values
+    from synth_eval_spark.inputs.paths.reach import reach_this_machine
+
+    folder = reach_this_machine(spark, Location.of_path(output))
+    say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")
+    tables, options = (_with_episodes if episodes else _cohort)(spark, rows, lambda name: folder.child(name).text)
+    outputs = {"delta": folder.child("delta").text, "json": output / "run.json", "html": output / "report.html"}
+    settings = parse_settings(options | outputs | {"verbose": verbose})
+    written = [Place(f"table {Path(path).name!r}", Location.of_path(path)) for path in tables]
+    require_apart([*written, *output_places(settings)])
+    with without_values():
+        concurrently(lambda path: tables[path].write.mode("overwrite").parquet(path), tables)
+    finish(steps.run(spark, settings), settings)
+
+
+def _by_role(paths: dict[str, str]) -> dict[str, Any]:
+    candidates = {name: path for name, path in paths.items() if name not in ("real", "holdout")}
+    return {"real": paths["real"], "holdout": paths["holdout"], "synthetic": candidates}
+
+
+def _cohort(spark: "SparkSession", rows: int, path_of: Callable[[str], str]) -> Demo:
+    from synth_eval_spark.demo.candidates import demo_tables
+
+    tables = demo_tables(spark, rows, seed=0)
+    paths = {name: path_of(f"tables/{name}") for name in tables}
+    return {paths[name]: table for name, table in tables.items()}, _by_role(paths) | {
+        "quasi_identifiers": QUASI_IDENTIFIERS,
+        "sensitive": ["sepsis"],
+        "by": "insurance",
+        "rules": {"no married children": "age >= 16 or marital_status = 'Single'"},
+        "dataset": "simulated patients (not MIMIC)",
+    }
+
+
+def _with_episodes(spark: "SparkSession", people: int, path_of: Callable[[str], str]) -> Demo:
+    from synth_eval_spark.demo.candidates import episode_tables
+
+    tables = episode_tables(spark, people, seed=0)
+    paths = [{name: path_of(f"{folder}/{name}") for name in tables} for folder in ("patients", "episodes")]
+    frames = {own[name]: pair[part] for part, own in enumerate(paths) for name, pair in tables.items()}
+    return frames, _by_role(paths[0]) | {
+        "person": "patient_id",
+        "linked": {"episodes": _by_role(paths[1]) | {"order": "admitted"}},
+        "quasi_identifiers": ["ethnicity", "gender"],
+        "sensitive": ["episodes.diagnosis"],
+        "by": "insurance",
+        "rules": {"no discharge before admission": "episodes.discharged >= episodes.admitted"},
+        "dataset": "simulated episodes (not MIMIC)",
+    }
