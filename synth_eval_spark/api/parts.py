@@ -17,6 +17,7 @@ from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.profiling.matching import Matching
 from synth_eval_spark.profiling.subgroups import By, find_subgroups
 from synth_eval_spark.secrecy.suppression import rows_of_enough_people
+from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 
 log = logging.getLogger(__name__)
@@ -62,13 +63,13 @@ def _source(run: Prepared) -> Source:
 
 def _of_rows(run: Prepared, arranged: Arranged, part: int, by: By | None) -> Prepared:
     profile, tally = run.profile, arranged.census[REAL].tallies[part]
-    enough = (
-        rows_of_enough_people(column, arranged.people_in_cells(part, place), run.settings.min_cell)
-        for place, column in enumerate(profile.columns)
-    )
-    columns = [
-        replace(c, min_rows=min(rows, profile.min_rows)) for c, rows in zip(profile.columns, enough, strict=True)
-    ]
+
+    def counted(place: int, column: Column) -> Column:
+        enough = rows_of_enough_people(column, arranged.people_in_cells(part, place), run.settings.min_cell)
+        repeats = tally.rows / tally.people if arranged.layout.is_own(part, place) else 1
+        return replace(column, min_rows=min(enough, profile.min_rows), rows_for_a_person=repeats)
+
+    columns = [counted(*each) for each in enumerate(profile.columns)]
     # A linked table's keys are the main table's, which are looked for in every table.
     is_repeated = part != MAIN and tally.orphans == tally.keyless
     key = column_key(run.settings.person or "")

@@ -15,6 +15,7 @@ from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.histogram import HISTOGRAM, Histogram
 
 _HARDLY = 0.02  # Of the people with several rows. A column that varies in no more is the person's own.
+_SELDOM = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Tally:
     several: int  # Those of them who have more than one.
     squares: int  # The sum of the squares of their numbers of rows.
     varying: Ints  # By column: the people in whom it varies.
+    unusual: Ints  # By column: the people with several rows, of which one is outside real's commonest cell.
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -39,6 +41,10 @@ class Tally:
 
     def is_constant(self, place: int) -> bool:
         return bool(self.varying[place] <= _HARDLY * self.several)
+
+    def describes_the_person(self, place: int) -> bool:
+        """A rare event, such as a death, hardly varies either. But it does in most of the people who have it."""
+        return self.is_constant(place) and bool(self.varying[place] <= _SELDOM * self.unusual[place])
 
 
 TALLY: Key[Tally] = Key("tally")  # By part.
@@ -78,9 +84,11 @@ def count_people(parts: list[list[Column]], is_real: bool, batches: Iterable[pa.
 
 
 def _tally(people: People, rows: Rows, columns: list[Column]) -> Tally:
-    counts, varying = rows.counts[people.exists], []
+    counts, varying, unusual = rows.counts[people.exists], [], []
     for place, column in enumerate(columns):
-        keys = as_values(rows.values(place, column.kind == "numeric")).key
+        values = as_values(rows.values(place, column.kind == "numeric"))
+        keys, is_unusual = values.key, column.cells.of(values) != column.real_rows.argmax()
+        unusual.append(np.count_nonzero(np.bincount(rows.owner, is_unusual, rows.people)[people.exists][counts > 1]))
         changes = np.bincount(rows.owner, rows.follows & (keys != np.roll(keys, 1)), rows.people)
         varying.append(np.count_nonzero(changes[people.exists]))
     return Tally(
@@ -91,6 +99,7 @@ def _tally(people: People, rows: Rows, columns: list[Column]) -> Tally:
         several=int((counts > 1).sum()),
         squares=int(counts @ counts),
         varying=np.array(varying, np.int64),
+        unusual=np.array(unusual, np.int64),
     )
 
 

@@ -53,6 +53,14 @@ def gap_after(part: int, people: People) -> Floats:
     return np.roll(people.parts[part].gaps, -1)
 
 
+def neighbour(part: int, make: Make, step: int, people: People) -> Floats:
+    """The number in the same person's row that is `step` further on."""
+    owner = people.parts[part].owner
+    other = np.arange(len(owner)) + step
+    inside = other.clip(0, len(owner) - 1)
+    return np.where((other == inside) & (owner[inside] == owner), make(people)[inside], np.nan)
+
+
 # For each person.
 
 

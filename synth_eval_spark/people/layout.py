@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from synth_eval_spark.people import derived
 from synth_eval_spark.people.census import Tally
@@ -10,6 +11,8 @@ from synth_eval_spark.people.derived import Derived, Subject
 from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.parsing import column_key
+
+OWN_COLUMNS = "a person's own columns"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,14 @@ class Source:
         return next((column for column in self.columns if column.key == column_key(self.order or "")), None)
 
 
+class Linking(NamedTuple):
+    columns: list[Derived]
+    # The places of those that a copy may have kept: the row alone, and its history as it was, with its dates shifted,
+    # and with only its timing kept.
+    kept: list[tuple[int, ...]]
+    exact: list[tuple[int, ...]]  # Those that are also compared unrounded.
+
+
 @dataclass(frozen=True)
 class Layout:
     sources: list[Source]  # By part.
@@ -49,7 +60,7 @@ class Layout:
     def is_own(self, part: int, place: int) -> bool:
         """Whether a column describes the person, as sex does, and not the row."""
         source = self.sources[part]
-        return part == MAIN and self.main.is_constant(place) and source.columns[place] is not source.timed_by
+        return part == MAIN and self.main.describes_the_person(place) and source.columns[place] is not source.timed_by
 
     def _given(self, part: int, place: int) -> Derived:
         source = self.sources[part]
@@ -90,26 +101,36 @@ class Layout:
             if order
         ]
 
-    def for_linking(self, part: int) -> tuple[list[Derived], list[tuple[int, ...]]]:
-        """For each row: its columns, its person's, and its gaps. Then the places of those that a copy may have kept.
+    def rhythm(self, part: int) -> list[Derived]:
+        """The four gaps nearest to a row, which outlast both a shift of the dates and a change of all else."""
+        gaps = self.gaps(part)
+        further = (
+            replace(gap, name=f"second {gap.name}", make=partial(derived.neighbour, part, gap.make, step))
+            for gap, step in zip(gaps, (-1, 1), strict=False)
+        )
+        return [*gaps, *further]
 
-        The first set is the row alone. The others are for a history as it was, with its dates shifted, and with only
-        its timing kept.
-        """
+    def for_linking(self, part: int) -> Linking:
+        """Each row, with its person's columns and its gaps."""
         row, own, gaps = (
             [self.steady(part, each) for each in self.in_rows(part)],
             self.own_in_rows(part),
             self.gaps(part),
         )
         steady = [self.steady(part, each) for each in own]
-        columns = {each.name: each for each in (*row, *own, *steady, *gaps)}
+        rhythm = self.rhythm(part)
+        columns = {each.name: each for each in (*row, *own, *steady, *rhythm)}
         kept = (
             row,
             [*row, *own],
             [each for each in (*row, *steady, *gaps) if not each.is_date],
             [each for each in (*row, *own, *gaps) if each.subject != "content"],
         )
-        return list(columns.values()), [tuple(list(columns).index(each.name) for each in own) for own in kept if own]
+
+        def places(*chosen: list[Derived]) -> list[tuple[int, ...]]:
+            return [tuple(list(columns).index(each.name) for each in own) for own in chosen if own]
+
+        return Linking(list(columns.values()), places(*kept), places(row, rhythm))
 
     def of_people(self, declared: set[str]) -> list[Derived]:
         """A person's own columns, and for each table their first row and a summary of the rest.
@@ -146,6 +167,7 @@ def _later(part: int, column: Derived) -> Derived:
 def views(columns: list[Derived]) -> dict[str, tuple[int, ...]]:
     """The places of the columns that a disguised copy may have kept, by what an attacker then compares."""
     kept = {
+        OWN_COLUMNS: [each.subject == "person" for each in columns],
         "all but the dates themselves": [not each.is_date for each in columns],
         "a person's own columns and the timing of their rows": [each.subject != "content" for each in columns],
     }

@@ -36,6 +36,7 @@ class Column:
     identifies: bool = False  # A whole value is one person's: it is an identifier, or free text that never repeats.
     words_per_row: float = 0  # Above 0 if it is to be searched for phrases.
     made_from: str | None = None  # In a table of people: the key of the given column that this one describes.
+    rows_for_a_person: float = 1  # On average, if it describes the person and so repeats in all their rows.
     min_rows: int | None = None  # In place of the profile's, where the people in each cell were counted.
 
     @property

@@ -51,9 +51,8 @@ def _is_personal(column: Column) -> bool:
 
 def _distinct_share(column: Column) -> float:
     placeholders = 0 if column.kind == "numeric" else MOST_PLACEHOLDERS
-    return ((column.distinct or 0) - placeholders) / max(
-        int(column.real_rows[placeholders : column.cells.missing].sum()), 1
-    )
+    people = int(column.real_rows[placeholders : column.cells.missing].sum()) / column.rows_for_a_person
+    return ((column.distinct or 0) - placeholders) / max(people, 1)
 
 
 def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool, size_ratio: float) -> list[Score]:

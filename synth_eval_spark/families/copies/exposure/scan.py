@@ -20,6 +20,8 @@ from synth_eval_spark.families.copies.exposure.rarity import Rarity
 from synth_eval_spark.families.copies.exposure.sampling import draw_sample
 from synth_eval_spark.families.copies.exposure.summed.scan import summed_linkages
 from synth_eval_spark.model.roles import HOLDOUT, TableId
+from synth_eval_spark.people.layout import OWN_COLUMNS
+from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE
 
 log = logging.getLogger(__name__)
@@ -31,16 +33,20 @@ def scan_exposure(run: Prepared, common: Common, limit: float) -> dict[TableId, 
     # A holdout that was set aside may share people with real, who would then seem to be no one's alone.
     pool = [tables.real, *([tables[HOLDOUT]] if common.use_holdout else [])]
     log.info("Linking every synthetic row to %s people", f"{sum(table.rows for table in pool):,}")
-    linkages = _link_rows(run, pool, _distinct_rows(run, pool, common))
+    # A candidate may copy people and make up their rows, which would then drown out the likeness.
+    own = [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]
+    linkages = []
+    for columns in (run.profile.columns, *([own] if len(own) > 1 else [])):
+        linkages += _link_rows(run, columns, pool, _distinct_rows(run, columns, pool, common))
     linkages += summed_linkages(run, [table.id for table in pool])
     released, listed = [table.id for table in tables.released], pairs_to_list(len(run.profile.columns))
     return {table.id: Exposure.of(linkages, table.id, released, limit, listed, seed) for table in tables.candidates}
 
 
-def _distinct_rows(run: Prepared, pool: list[Table], common: Common) -> int:
+def _distinct_rows(run: Prepared, columns: list[Column], pool: list[Table], common: Common) -> int:
     """Of the pool."""
     if run.people:  # Whole histories were counted, and people with different ones can have one summary.
-        hashes = (F.xxhash64(*(table.fields[each.key].slot for each in run.profile.columns)) for table in pool)
+        hashes = (F.xxhash64(*(table.fields[each.key].slot for each in columns)) for table in pool)
         return stacked(table.frame.select(own) for table, own in zip(pool, hashes, strict=True)).distinct().count()
     if common.use_holdout:
         both = common.whole_rows[HOLDOUT, EVERYONE]
@@ -49,8 +55,8 @@ def _distinct_rows(run: Prepared, pool: list[Table], common: Common) -> int:
     return int(classes.count @ (classes.real > 0))
 
 
-def _link_rows(run: Prepared, pool: list[Table], distinct_rows: int) -> list[Linkage]:
-    columns, seed = run.profile.columns, run.settings.seed
+def _link_rows(run: Prepared, columns: list[Column], pool: list[Table], distinct_rows: int) -> list[Linkage]:
+    seed = run.settings.seed
     held = {
         table: tuple(place for place, column in enumerate(columns) if table.has(column.key))
         for table in (*pool, *run.tables.candidates, *run.tables.released)

@@ -25,7 +25,7 @@ class RowPrinter:
     buckets: Buckets
     source: int
     places: Places
-    exact: Places  # The row's own columns, which are also compared unrounded. It is empty if the table lacks some.
+    exact: tuple[Places, ...]  # Sets of columns that are also compared unrounded.
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
         return self.buckets.scatter(prints for batch in batches for prints in self._prints(batch))
@@ -34,10 +34,10 @@ class RowPrinter:
         *columns, person = batch.columns
         codes, least = self.fingerprints.rarity.codes(columns, self.places), self.fingerprints.least_bits
         exact = []
-        if self.exact:
-            surprise = self.fingerprints.surprise(codes, self.exact)
+        for places in self.exact:
+            surprise = self.fingerprints.surprise(codes, places)
             rare = np.flatnonzero(surprise >= least)
-            exact.append((rare, batch.digests(map(self.places.index, self.exact))[rare], surprise[rare]))
+            exact.append((rare, batch.digests(map(self.places.index, places))[rare], surprise[rare]))
         for kept, digests, bits in chain(exact, self.fingerprints.of(codes)):
             # Only what is beyond the least counts, or busy people would come first for their many chance hits.
             weights = np.maximum(bits - least, _LEAST_WEIGHT)

@@ -84,7 +84,7 @@ def summed_linkages(run: Prepared, pool: list[TableId]) -> Iterator[Linkage]:
 
 
 def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[Linkage]:
-    columns, layouts = people.layout.for_linking(part)
+    columns, layouts, unrounded = people.layout.for_linking(part)
     keys, seed = [column_key(each.name) for each in columns], summing.run.settings.seed
     others = [table.id for table in (*summing.run.tables.candidates, *summing.run.tables.released)]
     tables = [
@@ -102,7 +102,7 @@ def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[
 
     def prints(table: Table) -> DataFrame:
         places = tuple(place for place, key in enumerate(keys) if key in table.fields)
-        exact = layouts[0] if set(layouts[0]) <= set(places) else ()
+        exact = tuple(each for each in unrounded if set(each) <= set(places))
         printer = RowPrinter(fingerprints.within(places), buckets, source[table.id], places, exact)
         return transform(table, [*(keys[place] for place in places), PERSON], printer, BUCKET_SCHEMA)
 
