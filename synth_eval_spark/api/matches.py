@@ -1,5 +1,6 @@
 """Go back to the candidates for the rows that the families suspect."""
 
+import logging
 from collections import defaultdict
 from typing import Any
 
@@ -9,15 +10,17 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.engine.fetching import collect_arrow, rows_with
 from synth_eval_spark.engine.table import Field, Table
+from synth_eval_spark.errors import printable
 from synth_eval_spark.families.base import Prepared, Suspects
 from synth_eval_spark.families.scoring import Scanned
 from synth_eval_spark.model.record import Candidate
 from synth_eval_spark.people.arranging import Arranged
-from synth_eval_spark.people.fetching import ids_behind, rows_of_people
+from synth_eval_spark.people.fetching import MOST_ROWS_LISTED, ids_behind, rows_of_people
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.text import WORDS_IN_A_PHRASE
 
+log = logging.getLogger(__name__)
 _ADDED = _CANDIDATE, _RANK, _AGREEING = "candidate", "rank", "agreeing_columns"
 _TABLE = "from_table"
 _MOST_VARIANTS = 5  # Of a row, in the columns that are not compared. A candidate may hold it under a million ids.
@@ -93,13 +96,20 @@ def _people_of(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.T
             for person in ids[digest]:
                 agreeing[person] |= dict.fromkeys(names)
     labels, parts = pa.array(map(", ".join, agreeing.values()), pa.string()), []
+    suspected = np.array(list(agreeing), np.int64)
+    has_a_real_key = np.isin(suspected, people.in_the_pool(suspected))
     for part, source in enumerate(people.layout.sources):
         given = people.tables[part][table.id]
         shown = _shown(given, source.profile)
-        rows = rows_of_people(given, source, np.array(list(agreeing), np.int64), [sql for _, sql in shown])
+        rows = rows_of_people(given, source, suspected, [sql for _, sql in shown])
+        if len(rows) == MOST_ROWS_LISTED:
+            log.warning("`matches` lists only the first %s rows of %s.", f"{len(rows):,}", printable(str(given)))
         own = {_name(field): rows[field.slot] for field, _ in shown}
         leading = {_CANDIDATE: table.id.name} | ({_TABLE: source.link or "people"} if len(people.tables) > 1 else {})
         ranks = rows["rank"].cast(pa.int64())
+        if len(rows):
+            key = _name(given.fields[column_key(source.person)])
+            own[key] = pc.if_else(has_a_real_key[ranks.to_numpy()], None, own[key])
         trailing = {_RANK: pc.add(ranks, 1), _AGREEING: labels.take(ranks)}
         parts.append(pa.table({name: pa.repeat(text, len(rows)) for name, text in leading.items()} | own | trailing))
     return _stacked(parts).sort_by(_RANK)

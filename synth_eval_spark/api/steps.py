@@ -25,6 +25,7 @@ from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Cell, HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.people.checking import without_an_owner
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.secrecy.withholding import withheld
 from synth_eval_spark.store.matches_file import write_matches
@@ -57,6 +58,8 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
     opened, people = [table for prepared, _, _ in given for table in prepared.tables.opened], scored[-1].run.common
     shown = [score for each in scored for score in _shown(each)]
     hidden = {table.id: _hidden(opened, table.id) for table in parts[-1].run.tables.candidates}
+    if arranged := parts[-1].run.people:
+        hidden = {table: [*doubts, *without_an_owner(arranged, table)] for table, doubts in hidden.items()}
     candidates, checks = Judge(scored, hidden).verdicts(shown)
     record = Record(
         run=_describe_run(opened, settings, started, people.holdout),

@@ -27,6 +27,8 @@ _CELLS_IN_ALL = 48_000_000
 
 def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> dict[TableId, Counts]:
     columns = profile.columns
+    if not columns:
+        return {table.id: Counts([], {}, None, {}) for table in tables.all}
     closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
     selection = Selection([column.key for column in columns])
     grouper = by.grouper(selection) if by else None

@@ -12,7 +12,7 @@ from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Field, Table
-from synth_eval_spark.engine.transport import hand_over, merged, run_kernel
+from synth_eval_spark.engine.transport import hand_over, merged, run_kernel, stacked
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Finish, Summary
 from synth_eval_spark.people import derived
@@ -65,6 +65,12 @@ class Arranged:
             return partial(derived.row_batches, len(self.tables), [makers[key] for key in keys])
 
         return replace(given, frame=self.frames[table].where(f"part in ({MAIN}, {part})"), fields=fields, derive=derive)
+
+    def in_the_pool(self, ids: Ints) -> list[int]:
+        """Those of a few people's ids that someone in real or the holdout has too."""
+        pool = stacked(self.frames[table].select("person") for table in (REAL, HOLDOUT) if table in self.frames)
+        asked = pool.sparkSession.createDataFrame([(each,) for each in ids.tolist()], "person long")
+        return [row.person for row in pool.join(asked.hint("broadcast"), "person", "left_semi").distinct().collect()]
 
     def shared_people(self) -> int:
         """Those whose key is in both real and the holdout, in any of their tables."""

@@ -10,7 +10,8 @@ from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import InputError, listed
-from synth_eval_spark.model.roles import REAL
+from synth_eval_spark.model.reasons import Reason
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.people.arranging import Arranged
 from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.profiling.matching import require_column
@@ -18,6 +19,7 @@ from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
 Link = str | None
+_MOST_WITHOUT_AN_OWNER = 0.5
 
 
 def require_keys(tables: Tables, settings: Settings) -> None:
@@ -69,6 +71,10 @@ def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], N
     def some(count: int) -> str:
         return f"{count:,}" if count >= settings.min_cell else "a few"
 
+    if not any(source.columns for source in arranged.layout.sources):
+        raise InputError(
+            "Every column of every table is a key or an identifier. Declare those that are not in `kinds`."
+        )
     for main in arranged.tables[MAIN].of_people:
         census = arranged.census[main.id]
         if settings.linked and census.repeated_keys:
@@ -78,7 +84,9 @@ def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], N
                 "or list this table in `linked` too, under a table of the distinct people."
             )
         if keyless := census.tallies[MAIN].keyless:
-            warn(f"In {main}, {some(keyless)} rows have no {settings.person!r}. Each is taken for a person by itself.")
+            warn(
+                f"In {main}, {some(keyless)} rows have no {settings.person!r}. Each distinct one is taken for a person."
+            )
         for part in range(1, len(census.tallies)):
             _check_orphans(arranged, part, main, some, warn)
     _warn_of_varying(arranged, settings, warn)
@@ -107,7 +115,20 @@ def _warn_of_varying(arranged: Arranged, settings: Settings, warn: Callable[[str
         column.name
         for source, tally in zip(arranged.layout.sources, arranged.census[REAL].tallies, strict=True)
         for place, column in enumerate(source.columns)
-        if column.key in named and not tally.is_constant(place)
+        if column.key in named and not tally.describes_the_person(place)
     ]
     if varying:
         warn(f"People have several values of {listed(varying)}. Each person is taken to have that of their first row.")
+
+
+def without_an_owner(arranged: Arranged, table: TableId) -> list[Reason]:
+    """Doubts about a candidate whose rows mostly could not be put together into people."""
+    doubts = []
+    for source, own, real in zip(
+        arranged.layout.sources, arranged.census[table].tallies, arranged.census[REAL].tallies, strict=True
+    ):
+        share, usual = ((each.orphans if source.link else each.keyless) / each.rows for each in (own, real))
+        if share - usual > _MOST_WITHOUT_AN_OWNER:
+            why = f"Most of its {source.title} belong to no one, so its people could not be compared whole."
+            doubts.append(Reason(why, "Give every row its person's key, written alike in every table."))
+    return doubts

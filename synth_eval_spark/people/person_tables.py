@@ -57,7 +57,8 @@ def _table(arranged: Arranged, main: Table, columns: list[Derived], generalised:
     kernel = partial(derived.person_rows, len(arranged.tables), [each.make for each in made.values()], stored)
     frame = run_kernel(arranged.frames[main.id], kernel, ", ".join(f"{each.slot} {each.type}" for each in fields))
     counted = replace(main.input, rows=arranged.census[main.id].people)
-    return Table(counted, keep(frame, kept), {column_key(field.name): field for field in fields}, main.reader)
+    by_key = {PERSON if field.name == PERSON else column_key(field.name): field for field in fields}
+    return Table(counted, keep(frame, kept), by_key, main.reader)
 
 
 def _profile(real: Table, columns: list[Derived], settings: Settings) -> list[Column]:

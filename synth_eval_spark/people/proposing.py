@@ -6,17 +6,27 @@ from collections.abc import Callable
 from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.table import Table
+from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE
 from synth_eval_spark.profiling.keys import is_named_like_a_key
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 
+_OTHER_WORDS = re.compile("account|player|child|donor|driver|visitor|worker|applicant|policy|family")
 _STEP = re.compile(r"(?<![a-z])(seq(uence)?|order|wave|visit|round|step|period|time|year|month|week|day)(?![a-z])")
+
+
+def _may_be_a_key(name: str, distinct: int | None, is_number: bool) -> bool:
+    """A wrong proposal costs little, so this takes more names than profiling does."""
+    return is_named_like_a_key(_OTHER_WORDS.sub("person", name.lower()), distinct, is_number)
 
 
 def likely_key(columns: list[Column]) -> Column | None:
     """Of several, such as a person's and an admission's, the one with the fewest values holds the others."""
     named = [
-        each for each in columns if each.unsettled_key and is_named_like_a_key(each.name, each.distinct, each.whole)
+        each
+        for each in columns
+        if _may_be_a_key(each.name, each.distinct, each.whole)
+        and (each.distinct or 0) < IDENTIFIER_SHARE * (each.real_rows.sum() - each.missing_rows)
     ]
     return min(named, key=lambda each: each.distinct or float("inf"), default=None)
 
@@ -38,11 +48,11 @@ def likely_order(real: Table, person: str, columns: list[Column]) -> Column | No
 def warn_of_a_key(table: Table, warn: Callable[[str], None]) -> None:
     """Before a split by row, which would put most people on both sides."""
     for field in table.fields.values():
-        if field.type and is_named_like_a_key(field.name, None, False):
-            rows, distinct = table.frame.selectExpr(f"count({field.slot})", f"count(distinct {field.slot})").collect()[
-                0
-            ]
-            if distinct < 0.99 * rows and is_named_like_a_key(field.name, distinct, field.type != "string"):
+        if field.type and _may_be_a_key(field.name, None, False):
+            ((rows, distinct),) = table.frame.selectExpr(
+                f"count({field.slot})", f"count(distinct {field.slot})"
+            ).collect()
+            if distinct < IDENTIFIER_SHARE * rows and _may_be_a_key(field.name, distinct, field.type != "string"):
                 warn(
                     f"Values of {field.name!r} repeat. If it is a person's key, this split puts people on both sides, "
                     "and can't be used: remove the two tables, and split again with --person."

@@ -14,7 +14,7 @@ from synth_eval_spark.arrays import Array, Flags, Floats, Ints, digest, record_b
 from synth_eval_spark.values.canonical import MISSING, Notation, Values
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.decoding import Batch, Decoder, joined
-from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON, TOO_MANY_ROWS, person_ids
+from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON, TOO_MANY_ROWS, ids_of, person_ids
 
 MAIN = 0
 # Rows that tie in `order` go by their categories, then by their first quantity, then by all that they hold. So only
@@ -62,7 +62,7 @@ class Labeller:
             digest([nothing, *categories], 0),
             next(quantities, nothing),
             digest([nothing, *(each.keys() for each in given)], self.part),
-            key.keys() != MISSING,
+            ids_of(key) != MISSING,
             *values,
         )
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.table import Table
+from synth_eval_spark.values.parsing import column_key
 
 _WHO = (
     "person|patient|pat|member|customer|cust|client|subject|participant|respondent|household|hh|user|employee|student"
@@ -39,17 +40,22 @@ def are_amounts_or_dates(numbers: Sequence[float]) -> bool:
     return 2 * sum(bool(_ROUND_OR_DATE.fullmatch(f"{number:.0f}")) for number in numbers) > len(numbers)
 
 
-def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The columns whose repeats nearly always agree on all the `known` columns, as one person's rows would."""
+def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str], person: str | None) -> list[str]:
+    """The columns whose repeats nearly always agree on all the `known` columns, as one person's rows would.
+
+    Where `person` is known, a value that repeats only in one person's rows is no such sign.
+    """
     if not keys or not known:
         return []
     hashes = ", ".join(f"if({real.fields[key].slot} is null, null, xxhash64({real.fields[key].sql}))" for key in keys)
     facts = [f"xxhash64({real.fields[key].sql}) as known{place}" for place, key in enumerate(known)]
-    values = real.frame.selectExpr(f"posexplode(array({hashes})) as (place, value)", *facts)
+    owner = f"xxhash64({real.fields[column_key(person)].sql})" if person else "0"
+    values = real.frame.selectExpr(f"posexplode(array({hashes})) as (place, value)", f"{owner} as owner", *facts)
     # On a large table some of the values are enough, each with all its rows.
     values = values.where(f"pmod(value, {1 + real.rows * len(keys) // _ROWS_TO_GROUP}) = 0")
     agree = [F.expr(f"cast(min(known{n}) = max(known{n}) as int) as agree{n}") for n in range(len(known))]
-    repeats = values.groupBy("place", "value").agg(F.count("*").alias("size"), *agree).where("size > 1")
+    is_shared = "min(owner) != max(owner)" if person else "count(*) > 1"
+    repeats = values.groupBy("place", "value").agg(F.expr(f"{is_shared} as is_shared"), *agree).where("is_shared")
     shares = repeats.groupBy("place").agg(F.count("*"), *(F.avg(f"agree{n}") for n in range(len(known))))
     return [
         keys[place]

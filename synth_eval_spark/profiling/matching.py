@@ -66,7 +66,7 @@ class Matching:
 
 def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]) -> Matching:
     shared = [column for column in profile.columns if all(table.has(column.key) for table in tables.all)]
-    if not shared:
+    if not (shared or settings.linked):  # One of several tables may hold only keys.
         raise InputError(
             "Every column that the tables share looks like an identifier, with a different value in nearly every row. "
             "Declare those that are not in `kinds`."

@@ -57,7 +57,7 @@ def scan_profile(
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)
-    min_rows = _min_rows(real, facts, settings.min_cell)
+    min_rows = _min_rows(real, facts, settings.min_cell, column_key(settings.person or ""))
     columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind in NOT_COMPARED]
     unreadable = {
         (table.id, each.name): unreadable_rows(table, each.key, text_profiles[table.id].get(each.key), each.holds)
@@ -75,7 +75,8 @@ def _first_facts(
     real: Table, keys: Sequence[str], text_profiles: dict[str, TextProfile], settings: Settings
 ) -> list[Facts]:
     kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
-    declared = {column_key(name) for name in (*settings.quasi_identifiers, *settings.sensitive, settings.by or "")}
+    named = (*settings.quasi_identifiers, *settings.sensitive, settings.by, settings.order)
+    declared = set(map(column_key, filter(None, named)))
     facts = []
     for key in keys:
         found = contents(real.fields[key], text_profiles.get(key), kinds.get(key) == "numeric")
@@ -194,7 +195,7 @@ def _find_keys(real: Table, facts: list[Facts], settings: Settings) -> None:
         and each.has_few_rows_for_a_value
         and not each.seldom_repeats
     }
-    for key in scan_constancy(real, list(doubtful), known):
+    for key in scan_constancy(real, list(doubtful), known, settings.person):
         doubtful[key].fixes_the_person = True
 
 
@@ -202,9 +203,13 @@ def _varies(facts: Facts) -> bool:
     return facts.commonest is not None and facts.commonest.rows.max(initial=0) < _NEARLY_CONSTANT * facts.present
 
 
-def _min_rows(real: Table, facts: list[Facts], min_cell: int) -> int:
+def _min_rows(real: Table, facts: list[Facts], min_cell: int, person: str) -> int:
     """Where people have several rows, the busiest few could fill a cell of `min_cell` rows by themselves."""
-    keys = [each for each in facts if each.is_unsettled_key or (each.given == "identifier" and not each.is_unique)]
+    keys = [
+        each
+        for each in facts
+        if each.key == person or each.is_unsettled_key or (each.given == "identifier" and not each.is_unique)
+    ]
     _find_commonest(real, [each for each in keys if each.commonest is None])
     busiest = (int(each.commonest.rows[: min_cell - 1].sum()) for each in keys if each.commonest)
     return max([min_cell, *(rows + 1 for rows in busiest)])

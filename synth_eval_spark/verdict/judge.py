@@ -22,7 +22,7 @@ from synth_eval_spark.verdict.precision import Sizes
 @dataclass(frozen=True)
 class Judge:
     parts: list[Scored]  # The last has a row for each person.
-    hidden: dict[TableId, list[Reason]]  # By candidate: the filters and masks on it, and on what it is compared with.
+    hidden: dict[TableId, list[Reason]]  # By candidate: what keeps the run from seeing it, or real, whole.
 
     @property
     def run(self) -> Scoring:

@@ -97,7 +97,9 @@ def test_a_hidden_candidate_blinds_only_itself_and_a_holdout_or_population_blind
 
     real, a, b = table("real", "real", None), table("synthetic", "a", "is masked"), table("synthetic", "b", None)
     tables = Tables(real, [a, b], table("holdout", "holdout", "is masked"), table("population", "all", "is masked"))
-    titles = {each: [reason.why.split(" is masked")[0] for reason in _hidden(tables, each)] for each in (a, b)}
+    titles = {
+        each: [reason.why.split(" is masked")[0] for reason in _hidden(tables.opened, each.id)] for each in (a, b)
+    }
     assert titles[b] == ["The holdout table", "The population table"]
     assert titles[a] == ["Candidate 'a'", *titles[b]]
 

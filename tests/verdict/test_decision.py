@@ -150,5 +150,5 @@ def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
         "other": scores_with({"hellinger_mean": {"value": loss}, metric: copy_risk}),
         "honest": scores_with({"hellinger_mean": {"value": 0.02}}),
     }
-    standings = {name: Standing.of(own, [], [], 4000, parse_settings({})) for name, own in scores.items()}
+    standings = {name: Standing.of(own, [], [], 4000) for name, own in scores.items()}
     assert preferred(standings) == expected

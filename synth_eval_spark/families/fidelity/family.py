@@ -16,6 +16,7 @@ from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.generalise import EVERYONE
 
 _SAME = 1e-7
@@ -62,6 +63,9 @@ class Fidelity(Family[Found]):
         _in_its_section("hellinger_p_value", "Test of the candidates' columns", higher_is_safer=True),
         _in_its_section("dpc_p_value", "Test of the candidates' links", higher_is_safer=True),
     )
+
+    def has_work(self, profile: Profile) -> bool:
+        return bool(profile.columns)
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
         from synth_eval_spark.families.fidelity.scan import scan_across, scan_rules

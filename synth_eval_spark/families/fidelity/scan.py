@@ -34,9 +34,11 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
     }
 
 
-def scan_across(people: Arranged, part: int) -> Across:
+def scan_across(people: Arranged, part: int) -> Across | None:
     layout = people.layout
     own, columns = layout.own_in_rows(part), layout.in_rows(part)
+    if not own:
+        return None
     joined = Tables.of(filter(None, (people.rows(part, each.id, [*own, *columns]) for each in people.tables[part].all)))
     given = [each.source for each in (*own, *columns) if each.source]
     counts = scan_counts(joined, Profile(given, [], {}), None, with_pairs=True)

@@ -10,13 +10,12 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.histories.formulas import Found, Measured
 from synth_eval_spark.model.metric import Metric
-from synth_eval_spark.model.reasons import Reason, percent
+from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.model.scores import Score, Scores
 
 _in_its_section = partial(Metric, listed=False)
-_MOST_ORPHANS = 0.5
 _FIXES = {
     "orphan_rate": "Give every row a person: {share} of the rows of {where} have none.",
     "constancy_violations": "Keep {where} the same in all a person's rows: it varies in {share} of people.",
@@ -56,8 +55,7 @@ class Histories(Family[Found]):
         over = [each for each in measured if each.is_lost or _beyond_chance(each) > limits[each.score.metric]]
         worst = {each.score.metric: each for each in sorted(over, key=_beyond_chance)}
         fixes = (_fix(worst[metric]) for metric in _FIXES if metric in worst)
-        orphans = [each for each in over if each.score.metric == "orphan_rate" and _beyond_chance(each) > _MOST_ORPHANS]
-        return Review(usable=[not over], fixes=list(dict.fromkeys(fixes)), doubts=list(map(_unjoined, orphans)))
+        return Review(usable=[not over], fixes=list(dict.fromkeys(fixes)))
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
         from synth_eval_spark.families.histories.charts import section
@@ -75,11 +73,3 @@ def _fix(measured: Measured) -> str:
         return "Give people several rows, each with its `order`, as real people have."
     where = repr(name) if (name := score.column or score.detail) else "the table"
     return _FIXES[score.metric].format(where=where, value=score.value, share=percent(score.value or 0))
-
-
-def _unjoined(orphans: Measured) -> Reason:
-    return Reason(
-        f"Most rows of its table {orphans.score.detail!r} belong to no one in its main table, so its people "
-        "could not be compared whole.",
-        "Write its keys alike in both tables.",
-    )
