@@ -40,6 +40,7 @@ lint: .venv/ready
 # How often the verdict is right; docs/verdict.md has the results.
 trial: .venv/ready
 	$(BENCH)/trial.py $(TRIAL)
+	$(BENCH)/people.py splits
 
 # Run nothing beside these.
 bench: .venv/ready .envs/peers/ready
@@ -51,6 +52,7 @@ bench: .venv/ready .envs/peers/ready
 
 bench-scale: .venv/ready
 	$(BENCH)/few.py
+	$(BENCH)/people.py scale
 	$(BENCH)/scale.py 5M
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique 5M-values 300-columns

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -12,7 +13,7 @@ import yaml
 from databricks.bundles.jobs import Job
 
 from synth_eval_spark.cli.main import job
-from synth_eval_spark.demo.candidates import demo_tables
+from synth_eval_spark.demo.candidates import demo_tables, episode_tables
 from tests.support.processes import ROOT
 from tests.support.tables import people
 
@@ -124,3 +125,16 @@ def test_comparing_generators(spark):
     )
     assert by_column.shape == (12, 3)
     assert tests.set_index("metric")["value"]["dpc_p_value"] < 0.001
+
+
+def test_the_examples_for_episodes(spark, command):
+    widgets = {}
+    for name, tables in episode_tables(spark, 3000, seed=0).items():
+        for folder, kind, table in zip(("patients", "episodes"), ("people", "episodes"), tables, strict=True):
+            if name in ("real", "holdout", "faithful"):
+                widgets[f"{name.replace('faithful', 'synthetic')}_{kind}"] = path = f"demo-output/{folder}/{name}"
+                table.write.parquet(str(Path(path).absolute()))
+    code, output, _ = command("run", ROOT / "conf/episodes.yml", "--dry-run")
+    assert code == 0 and "episodes.diagnosis" in output
+    (histories,) = notebook(spark, "episodes", quasi_identifiers="gender", **widgets)
+    assert histories.set_index("metric")["value"]["length_hellinger"] < 0.1
