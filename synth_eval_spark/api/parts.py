@@ -43,8 +43,14 @@ class Part:
 
 def into_parts(given: list[tuple[Prepared, Matching]], settings: Settings, kept: ExitStack) -> list[Part]:
     """The last has a row for each person. Frames are kept on the executors until `kept` closes."""
-    if not settings.person:
-        return [Part(*given[MAIN])]
+    parts = _by_person(given, settings, kept) if settings.person else [Part(*given[MAIN])]
+    for part in parts:
+        for family in part.families:
+            family.check(part.run)
+    return parts
+
+
+def _by_person(given: list[tuple[Prepared, Matching]], settings: Settings, kept: ExitStack) -> list[Part]:
     log.info("Bringing each person's rows together")
     runs, warn = [run for run, _ in given], given[MAIN][0].warn
     sources = list(map(_source, runs))
@@ -58,7 +64,7 @@ def into_parts(given: list[tuple[Prepared, Matching]], settings: Settings, kept:
 
 
 def _source(run: Prepared) -> Source:
-    return Source(run.tables.real.link, run.profile, run.settings.person or "", run.settings.order, run.settings.ignore)
+    return Source(run.tables.real.link, run.profile, run.settings)
 
 
 def _of_rows(run: Prepared, arranged: Arranged, part: int, by: By | None) -> Prepared:

@@ -57,8 +57,9 @@ def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> list[tup
 
 def _profiled(tables: Tables, keys: list[str], settings: Settings, warn: Warnings) -> tuple[Prepared, Matching]:
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
-    # The key and the order are read even if `ignore` keeps them from being evaluated.
-    only_read = [key for key in map(column_key, filter(None, (settings.person, settings.order))) if key not in keys]
+    # These are read even if `ignore` keeps them from being evaluated.
+    used = dict.fromkeys(map(column_key, filter(None, (settings.person, settings.order, settings.weight))))
+    only_read = [key for key in used if key not in keys]
     tables, profile = scan_profile(tables, keys + only_read, settings, warn)
     checking.require_an_order(profile, settings)
     columns, identifiers = ([c for c in own if c.key in keys] for own in (profile.columns, profile.identifiers))

@@ -7,11 +7,14 @@ from functools import partial
 from typing import Any
 
 from synth_eval_spark.api.parts import Part
+from synth_eval_spark.counting.cell_scan import Wanted
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.scan import scan_common, with_holdout_tested
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.families.base import Family, Scoring
 from synth_eval_spark.families.scoring import Scanned, Scored
 from synth_eval_spark.threads import concurrently, in_background
+from synth_eval_spark.values.parsing import column_key
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +34,24 @@ def _count_people(part: Part) -> Common:
     # The holdout's whole rows are always compared, to see whether it overlaps real.
     is_needed = any(family.needs_whole_rows for family in families)
     compared = [table for table in run.tables.others if is_needed or table is run.tables.holdout]
-    common = scan_common(run.tables, run.profile, run.by, any(family.needs_pairs for family in families), compared)
-    return with_holdout_tested(common, shared(), run.warn)
+    return with_holdout_tested(_count(part, compared), shared(), run.warn)
 
 
 def _count_rows(part: Part, of_people: Callable[[], Common]) -> Common:
-    run = part.run
-    common = scan_common(run.tables, run.profile, run.by, any(family.needs_pairs for family in part.families), [])
-    return replace(common, holdout=of_people().holdout)
+    return replace(_count(part, []), holdout=of_people().holdout)
+
+
+def _count(part: Part, compared: list[Table]) -> Common:
+    run, families = part.run, part.families
+    riders = [rider for family in families if (rider := family.rider(run))]
+    assert len(riders) < 2, "The cells scan takes one rider."
+    weight = run.settings.weight if part.matching else None
+    wanted = Wanted(any(family.needs_pairs for family in families), weight and column_key(weight), *riders)
+    common = scan_common(run.tables, run.profile, run.by, wanted, compared)
+    for table in run.tables.all:
+        if weights := common.counts[table.id].weights:
+            weights.check(f"column {weight!r} of {table}", table.id.role != "synthetic", run.warn)
+    return common
 
 
 def _scan(part: Part, common: Callable[[], Common]) -> Scored:

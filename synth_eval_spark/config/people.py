@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.linked import MOST_LINKED, Linked, is_in, qualified
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
@@ -82,11 +83,13 @@ def of_table(settings: Settings, link: str | None) -> Settings:
     kinds = {name: settings.kinds[name] for name in own(settings.kinds) if column_key(name) != column_key(person)}
     rules = {name: rule for name, rule in settings.rules.items() if _link_of_rule(settings, rule) == link}
     changed: dict[str, object] = {
-        option: own(getattr(settings, option)) for option in ("quasi_identifiers", "sensitive", "ignore")
+        option: own(getattr(settings, option)) for option in ("quasi_identifiers", "sensitive", "ignore", "targets")
     }
     changed |= {
         "person": person,
         "order": order,
+        "weight": settings.weight if own([settings.weight or ""]) else None,
+        "analyses": _analyses_of(settings, link),
         "kinds": kinds | {person: "identifier"},
         "generalise": {name: settings.generalise[name] for name in own(settings.generalise)},
         "rules": {name: _quoted(link, rule) for name, rule in rules.items()} if link else rules,
@@ -99,6 +102,20 @@ def of_table(settings: Settings, link: str | None) -> Settings:
         changed |= {"synthetic": {name: tables.candidates(names)[name] for name in names}}
         changed |= dict.fromkeys(("population", "population_count", "by", "where"))
     return settings.model_copy(update=changed)
+
+
+def _analyses_of(settings: Settings, link: str | None) -> dict[str, Analysis]:
+    """One that names a linked table's column is of that table's rows, and may name the person's columns too."""
+    own = {}
+    for name, each in settings.analyses.items():
+        words = (word.replace("`", "") for sql in (each.outcome, each.where or "") for word in _WORDS.findall(sql))
+        links = {link_of(settings, column) for column in (*words, *each.columns)} - {None}
+        if len(links) > 1:
+            raise InputError(f"Analysis {name!r} names columns of several linked tables. Join them into one first.")
+        if next(iter(links), None) == link:
+            sql = {"outcome": each.outcome, "where": each.where}
+            own[name] = each.model_copy(update={key: _quoted(link, text) for key, text in sql.items() if link and text})
+    return own
 
 
 def _link_of_rule(settings: Settings, rule: str) -> str | None:

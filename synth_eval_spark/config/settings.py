@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from synth_eval_spark.config.analyses import MOST_ANALYSES, Analysis
 from synth_eval_spark.config.base import Label, Names, Options, require_known
 from synth_eval_spark.config.linked import Candidates, Linked, Releases, qualified
 from synth_eval_spark.config.reader import ReaderOptions
@@ -18,6 +19,7 @@ MOST_COLUMNS = 600
 MOST_CANDIDATES = 24
 MOST_RELEASES = 36
 USABLE_MEANS = ("hellinger_mean", "dpc_mean")
+USABLE_UTILITY = ("reversed_effect", "association_kept", "order_violations")
 
 PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
 
@@ -69,6 +71,10 @@ class UsableLimits(Options):
     variety_hellinger: float = Field(0.2, ge=0)
     constancy_violations: float = Field(0.05, ge=0)
     orphan_rate: float = Field(0.01, ge=0)
+    # For the family `utility`.
+    reversed_effect: float = Field(0, ge=0)
+    association_kept: float = Field(0.5, ge=0)  # A floor.
+    order_violations: float = Field(0.01, ge=0)
 
 
 class Settings(Options):
@@ -93,10 +99,13 @@ class Settings(Options):
     kinds: dict[str, Kind] = Field({})
     generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = Field({})
     by: str | None = None
+    weight: str | None = None
+    targets: Names = ()
     # Metrics.
     only: Names = Field((), min_length=1)  # `api.options` fills this in, and checks it and `limits`.
     bins: int = Field(20, ge=2, le=1000)
     rules: dict[Label, str] = Field({})
+    analyses: dict[Label, Analysis] = Field({}, max_length=MOST_ANALYSES)
     queries: Annotated[int, Field(ge=1, le=1_000_000)] | Literal["all"] = 20_000
     neighbours: int = Field(1, ge=1, le=100)
     membership_thresholds: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
@@ -159,12 +168,11 @@ class Settings(Options):
                     raise InputError(
                         f"Column {name!r} is in `{option}` but is also {left_out[column_key(name)]}. Choose one."
                     )
-        known = {column_key(name) for name in (*self.quasi_identifiers, self.by or "")}
+        grouping = (self.by or "", *(each.by or "" for each in self.analyses.values()))
+        known = set(map(column_key, (*self.quasi_identifiers, *grouping)))
         for name in self.generalise:
             if column_key(name) not in known:
-                raise InputError(
-                    f"`generalise` names {name!r}, which is neither a quasi-identifier nor the `by` column."
-                )
+                raise InputError(f"`generalise` names {name!r}, which is neither a quasi-identifier nor a `by` column.")
 
     @property
     def releases(self) -> dict[TableId, Any]:
@@ -177,6 +185,7 @@ class Settings(Options):
         return {
             "quasi_identifiers": self.quasi_identifiers,
             "sensitive": self.sensitive,
+            "targets": self.targets,
             "by": (self.by,) if self.by else (),
             "kinds": tuple(name for name in self.kinds if column_key(name) not in ignored),
         }
@@ -190,9 +199,14 @@ class Settings(Options):
 
     def recorded(self) -> dict[str, Any]:
         """The options that decide the result, as JSON."""
-        recorded = self.model_dump(mode="json", exclude=None if self.person else {"person", "order", "linked"})
-        if not self.person:
-            recorded["usable_limits"] = {metric: recorded["usable_limits"][metric] for metric in USABLE_MEANS}
+        # What is unused is left out, so that a series of runs shows no change where a release has added an option.
+        later = ("person", "order", "linked", "weight", "targets", "analyses")
+        recorded = self.model_dump(mode="json", exclude={name for name in later if not getattr(self, name)})
+        recorded["usable_limits"] = {
+            metric: limit
+            for metric, limit in self.usable_limits
+            if metric in USABLE_MEANS or ("utility" in self.only if metric in USABLE_UTILITY else self.person)
+        }
         for option in ("generalise", "readers"):
             recorded[option] = {
                 name: given.model_dump(mode="json", exclude_unset=True) for name, given in getattr(self, option).items()

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Ints
+from synth_eval_spark.arrays import Array, Floats, Ints
 from synth_eval_spark.counting.moments import Centred, LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Pair, PairLayout
+from synth_eval_spark.counting.rider import Counter
+from synth_eval_spark.counting.weights import WEIGHTS, Weights, usable_weights
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
 from synth_eval_spark.values.decoding import Batch
@@ -16,6 +18,7 @@ from synth_eval_spark.values.generalise import Grouper
 SLICE = 2**15  # Pair tables leave in slices, so that merging many partitions needs little memory.
 
 CELLS: Key[Ints] = Key("cells")  # By column.
+WEIGHTED: Key[Floats] = Key("weighted cells")  # By column.
 PAIRS: Key[Ints] = Key("pairs")  # By the start of a slice.
 MOMENTS: Key[Moments] = Key("moments")
 LEVEL_SUMS: Key[LevelSums] = Key("level sums")  # By column.
@@ -26,20 +29,24 @@ FOREIGN_ROWS: Key[Ints] = Key("foreign rows")  # With at least one foreign value
 class CellCounter:
     cells: tuple[Cells, ...]
     grouper: Grouper | None
-    pairs: tuple[Pair, ...]  # The categorical pairs to count.
+    pairs: tuple[Pair, ...]  # Those to count.
     with_cells: bool
     with_moments: bool
     # The place and foreign cells of each column in `foreign.closed_columns`.
     closed: tuple[tuple[int, list[int]], ...] = ()
+    weight: int | None = None  # The place of the table's weights.
+    rider: Counter | None = None
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Partial]:
-        level_of = {i: cells.levels for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
-        sizes = {i: cells.level_count for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)}
+        paired = {i for pair in self.pairs for i in pair}
+        categories = [i for i, cells in enumerate(self.cells) if isinstance(cells, CategoryCells)]
+        level_of = {i: self.cells[i].levels for i in paired.union(categories)}
+        sizes = {i: self.cells[i].level_count for i in level_of}
         pairs = PairLayout.of(self.pairs, sizes)
         tables = np.zeros(pairs.size, np.int64)
         for batch in batches:
-            codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=True)]
-            levels = np.empty((len(codes), len(batch.repeats)), np.uint8)  # Only categoricals' rows are filled.
+            codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=False)]
+            levels = np.empty((len(codes), len(batch.repeats)), np.uint8)  # Only the rows that are needed are filled.
             for i, of in level_of.items():
                 levels[i] = codes[i] if len(of) == sizes[i] else of.take(codes[i])
             if self.pairs:
@@ -51,16 +58,27 @@ class CellCounter:
                 yield from (CELLS.at(i).holding(rows) for i, rows in enumerate(counts))
                 yield FOREIGN_ROWS.holding(self._count_foreign(batch, codes, counts))
             if self.with_moments:
-                yield from self._sum_moments(batch, levels, sizes)
+                yield from self._sum_moments(batch, levels, {i: sizes[i] for i in categories})
+            weights = None
+            if self.weight is not None:
+                numbers = batch.columns[self.weight].numbers()
+                weights = usable_weights(numbers)
+                yield WEIGHTS.holding(Weights.of(numbers))
+                yield from (
+                    WEIGHTED.at(i).holding(own) for i, own in enumerate(self._count_cells(batch, codes, weights))
+                )
+            if self.rider:
+                yield from self.rider.add(batch, codes, weights)
+        yield from self.rider.close() if self.rider else ()
         for start in range(0, len(tables), SLICE):
             yield PAIRS.at(start).holding(tables[start : start + SLICE])
 
-    def _count_cells(self, batch: Batch, codes: list[Ints]) -> Iterator[Ints]:
+    def _count_cells(self, batch: Batch, codes: list[Ints], weights: Floats | None = None) -> Iterator[Array]:
         """For each column, a row of counts for each subgroup."""
         groups, group = (self.grouper.size, self.grouper.of(batch.columns)) if self.grouper else (1, None)
         for i, cells in enumerate(self.cells):
             joint = codes[i] if group is None else group * cells.size + codes[i]
-            yield np.bincount(joint, minlength=groups * cells.size).reshape(groups, cells.size)
+            yield np.bincount(joint, weights, minlength=groups * cells.size).reshape(groups, cells.size)
 
     def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
         """The rows that have one or more values that no real row could have, and those that have two or more."""

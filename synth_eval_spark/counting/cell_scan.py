@@ -1,18 +1,30 @@
 """Count every column's cells and every pair's table, for all tables in one job."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from synth_eval_spark.counting.cell_kernel import CELLS, FOREIGN_ROWS, LEVEL_SUMS, MOMENTS, PAIRS, SLICE, CellCounter
+from synth_eval_spark.arrays import Ints
+from synth_eval_spark.counting.cell_kernel import (
+    CELLS,
+    FOREIGN_ROWS,
+    LEVEL_SUMS,
+    MOMENTS,
+    PAIRS,
+    SLICE,
+    WEIGHTED,
+    CellCounter,
+)
 from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
-from synth_eval_spark.counting.pair_tables import Contingency, Pair, PairLayout, contingency
+from synth_eval_spark.counting.pair_tables import Pair, PairLayout, contingency
+from synth_eval_spark.counting.rider import Rider
+from synth_eval_spark.counting.weights import WEIGHTS
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import Selection, summarise
+from synth_eval_spark.engine.transport import Selection, summarise_each
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.profiling.subgroups import By
@@ -25,24 +37,61 @@ _CELLS_PER_TABLE = 16_000_000
 _CELLS_IN_ALL = 48_000_000
 
 
-def scan_counts(tables: Tables, profile: Profile, by: By | None, with_pairs: bool) -> dict[TableId, Counts]:
-    columns = profile.columns
+@dataclass(frozen=True)
+class Wanted:
+    """What to count beside the cells."""
+
+    associations: bool = False
+    weight: str | None = None  # Its key.
+    rider: Rider | None = None
+
+
+def scan_counts(tables: Tables, profile: Profile, by: By | None, wanted: Wanted) -> dict[TableId, Counts]:
+    columns, rider = profile.columns, wanted.rider
     if not columns:
         return {table.id: Counts([], {}, None, {}) for table in tables.all}
-    closed = tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile))
-    selection = Selection([column.key for column in columns])
-    grouper = by.grouper(selection) if by else None
-    sizes = {i: each.cells.level_count for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells)}
-    budget = min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))
+    sizes = {i: each.cells.level_count for i, each in enumerate(columns)}
+    categories = (i for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells))
+    categorical, ridden = (
+        set(combinations(categories, 2) if wanted.associations else ()),
+        set(rider.pairs if rider else ()),
+    )
     counts: list[Counts] = []
-    for pairs in _passes(sizes if with_pairs else {}, budget):
-        counter = CellCounter((), grouper, pairs, not counts, with_moments=with_pairs and not counts, closed=closed)
-        kernels = {table: (table, replace(counter, cells=_cells(table, columns))) for table in tables.all}
-        found = list(summarise(kernels, selection.keys).values())
-        counts = counts or [_counts(summary) for summary in found]
-        for each, contingencies in zip(counts, _contingencies(found, pairs, sizes), strict=True):
-            each.pairs.update(contingencies)
+    for pairs in _passes(sorted(categorical | ridden), sizes, min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))):
+        scans = {
+            table: _pairs_alone(table, columns, pairs) if counts else _everything(table, profile, by, pairs, wanted)
+            for table in tables.all
+        }
+        found = list(summarise_each(scans, joints=rider.joints if rider and not counts else ()).values())
+        counted = list(_pair_tables(found, PairLayout.of(pairs, sizes)))
+        counts = counts or list(map(_counts, found))
+        for each, own in zip(counts, counted, strict=True):
+            each.pairs.update({pair: contingency(own[pair], counted[0][pair]) for pair in own if pair in categorical})
+            if rider:
+                each.ridden.add(rider.compare(counted[0], {pair: own[pair] for pair in own if pair in ridden}))
     return {table.id: each for table, each in zip(tables.all, counts, strict=True)}
+
+
+def _pairs_alone(table: Table, columns: list[Column], pairs: tuple[Pair, ...]) -> tuple[Table, list[str], CellCounter]:
+    return table, [column.key for column in columns], CellCounter(_cells(table, columns), None, pairs, False, False)
+
+
+def _everything(
+    table: Table, profile: Profile, by: By | None, pairs: tuple[Pair, ...], wanted: Wanted
+) -> tuple[Table, list[str], CellCounter]:
+    columns, rider, cells = profile.columns, wanted.rider, _cells(table, profile.columns)
+    selection = Selection([*(column.key for column in columns), *(rider.keys if rider else ())])
+    counter = CellCounter(
+        cells,
+        by.grouper(selection) if by else None,
+        pairs,
+        with_cells=True,
+        with_moments=wanted.associations,
+        closed=tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile)),
+        weight=selection.view(wanted.weight).position if wanted.weight and table.has(wanted.weight) else None,
+        rider=rider.counter(cells) if rider else None,
+    )
+    return table, selection.keys, counter
 
 
 def _cells(table: Table, columns: list[Column]) -> tuple[Cells, ...]:
@@ -54,10 +103,10 @@ def _cells(table: Table, columns: list[Column]) -> tuple[Cells, ...]:
     )
 
 
-def _passes(sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
+def _passes(wanted: list[Pair], sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
     pairs: list[Pair] = []
     cells = 0
-    for i, j in combinations(sizes, 2):
+    for i, j in wanted:
         if cells + sizes[i] * sizes[j] > budget and pairs:
             yield tuple(pairs)
             pairs, cells = [], 0
@@ -68,17 +117,12 @@ def _passes(sizes: dict[int, int], budget: int) -> Iterator[tuple[Pair, ...]]:
 
 def _counts(summary: Summary) -> Counts:
     cells, (once, twice) = list(summary.under(CELLS).values()), summary[FOREIGN_ROWS].tolist()
-    return Counts(cells, {}, summary.get(MOMENTS), summary.under(LEVEL_SUMS), once, twice)
+    weighted = list(summary.under(WEIGHTED).values())
+    moments, levels = summary.get(MOMENTS), summary.under(LEVEL_SUMS)
+    return Counts(cells, {}, moments, levels, once, twice, summary.get(WEIGHTS), weighted, summary)
 
 
-def _contingencies(
-    summaries: list[Summary], pairs: tuple[Pair, ...], sizes: dict[int, int]
-) -> Iterator[dict[Pair, Contingency]]:
-    layout, real = PairLayout.of(pairs, sizes), None
+def _pair_tables(summaries: list[Summary], layout: PairLayout) -> Iterator[dict[Pair, Ints]]:
     for summary in summaries:
-        flat = np.concatenate(
-            [summary.pop(PAIRS.at(start)) for start in range(0, layout.size, SLICE)] or [np.empty(0, np.int64)]
-        )
-        own = layout.tables(flat)
-        real = real or own
-        yield {pair: contingency(table, real[pair]) for pair, table in own.items()}
+        slices = [summary.pop(PAIRS.at(start)) for start in range(0, layout.size, SLICE)]
+        yield layout.tables(np.concatenate(slices or [np.empty(0, np.int64)]))

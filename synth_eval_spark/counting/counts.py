@@ -1,16 +1,18 @@
 """The counts that every run has. None of them holds a row of a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.arrays import Ints
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.counting.moments import LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Contingency
+from synth_eval_spark.counting.weights import Weights
 from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.record import HoldoutUse
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.columns import Profile, Subgroups
 
 
@@ -49,6 +51,9 @@ class Counts:
     levels: dict[int, LevelSums]
     foreign_rows: int = 0  # Rows with a value that no real row could have.
     twice_foreign_rows: int = 0  # Rows with two or more.
+    weights: Weights | None = None  # If it has any.
+    weighted: list[Floats] = field(default_factory=list)  # `cells` again, as sums of them.
+    ridden: Summary = field(default_factory=Summary)  # What a family's rider counted.
 
 
 @dataclass(frozen=True)

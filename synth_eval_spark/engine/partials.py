@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.model.summary import Finish, Key, Partial
+from synth_eval_spark.model.summary import Finish, Joint, Key, Partial, Summary
 from synth_eval_spark.values.decoding import Batch, Decode
 
 # A kernel takes one partition's batches. It must pickle: a module's function, a `partial` of one, or a dataclass.
@@ -46,9 +46,9 @@ def partials(
     kernel: Callable[[Iterable[Input]], Iterable[Partial]], batches: Iterable[Input]
 ) -> Iterator[pa.RecordBatch]:
     """One row for each key, with the sum of this partition's states."""
-    states: dict[Key[Any], Any] = {}
-    for key, state in kernel(batches):
-        states[key] = states[key] + state if key in states else state
+    summary = Summary()
+    summary.add(kernel(batches))
+    states = summary.states
     keys, blobs, size = [], [], 0
     while states:
         key, state = states.popitem()
@@ -75,3 +75,14 @@ def merge(finish: Finish[Any, Any] | None, group: pd.DataFrame) -> pd.DataFrame:
     if finish:
         key, state = finish(key, state)
     return group.iloc[:1].assign(key=_write_key(key), state=[pickle.dumps(state)])
+
+
+def combine(joints: Sequence[Joint[Any, Any]], tables: int, group: pd.DataFrame) -> pd.DataFrame:
+    """All the tables' rows for one key and first place, as they are unless a joint takes them."""
+    key = read_key(group["key"].iloc[0])
+    joint = next((each for each in joints if each.key.name == key.name), None)
+    if joint is None:
+        return group
+    states = [list(map(pickle.loads, group["state"][group["source"] == table])) for table in range(tables)]
+    finished = list(map(pickle.dumps, joint.combine(states)))
+    return pd.DataFrame({"key": _write_key(joint.into.at(key.index[0])), "state": finished, "source": range(tables)})

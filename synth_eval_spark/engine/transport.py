@@ -17,6 +17,7 @@ from synth_eval_spark.engine.partials import (
     ArrowKernel,
     RowKernel,
     SummaryKernel,
+    combine,
     counted,
     decoded,
     merge,
@@ -24,7 +25,7 @@ from synth_eval_spark.engine.partials import (
     read_key,
 )
 from synth_eval_spark.engine.table import Field, Table
-from synth_eval_spark.model.summary import Finish, Summary
+from synth_eval_spark.model.summary import Finish, Joint, Summary
 from synth_eval_spark.values.decoding import Decoder, Packing
 from synth_eval_spark.values.generalise import Generalisation, View
 from synth_eval_spark.version import VERSION
@@ -138,11 +139,19 @@ def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
     return stacked(frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames))
 
 
-def merged(frames: Sequence[DataFrame], finish: Finish[Any, Any] | None = None) -> list[Summary]:
+def merged(
+    frames: Sequence[DataFrame], finish: Finish[Any, Any] | None = None, joints: Sequence[Joint[Any, Any]] = ()
+) -> list[Summary]:
     """Each frame's partial summaries, added up in Spark: what reaches the driver does not grow with the partitions."""
-    grouped = numbered(frames, "source").groupBy("source", "key")
+    schema, count = f"{PARTIAL_SCHEMA}, source int", len(frames)
+    whole = (
+        numbered(frames, "source").groupBy("source", "key").applyInPandas(lambda group: merge(finish, group), schema)
+    )
+    if joints:
+        tasks = whole.withColumn("task", F.substring_index("key", ",", 2)).groupBy("task")
+        whole = tasks.applyInPandas(lambda group: combine(joints, count, group.drop(columns="task")), schema)
     summaries = [Summary() for _ in frames]
-    for row in grouped.applyInPandas(lambda group: merge(finish, group), f"{PARTIAL_SCHEMA}, source int").collect():
+    for row in whole.collect():
         summaries[row.source].states[read_key(row.key)] = pickle.loads(row.state)
     return summaries
 
@@ -155,14 +164,16 @@ def summarise(
 
 
 def summarise_each(
-    scans: Mapping[Name, tuple[Table, Sequence[str], SummaryKernel]], finish: Finish[Any, Any] | None = None
+    scans: Mapping[Name, tuple[Table, Sequence[str], SummaryKernel]],
+    finish: Finish[Any, Any] | None = None,
+    joints: Sequence[Joint[Any, Any]] = (),
 ) -> dict[Name, Summary]:
     """The same, where each table has keys of its own."""
     frames = [
         transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
         for table, keys, kernel in scans.values()
     ]
-    summaries = merged(frames, finish)
+    summaries = merged(frames, finish, joints)
     for (table, _, _), summary in zip(scans.values(), summaries, strict=True):
         table.expect_rows(summary.get(ROWS) or 0)
     return dict(zip(scans, summaries, strict=True))

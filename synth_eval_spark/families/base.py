@@ -10,8 +10,9 @@ from markupsafe import Markup
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.counting.rider import Rider
 from synth_eval_spark.model.metric import Metric
-from synth_eval_spark.model.reasons import Reason
+from synth_eval_spark.model.reasons import Loss, Reason
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
@@ -101,7 +102,7 @@ class Review:
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
     findings: list[str] = field(default_factory=list)  # What drives a risk.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
-    usable: list[bool | None] = field(default_factory=list)  # Its own tests of that. None is one not measured.
+    losses: list[Loss] = field(default_factory=list)  # Any one of these makes it not usable.
     distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
     ranking: dict[str, list[float]] = field(default_factory=dict)
 
@@ -141,6 +142,13 @@ class Family(ABC, Generic[Found]):
     def has_work(self, profile: Profile) -> bool:
         return True
 
+    def check(self, run: Prepared) -> None:
+        """Refuse options that don't suit the tables, before anything is scanned."""
+        return
+
+    def rider(self, run: Prepared) -> Rider | None:
+        return None
+
     @abstractmethod
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
         """Read the tables. Families scan side by side with the common counts, for which `common()` waits."""
@@ -165,6 +173,10 @@ class Family(ABC, Generic[Found]):
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterable[str]:
         """Lines about one candidate for the report's first page."""
+        return ()
+
+    def on_use(self, scores: Scores) -> Iterable[str]:
+        """Lines about one candidate, to go beside whether it is usable."""
         return ()
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:

@@ -57,3 +57,18 @@ def percent(share: float) -> str:
     if share == 0 or abs(share) >= 0.001:
         return f"{share:.1%}"
     return f"{share:.2%}" if abs(share) >= 0.0001 else "under 0.01%"
+
+
+NOT_USABLE = "It is not usable: "
+
+
+@dataclass(frozen=True, order=True)
+class Loss:
+    """Something that a candidate has lost of real, and that makes it not usable."""
+
+    size: float  # In multiples of its limit, so that the worst can be named.
+    what: str  # It follows NOT_USABLE.
+
+    @classmethod
+    def over(cls, value: float, limit: float, what: str) -> "Loss":
+        return cls(value / max(limit, 0.001), what)

@@ -25,6 +25,11 @@ class Score:
             self.value, self.note = None, self.note or "The values are too large or too few to compute this."
 
     @property
+    def group(self) -> str | None:
+        """Of the run's `by`. With a `column`, `subgroup` is instead that column's level in an analysis."""
+        return None if self.column else self.subgroup
+
+    @property
     def place(self) -> tuple[str | None, ...]:
         """What tells this score from the candidate's others."""
         return self.metric, self.column, self.other_column, self.detail, self.subgroup
@@ -48,8 +53,8 @@ class Scores:
         return self._by_metric.get(metric, [])
 
     def overall(self, metric: str) -> list[Score]:
-        """Without subgroups, and without the IDRs of smaller sets of the quasi-identifiers."""
-        return [s for s in self.every(metric) if s.subgroup is None and not (metric == "idr" and s.detail is not None)]
+        """Without the groups of `by`, and without the IDRs of smaller sets of the quasi-identifiers."""
+        return [s for s in self.every(metric) if s.group is None and not (metric == "idr" and s.detail is not None)]
 
     def surely(self, *metrics: str) -> float:
         """The highest lower bound among these risks, or 0."""

@@ -1,6 +1,6 @@
 """What a kernel sums up about a table. Each partition yields partial states, and those with one key are added."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -40,6 +40,10 @@ class Summary:
     def get(self, key: Key[State]) -> State | None:
         return self.states.get(key)
 
+    def add(self, partials: Iterable[Partial]) -> None:
+        for key, state in partials:
+            self.states[key] = self.states[key] + state if key in self.states else state
+
     def pop(self, key: Key[State]) -> State:
         return self.states.pop(key)
 
@@ -61,3 +65,12 @@ class Finish(Generic[State, Finished]):
         if key.name != self.key.name:
             return Partial(key, state)
         return self.into.at(key.index[-1]).holding(self.shrink(key.index[-1], state))
+
+
+@dataclass(frozen=True)
+class Joint(Generic[State, Finished]):
+    """Turns all the tables' states under `key.at(place)` into something small for each, on one executor."""
+
+    key: Key[State]
+    into: Key[Finished]
+    combine: Callable[[list[list[State]]], list[Finished]]  # By table. A state may come in several pieces.

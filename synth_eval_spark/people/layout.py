@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.people import derived
 from synth_eval_spark.people.census import Tally
 from synth_eval_spark.people.derived import Derived, Subject
@@ -21,9 +22,15 @@ class Source:
 
     link: str | None
     profile: Profile
-    person: str
-    order: str | None
-    ignore: tuple[str, ...]
+    settings: Settings  # As this table sees them.
+
+    @property
+    def person(self) -> str:
+        return self.settings.person or ""
+
+    @property
+    def order(self) -> str | None:
+        return self.settings.order
 
     @property
     def columns(self) -> list[Column]:

@@ -33,6 +33,10 @@ def mentioned(condition: str) -> set[str]:
     }
 
 
+def in_sql(column: Column) -> str:
+    return f"`{column.name.strip().replace('`', '``')}`"
+
+
 def _holds(real: Table, column: Column) -> ValueType:
     """SQL has no time of day. A condition sees times as the real table has them: as text, or else as seconds."""
     if column.holds != "time":
@@ -40,7 +44,7 @@ def _holds(real: Table, column: Column) -> ValueType:
     return "text" if real.fields[column.key].type == "string" else "number"
 
 
-def _typed(table: Table, real: Table, column: Column) -> Typed:
+def typed_as_in_real(table: Table, real: Table, column: Column) -> Typed:
     field, holds, spelled = real.fields[column.key], _holds(real, column), {}
     if field.spellings and holds == "text":
         keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, field.spellings.texts.to_pylist()
@@ -58,7 +62,9 @@ def typed_combinations(table: Table, real: Table, columns: list[Column]) -> Data
     counts = stored.groupBy(*raw).agg(F.count("*").alias("_rows"))
     schema = [f"{name} {table.fields[column.key].type}" for column, name in zip(columns, raw, strict=True)]
     schema += ["_rows long", *(f"_typed{place} {SQL_TYPES[_holds(real, each)]}" for place, each in enumerate(columns))]
-    typed = run_kernel(counts, partial(with_typed, [_typed(table, real, each) for each in columns]), ", ".join(schema))
+    typed = run_kernel(
+        counts, partial(with_typed, [typed_as_in_real(table, real, each) for each in columns]), ", ".join(schema)
+    )
     return typed.toDF(*raw, "_rows", *(column.name.strip() for column in columns))
 
 
@@ -120,7 +126,7 @@ def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
     field = table.fields[column.key]
     if column.holds == "text":
         texts = field.spellings.texts if field.spellings else None
-        return texts is not None and _typed(table, real, column)(texts).equals(texts)
+        return texts is not None and typed_as_in_real(table, real, column)(texts).equals(texts)
     stored = {"number": ("bigint",), "date": ("date", "timestamp_ntz")}.get(column.holds, ())
     return (
         field.type in stored

@@ -39,6 +39,8 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
         for table in holders:
             for name in names:
                 require_column(table, name, option)
+    if settings.weight:
+        require_column(tables.real, settings.weight, "weight")
     if tables.population and settings.population_count:
         require_column(tables.population, settings.population_count, "population_count")
     for name in settings.ignore:

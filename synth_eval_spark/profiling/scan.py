@@ -75,7 +75,7 @@ def _first_facts(
     real: Table, keys: Sequence[str], text_profiles: dict[str, TextProfile], settings: Settings
 ) -> list[Facts]:
     kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
-    named = (*settings.quasi_identifiers, *settings.sensitive, settings.by, settings.order)
+    named = (*settings.quasi_identifiers, *settings.sensitive, settings.by, settings.order, *settings.targets)
     declared = set(map(column_key, filter(None, named)))
     facts = []
     for key in keys:
@@ -249,7 +249,7 @@ def _column(real: Table, facts: Facts, min_cell: int) -> Column:
         bands = NumberCells(numbers.edges, field.type == "float")
         real_rows = bands.rows(numbers.edge_rows, real.rows - numbers.rows)
         words = tuple(safe_words(facts.texts, facts.texts, min_cell))
-        return common(bands, real_rows, clusters=numbers.clusters, words=words)
+        return common(bands, real_rows, clusters=numbers.clusters, words=words, quintiles=numbers.quintiles)
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
     cells = CategoryCells(top.keys)
     real_rows = cells.rows(top.rows, facts.present, real.rows - facts.present)

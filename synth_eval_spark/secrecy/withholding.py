@@ -20,7 +20,7 @@ def withheld(scores: list[Score], profile: Profile, groups: Subgroups | None, to
     pairs = _telling_pairs(scores, profile, total, min_cell)
 
     def shown(score: Score) -> Score:
-        if score.subgroup in hidden:
+        if score.group in hidden:
             return _coarse(score, fewest)
         is_few = score.subgroup is not None and is_small(score.rows or 0, min_cell)
         if is_few or (score.column, score.other_column) in pairs:

@@ -90,6 +90,16 @@ class NumberCells:
     def size(self) -> int:
         return self.missing + 1
 
+    @property
+    def levels(self) -> Ints:
+        """Each cell's level in a pair's table. Neighbours share one only if `bins` is large."""
+        kept = min(self.above, PAIR_VALUES + 1)
+        return np.r_[np.arange(self.above) * kept // max(self.above, 1), kept + np.arange(3)]
+
+    @property
+    def level_count(self) -> int:
+        return int(self.levels.max()) + 1
+
     def rows(self, inside: Ints, missing: int) -> Ints:
         """The rows in every cell, for the real table, which has none outside its own range."""
         return np.r_[inside, 0, 0, missing]

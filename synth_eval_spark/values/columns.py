@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from synth_eval_spark.arrays import Ints
+from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Kind, ValueType
 from synth_eval_spark.values.cells import Cells
@@ -27,6 +27,7 @@ class Column:
     labels: tuple[str, ...] = field(default=(), repr=False)  # Of a categorical's commonest values.
     whole: bool = False
     clusters: Clusters | None = None
+    quintiles: Floats | None = field(default=None, repr=False)  # A numeric's edges, were `bins` 5.
     words: tuple[str, ...] = ()  # Words among a numeric column's values, if they are common enough to be shown.
     distinct: int | None = None  # None where there are too many numbers to have been counted.
     long: bool = False  # It holds whole numbers that are as long as identifiers.

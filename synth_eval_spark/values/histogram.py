@@ -6,12 +6,13 @@ largest value stands for. Just enough trailing bits are dropped to leave at most
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints, run_starts
 from synth_eval_spark.model.summary import Key, Partial
+from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.decoding import Batch
 
 FEW_VALUES = 10  # Whole numbers with no more distinct values than this are categories.
@@ -27,6 +28,7 @@ class Histogram:
     low: float = field(repr=False)
     whole: bool
     dropped_bits: int = 0
+    weights: Floats | None = None  # The sum of each value's survey weights.
 
     @classmethod
     def of(cls, numbers: Floats, rows: Ints | None = None) -> "Histogram":
@@ -39,12 +41,22 @@ class Histogram:
             counts = np.bincount(place, rows[present]).astype(np.int64)
         return cls(values, counts, values.min(initial=np.inf), bool((values == np.floor(values)).all()))._bounded()
 
+    @classmethod
+    def weighted(cls, numbers: Floats, weights: Floats) -> "Histogram":
+        present = ~np.isnan(numbers)
+        values, place, counts = np.unique(numbers[present], return_inverse=True, return_counts=True)
+        return cls(
+            values, counts, values.min(initial=np.inf), False, 0, np.bincount(place, weights[present]) + 0.0
+        )._bounded()
+
     def __add__(self, other: "Histogram") -> "Histogram":
         bits = max(self.dropped_bits, other.dropped_bits)
         first, second = self._bucketed(bits), other._bucketed(bits)
         values, counts = np.r_[first.values, second.values], np.r_[first.counts, second.counts]
         order = np.argsort(values, kind="stable")
         both = Histogram(values[order], counts[order], min(self.low, other.low), self.whole and other.whole)
+        if first.weights is not None:
+            both = replace(both, weights=np.r_[first.weights, second.weights][order])
         return both._bucketed(bits)._bounded()
 
     def _buckets(self, bits: int) -> Ints:
@@ -53,9 +65,11 @@ class Histogram:
     def _bucketed(self, bits: int) -> "Histogram":
         if not len(self.values):
             return self
-        lasts = np.r_[self._buckets(bits)[1:], len(self.values)] - 1
+        firsts = self._buckets(bits)
+        lasts = np.r_[firsts[1:], len(self.values)] - 1
+        weights = None if self.weights is None else np.add.reduceat(self.weights, firsts)
         counts = np.diff(np.cumsum(self.counts).take(lasts), prepend=0)
-        return Histogram(self.values.take(lasts), counts, self.low, self.whole, bits)
+        return Histogram(self.values.take(lasts), counts, self.low, self.whole, bits, weights)
 
     def _bounded(self) -> "Histogram":
         if len(self.values) <= _BUCKETS or self.counts.sum() <= _EXACT_ROWS:
@@ -94,6 +108,7 @@ class NumberProfile:
     distinct: int | None  # None if values were merged into buckets.
     whole: bool
     edges: Floats = field(repr=False)
+    quintiles: Floats = field(repr=False)
     edge_rows: Ints  # Rows in each edge's cell.
     few: dict[float, int] = field(repr=False)  # Rows by value, if there are no more than FEW_VALUES.
     clusters: Clusters | None
@@ -103,11 +118,15 @@ HISTOGRAM: Key[Histogram] = Key("histogram")
 NUMBER_PROFILE: Key[NumberProfile] = Key("number profile")
 
 
+def histogram_of(values: Values) -> Histogram:
+    rows = None if values.index is None else np.bincount(values.index, minlength=len(values.number))
+    return Histogram.of(values.number, rows)
+
+
 def histograms(batches: Iterable[Batch]) -> Iterator[Partial]:
     for batch in batches:
         for column, values in enumerate(batch.columns):
-            rows = None if values.index is None else np.bincount(values.index, minlength=len(values.number))
-            yield HISTOGRAM.at(column).holding(Histogram.of(values.number, rows))
+            yield HISTOGRAM.at(column).holding(histogram_of(values))
 
 
 def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: Histogram) -> NumberProfile:
@@ -118,6 +137,7 @@ def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: H
         distinct=None if histogram.dropped_bits else len(values),
         whole=histogram.whole,
         edges=edges,
+        quintiles=histogram.edges(5),
         edge_rows=np.bincount(np.searchsorted(edges, values), counts, len(edges)).astype(np.int64),
         few=dict(zip(values.tolist(), counts.tolist(), strict=True)) if len(values) <= FEW_VALUES else {},
         clusters=clusters(histogram) if column in secrets and len(values) else None,

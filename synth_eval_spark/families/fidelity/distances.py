@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints
-from synth_eval_spark.counting.counts import Classes
+from synth_eval_spark.arrays import Floats
+from synth_eval_spark.counting.counts import Classes, Common
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.generalise import EVERYONE
+from synth_eval_spark.values.parsing import column_key
 
 
 def _shares(cells: Classes) -> tuple[Floats, Floats]:
-    return cells.real / cells.real_rows, cells.synthetic / cells.synthetic_rows
+    return cells.real / (cells.real @ cells.count), cells.synthetic / (cells.synthetic @ cells.count)
 
 
 def hellinger(cells: Classes) -> float:
@@ -43,23 +46,44 @@ def overall(metric: str, statistics: tuple[str, ...], values: Floats, rows: int)
     return scores
 
 
-def column_scores(columns: list[Column], cells: list[Classes], counts: list[Ints]) -> list[Score]:
-    rows, scores = cells[0].synthetic_rows, []
-    for column, each, count in zip(columns, cells, counts, strict=True):
-        values = {"hellinger": hellinger(each), "total_variation": total_variation(each)}
+def compared_cells(common: Common, table: TableId, group: int) -> list[Classes]:
+    """By column. With `weight` they hold sums of weights, and values past the commonest thousand share one."""
+    real, own = common.counts[REAL], common.counts[table]
+    if not real.weights:
+        return common.cells[table, group]
+    return [
+        Classes.of_cells(*(each.sum(axis=0) if group == EVERYONE else each[group] for each in pair))
+        for pair in zip(real.weighted, own.weighted or own.cells, strict=True)
+    ]
+
+
+@np.errstate(invalid="ignore")  # Weights that are all 0 give NaN, which becomes a score without a value.
+def column_scores(common: Common, table: TableId, weight: str | None) -> list[Score]:
+    columns, counts, rows = common.profile.columns, common.counts[table].cells, common.rows[table]
+    cells, compared, scores = common.cells[table, EVERYONE], compared_cells(common, table, EVERYONE), []
+    for column, each, shares, count in zip(columns, cells, compared, counts, strict=True):
+        values = {"hellinger": hellinger(shares), "total_variation": total_variation(shares)}
         if column.kind == "numeric":
             values["out_of_range"] = float(count[:, column.cells.outside].sum() / rows)
         else:
             values["categories_lost"] = float(each.count[(each.real > 0) & (each.synthetic == 0)].sum())
         scores += [Score(metric=metric, column=column.name, value=value, rows=rows) for metric, value in values.items()]
-    return scores + overall("hellinger", tuple(_STATISTICS), np.array([hellinger(each) for each in cells]), rows)
+    return scores + overall("hellinger", tuple(_STATISTICS), _averaged(columns, compared, weight), rows)
 
 
-def subgroup_hellinger(cells: list[Classes]) -> Score:
-    rows = cells[0].synthetic_rows
+def _averaged(columns: list[Column], cells: list[Classes], weight: str | None) -> Floats:
+    """The weight's own column is left out, since a candidate of another size needs other weights."""
+    key = weight and column_key(weight)
+    return np.array([hellinger(each) for column, each in zip(columns, cells, strict=True) if column.key != key])
+
+
+@np.errstate(invalid="ignore")
+def subgroup_hellinger(common: Common, table: TableId, group: int, weight: str | None) -> Score:
+    rows = common.cells[table, group][0].synthetic_rows
     if not rows:
         return Score(metric="hellinger_mean", rows=0, note="The candidate has no rows in this group.")
-    return Score(metric="hellinger_mean", value=float(np.mean([hellinger(each) for each in cells])), rows=rows)
+    distances = _averaged(common.profile.columns, compared_cells(common, table, group), weight)
+    return overall("hellinger", ("mean",), distances, rows)[0]
 
 
 def rule_scores(violations: dict[str, int], rows: int, real_violations: dict[str, int], real_rows: int) -> list[Score]:

@@ -17,7 +17,6 @@ from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.columns import Profile
-from synth_eval_spark.values.generalise import EVERYONE
 
 _SAME = 1e-7
 _in_its_section = partial(Metric, listed=False)
@@ -76,14 +75,21 @@ class Fidelity(Family[Found]):
         return Found(pairs.associations(columns, common().counts[REAL]), violations, across)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
-        columns, cells, counts, rows = run.common.profile.columns, run.common.cells, run.common.counts, run.common.rows
-        yield from distances.column_scores(columns, cells[table, EVERYONE], counts[table].cells)
+        columns, counts, rows, weight = (
+            run.common.profile.columns,
+            run.common.counts,
+            run.common.rows,
+            run.settings.weight,
+        )
+        yield from distances.column_scores(run.common, table, weight)
         yield from pairs.pair_scores(columns, found.real_pairs, counts[REAL], counts[table], rows[table])
         if found.across:
             yield from found.across.scores(table, rows)
         if found.violations:
             yield from distances.rule_scores(found.violations[table], rows[table], found.violations[REAL], rows[REAL])
-        yield from run.by_subgroup("hellinger_mean", lambda group: distances.subgroup_hellinger(cells[table, group]))
+        yield from run.by_subgroup(
+            "hellinger_mean", lambda group: distances.subgroup_hellinger(run.common, table, group, weight)
+        )
 
     def compare(self, scores: dict[TableId, list[Score]], run: Scoring) -> list[Score]:
         rows = {table.name: run.common.rows[table] for table in scores}

@@ -2,7 +2,7 @@
 
 from pyspark.sql import functions as F
 
-from synth_eval_spark.counting.cell_scan import scan_counts
+from synth_eval_spark.counting.cell_scan import Wanted, scan_counts
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import numbered
@@ -35,11 +35,8 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
 
 
 def scan_across(people: Arranged, part: int) -> Across | None:
-    layout = people.layout
-    own, columns = layout.own_in_rows(part), layout.in_rows(part)
-    if not own:
+    if not (own := len(people.layout.own())):
         return None
-    joined = Tables.of(filter(None, (people.rows(part, each.id, [*own, *columns]) for each in people.tables[part].all)))
-    given = [each.source for each in (*own, *columns) if each.source]
-    counts = scan_counts(joined, Profile(given, [], {}), None, with_pairs=True)
-    return Across(layout.sources[part].link or "", given, len(own), counts)
+    tables, columns = people.with_the_person(part)
+    counts = scan_counts(tables, Profile(columns, [], {}), None, Wanted(associations=True))
+    return Across(people.layout.sources[part].link or "", columns, own, counts)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.people.rows import People, as_values, whole_people
-from synth_eval_spark.values.cells import PAIR_VALUES, CategoryCells, Cells, NumberCells
+from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON
 
 # Each is by part, and has a row of counts for each half of the people, which shows how far chance alone moves it.
@@ -28,14 +28,6 @@ def count_bands(counts: Ints) -> Ints:
 
 
 _BANDS = int(count_bands(np.array(MOST_ROWS_FOR_A_PERSON))) + 1
-
-
-def levels(cells: Cells) -> Ints:
-    """Each cell's level in a table of transitions, which must stay small."""
-    if isinstance(cells, CategoryCells):
-        return cells.levels
-    kept = min(cells.above, PAIR_VALUES)
-    return np.r_[np.arange(cells.above) * kept // max(cells.above, 1), kept + np.arange(3)]
 
 
 @dataclass(frozen=True)
@@ -64,7 +56,7 @@ class Shape:
             variety = count_bands(np.bincount(rows.pairs(own)[0], minlength=len(half))[with_rows])
             yield VARIETIES.at(self.part).at(place).holding(by_half(with_rows, variety, _BANDS))
             if self.gaps:
-                level, size = levels(cells)[own], int(levels(cells).max()) + 1
+                level, size = cells.levels[own], cells.level_count
                 moves = by_half(rows.owner[steps], level[steps - 1] * size + level[steps], size**2)
                 yield TRANSITIONS.at(self.part).at(place).holding(moves)
 

@@ -29,7 +29,7 @@ def scan_identifiers(run: Prepared, sought: list[Column]) -> dict[tuple[TableId,
     if run.people:  # An identifier may have moved to any of a candidate's tables.
         candidates = [table for each in run.people.tables for table in each.candidates]
         columns = [column for source in run.people.layout.sources for column in source.columns]
-        ignore = tuple(name for source in run.people.layout.sources for name in source.ignore)
+        ignore = tuple(name for source in run.people.layout.sources for name in source.settings.ignore)
     ignored = set(map(column_key, ignore))
     searched = [
         [key for key, field in table.fields.items() if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored]

@@ -80,7 +80,7 @@ def summed_linkages(run: Prepared, pool: list[TableId]) -> Iterator[Linkage]:
     for part in people.layout.events:
         yield from _link_histories(summing, people, part)
     for tables, source in zip(people.tables, people.layout.sources, strict=True):
-        yield from _link_texts(summing, tables, source.profile, source.ignore, column_key(source.person))
+        yield from _link_texts(summing, tables, source.profile, source.settings.ignore, column_key(source.person))
 
 
 def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[Linkage]:
