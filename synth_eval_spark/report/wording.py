@@ -2,7 +2,7 @@
 
 from synth_eval_spark.display import figures
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import Figures, MetricName, Sentence
+from synth_eval_spark.model.reasons import NOT_USABLE, Figures, MetricName, Sentence
 from synth_eval_spark.model.record import Candidate, Check, Input
 from synth_eval_spark.model.scores import Score
 
@@ -30,10 +30,19 @@ def plain(sentence: Sentence) -> str:
     return "".join(f"“{title(part.metric)}”" if isinstance(part, MetricName) else part for part in parts)
 
 
+def loss(candidate: Candidate) -> list[str]:
+    """Why it is not usable, if it is not."""
+    return [text for text in map(str, candidate.reasons) if text.startswith(NOT_USABLE)]
+
+
+def of_verdict(candidate: Candidate) -> list[Sentence]:
+    return [reason for reason in candidate.reasons if not str(reason).startswith(NOT_USABLE)]
+
+
 def brief(candidate: Candidate, most: int) -> list[str]:
-    """The first reasons, in plain words."""
-    lines = list(map(plain, candidate.reasons[:most]))
-    if candidate.verdict == "pass" and candidate.usable is False:
+    """The first reasons for the verdict, in plain words."""
+    lines = list(map(plain, of_verdict(candidate)[:most]))
+    if candidate.verdict == "pass" and candidate.usable is False and not loss(candidate):  # An earlier release's.
         lines[0] += " But it is too unlike the real table."
     return lines
 

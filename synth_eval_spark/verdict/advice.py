@@ -1,10 +1,12 @@
 """Whether a candidate is usable, and which is preferred. Neither affects a verdict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import USABLE_MEANS, Settings
 from synth_eval_spark.families.base import Review
 from synth_eval_spark.families.registry import FAMILIES, METRICS
+from synth_eval_spark.model.reasons import Loss
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.verdict.checks import Limit
 from synth_eval_spark.verdict.groups import over_the_limit
@@ -18,15 +20,26 @@ def _values(scores: Scores, metric: str) -> list[float]:
     return [score.value for score in scores.overall(metric) if score.value is not None]
 
 
-def usable(scores: Scores, reviews: list[Review], settings: Settings) -> bool | None:
-    """None if it was not measured. Every table must be within the limits."""
-    within = [test for review in reviews for test in review.usable]
-    for metric in USABLE_MEANS:
-        values = _values(scores, metric)
-        within.append(max(values) <= getattr(settings.usable_limits, metric) if values else None)
-    if settings.person and not all(family.is_among(settings.only) for family in FAMILIES if family.needs_person):
-        within.append(None)
-    return False if False in within else None if None in within else True
+def _losses_in_means(scores: Scores, settings: Settings) -> Iterator[Loss]:
+    for metric, subject in zip(USABLE_MEANS, ("its columns", "the links between its columns"), strict=True):
+        mean, limit = max(_values(scores, metric), default=0), getattr(settings.usable_limits, metric)
+        if mean > limit:
+            worst = max(scores.overall(metric.removesuffix("_mean")), key=lambda score: score.value or 0)
+            names = " with ".join(map(repr, filter(None, (worst.column, worst.other_column))))
+            yield Loss.over(mean, limit, f"{subject} are too unlike real's, above all {names}")
+
+
+def worst_loss(scores: Scores, reviews: list[Review], settings: Settings) -> Loss | None:
+    """None if every table is within the limits."""
+    losses = [*_losses_in_means(scores, settings), *(loss for review in reviews for loss in review.losses)]
+    return max(losses, default=None)
+
+
+def is_use_measured(scores: Scores, settings: Settings) -> bool:
+    lacks_histories = settings.person and not all(
+        each.is_among(settings.only) for each in FAMILIES if each.needs_person
+    )
+    return not lacks_histories and all(_values(scores, metric) for metric in USABLE_MEANS)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.base import Review
-from synth_eval_spark.model.reasons import SPLIT, MetricName, Part, Reason, Sentence, percent, sentence
+from synth_eval_spark.model.reasons import NOT_USABLE, SPLIT, MetricName, Part, Reason, Sentence, percent, sentence
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.verdict.advice import usable
+from synth_eval_spark.verdict.advice import is_use_measured, worst_loss
 from synth_eval_spark.verdict.checks import Limit, backups, limits
 from synth_eval_spark.verdict.explaining import explained
 from synth_eval_spark.verdict.groups import exposed_groups
@@ -53,9 +53,11 @@ def decide(
     main, *others = reasons = failures + doubts or [_passed(tested, unmatchable, reviews)]
     # What was seen goes straight after the main reason, since a summary may have no room for the rest.
     lines: list[Sentence | str] = [main.why, *remarks, *(reason.why for reason in others)]
+    if loss := worst_loss(scores, reviews, settings):
+        lines.append(f"{NOT_USABLE}{loss.what}.")
     return Candidate(
         verdict=verdict,
-        usable=usable(scores, reviews, settings),
+        usable=False if loss else is_use_measured(scores, settings) or None,
         reasons=[*map(sentence, lines), *_dropped(settings, holdout == "used")],
         next_steps=list(dict.fromkeys(sentence(reason.next_step) for reason in reasons if reason.next_step)),
     )

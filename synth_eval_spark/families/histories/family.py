@@ -10,7 +10,7 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.histories.formulas import Found, Measured
 from synth_eval_spark.model.metric import Metric
-from synth_eval_spark.model.reasons import percent
+from synth_eval_spark.model.reasons import Loss, percent
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.model.scores import Score, Scores
@@ -23,6 +23,15 @@ _FIXES = {
     "gap_hellinger": "Space a person's rows as real people's are in {where} (off by {value:.2f}).",
     "transition_distance": "Make {where} follow from a person's row before, as it does in real (off by {value:.2f}).",
     "variety_hellinger": "Give a person as many different values of {where} as real people have (off by {value:.2f}).",
+}
+
+_LOSSES = {
+    "orphan_rate": "{share} of the rows of {where} belong to no one",
+    "constancy_violations": "{where} changes within {share} of its people, as it hardly does in real",
+    "length_hellinger": "its people have too many or too few rows in {where}",
+    "gap_hellinger": "a person's rows in {where} are not spaced as real people's are",
+    "transition_distance": "{where} does not follow from a person's row before as it does in real",
+    "variety_hellinger": "its people have too many or too few different values of {where}",
 }
 
 
@@ -55,7 +64,8 @@ class Histories(Family[Found]):
         over = [each for each in measured if each.is_lost or _beyond_chance(each) > limits[each.score.metric]]
         worst = {each.score.metric: each for each in sorted(over, key=_beyond_chance)}
         fixes = (_fix(worst[metric]) for metric in _FIXES if metric in worst)
-        return Review(usable=[not over], fixes=list(dict.fromkeys(fixes)))
+        losses = [Loss.over(_beyond_chance(each), limits[metric], _loss(each)) for metric, each in worst.items()]
+        return Review(losses=losses, fixes=list(dict.fromkeys(fixes)))
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
         from synth_eval_spark.families.histories.charts import section
@@ -68,8 +78,14 @@ def _beyond_chance(measured: Measured) -> float:
 
 
 def _fix(measured: Measured) -> str:
-    score = measured.score
-    if measured.is_lost:
-        return "Give people several rows, each with its `order`, as real people have."
+    several = "Give people several rows, each with its `order`, as real people have."
+    return several if measured.is_lost else _worded(_FIXES, measured.score)
+
+
+def _loss(measured: Measured) -> str:
+    return "no one in it has two rows in order" if measured.is_lost else _worded(_LOSSES, measured.score)
+
+
+def _worded(texts: dict[str, str], score: Score) -> str:
     where = repr(name) if (name := score.column or score.detail) else "the table"
-    return _FIXES[score.metric].format(where=where, value=score.value, share=percent(score.value or 0))
+    return texts[score.metric].format(where=where, value=score.value, share=percent(score.value or 0))
