@@ -1,0 +1,1 @@
+"""Researchers' own tables and models, fitted on every row."""

@@ -1,0 +1,105 @@
+"""One analysis, on a candidate beside real."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from math import hypot
+
+from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted, Term, terms
+from synth_eval_spark.model.reasons import Loss
+from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.secrecy.suppression import OTHER
+
+_CLOSE_ENOUGH = 0.05  # Of a real mean.
+_DEVIATIONS = 5
+_COMPARISONS = ("estimate_difference", "interval_overlap", "same_conclusion")
+
+
+def overlap(real: Estimate, own: Estimate) -> float | None:
+    """Karr and colleagues': the mean share of each interval that the other covers. It is negative if they are apart."""
+    shared, widths = min(real.high, own.high) - max(real.low, own.low), [each.high - each.low for each in (real, own)]
+    return sum(shared / width for width in widths) / 2 if min(widths) > 1e-9 * (abs(real.value) + 1e-3) else None
+
+
+def same_conclusion(real: Estimate, own: Estimate, is_mean: bool) -> bool:
+    """A coefficient's conclusion is its sign, or that it may be 0. A mean's is the figure itself."""
+    if not is_mean:
+        return real.sign == own.sign
+    is_close = abs(own.value - real.value) <= _CLOSE_ENOUGH * abs(real.value) + 1e-12
+    return is_close or max(real.low, own.low) <= min(real.high, own.high)
+
+
+@dataclass(frozen=True)
+class Analysed:
+    name: str
+    fits: dict[TableId, Fitted] = field(default_factory=dict)
+    problem: str | None = None  # Why it was not fitted at all.
+
+    @cached_property
+    def _real(self) -> list[tuple[Term, Estimate | str]]:
+        real = self.fits.get(REAL)
+        if real is None or real.problem or real.fit.sums is None:
+            return []
+        return [(term, real.estimate(term)) for term in terms(real.design, real.fit.sums.people, real.least)]
+
+    def scores(self, table: TableId) -> Iterator[Score]:
+        if problem := self.problem or self.fits[REAL].problem:
+            yield from self._scores(None, None, problem, problem)
+            return
+        for term, real in self._real:
+            own = self.fits[table].estimate(term)
+            yield from self._scores(term.column, term.level, real, own)
+        fitted = self.fits[REAL]
+        note = f"Levels with fewer than {fitted.least} real people are not shown."
+        for factor, start in zip(fitted.design.factors, fitted.design.starts, strict=False):
+            assert fitted.fit.sums
+            people = zip(factor.labels, fitted.fit.sums.people[start:], strict=False)
+            if any(count and (label is None or count < fitted.least) for label, count in people):
+                yield from self._scores(factor.name, OTHER, note, note)
+
+    def _scores(
+        self, column: str | None, level: str | None, real: Estimate | str, own: Estimate | str
+    ) -> Iterator[Score]:
+        score = partial(Score, detail=self.name, column=column, subgroup=level)
+        for metric, each in (("estimate_real", real), ("estimate_synthetic", own)):
+            if isinstance(each, str):
+                yield score(metric=metric, note=each)
+            else:
+                yield score(metric=metric, value=each.value, low=each.low, high=each.high)
+        if isinstance(real, str) or isinstance(own, str):
+            yield from (
+                score(metric=metric, note=real if isinstance(real, str) else str(own)) for metric in _COMPARISONS
+            )
+            return
+        shared, is_mean = overlap(real, own), self.fits[REAL].design.model == "mean"
+        yield score(metric="estimate_difference", value=own.value - real.value)
+        yield score(
+            metric="interval_overlap", value=shared, note="An interval has no width." if shared is None else None
+        )
+        yield score(metric="same_conclusion", value=float(same_conclusion(real, own, is_mean)))
+
+    def losses(self, table: TableId) -> Iterator[Loss]:
+        """Only for a coefficient that is surely reversed: by chance alone, some conclusions always change."""
+        for term, real in self._real if self.fits and self.fits[REAL].design.model != "mean" else ():
+            own = self.fits[table].estimate(term)
+            if term.column and isinstance(real, Estimate) and isinstance(own, Estimate) and real.sign * own.sign < 0:
+                apart = abs(own.value - real.value) > _DEVIATIONS * hypot(real.error, own.error)
+                if apart:
+                    what = (
+                        f"in the analysis {self.name!r}, the effect of {term.column!r} runs the opposite way to real's"
+                    )
+                    yield Loss(2 * (1 + min(abs(own.value / real.value), 1)), what)
+
+
+def conclusions(scores: Scores) -> Iterator[str]:
+    """An intercept is no one's conclusion. One that the candidate can't give has not held."""
+    real, same = scores.every("estimate_real"), scores.every("same_conclusion")
+    with_terms = {score.detail for score in real if score.column}
+    held = [
+        bool(own.value)
+        for each, own in zip(real, same, strict=True)
+        if each.value is not None and (each.column or each.detail not in with_terms)
+    ]
+    if real:
+        yield f"{sum(held)} of {len(held)} conclusions of the analyses held." if held else "No analysis gave a result."

@@ -1,0 +1,136 @@
+"""From a fit to the estimates that a researcher would report, with their 95% intervals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+
+from synth_eval_spark.arrays import Floats, Ints
+from synth_eval_spark.families.utility.analyses.design import Design
+from synth_eval_spark.families.utility.analyses.newton import Fit, basis, inverse_curvature
+from synth_eval_spark.families.utility.analyses.sums import Sums
+
+_SEPARATED = 1e5  # How many times its usual variance an estimate has.
+_OUTCOMES = {
+    "logistic": "A logistic model needs a condition, or an outcome from 0 to 1",
+    "poisson": "A Poisson model needs an outcome of 0 or more",
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    column: str | None  # None for the intercept, or the mean of everyone.
+    level: str | None
+    contrast: Floats
+    rests_on: tuple[int, ...]  # The parameters whose people it describes. The first is its own.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float
+    low: float
+    high: float
+
+    @property
+    def sign(self) -> int:
+        """0 unless the interval leaves out 0."""
+        return (self.low > 0) - (self.high < 0)
+
+
+def terms(design: Design, people: Ints, least: int) -> Iterator[Term]:
+    """`people` are real's, by parameter. A level with fewer than `least` has no term, and is never named."""
+    unit, constant, references, found = np.eye(design.size), np.eye(design.size)[0], [], []
+    for place, number in enumerate(design.numbers, 1):
+        constant = constant - unit[place] * number.centre / number.scale
+        found.append(Term(number.name, None, unit[place] * number.unit / number.scale, (0,)))
+    for factor, start in zip(design.factors, design.starts.tolist(), strict=False):
+        named = {start + level: label for level, label in enumerate(factor.labels) if label is not None}
+        shown = [place for place in named if people[place] >= least]
+        if design.model == "mean":
+            yield from (Term(factor.name, named[place], unit[0] + unit[place], (place,)) for place in shown)
+            return
+        references.append(reference := shown[0] if shown else start)  # Levels come commonest first.
+        found += [Term(factor.name, named[p], unit[p] - unit[reference], (p, reference)) for p in shown[1:]]
+    yield Term(None, None, constant + unit[references].sum(axis=0), (0, *references))
+    yield from found
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One table's fit. Where there is no estimate, a note says why."""
+
+    design: Design
+    fit: Fit
+    least: int  # People.
+    whose: str  # "real" or "the candidate".
+
+    @property
+    def problem(self) -> str | None:
+        sums = self.fit.sums
+        if sums is None or sums.people[0] < self.least:
+            return f"Fewer than {self.least} people in {self.whose} have a complete row for this analysis."
+        if sums.misfits:
+            return f"{_OUTCOMES[self.design.model]}, and {self.whose} has others."
+        if not self.fit.has_converged:
+            return f"The fit to {self.whose} did not converge."
+        if sums.rows <= self._basis.shape[1] or sums.people[0] < 2:
+            return f"The analysis has no more rows in {self.whose} than it has terms."
+        return None
+
+    @property
+    def _sums(self) -> Sums:
+        assert self.fit.sums
+        return self.fit.sums
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return basis(self._sums.gram)
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return inverse_curvature(self._sums)
+
+    def estimate(self, term: Term) -> Estimate | str:
+        if problem := self.problem or self._problem_with(term):
+            return problem
+        from scipy.special import ndtri, stdtrit
+
+        variance, freedom = self._variance(term)
+        value, error = float(term.contrast @ self.fit.parameters), sqrt(max(variance, 0))
+        is_exact = self.design.model in ("linear", "mean") and not (self.design.is_weighted or self.design.is_clustered)
+        half = error * float(stdtrit(freedom, 0.975) if is_exact else ndtri(0.975))
+        return Estimate(value, error, value - half, value + half)
+
+    def _problem_with(self, term: Term) -> str | None:
+        sums, contrast = self._sums, term.contrast
+        for place in term.rests_on:
+            if sums.people[place] < max(self.least, 2):
+                lack = "No one" if not sums.people[place] else f"Too few people, under {max(self.least, 2)},"
+                level = "this level" if place == term.rests_on[0] else "the reference level"
+                return f"{lack} in {self.whose} {'has' if not sums.people[place] else 'have'} {level}."
+        within = contrast @ self._basis
+        if np.abs(sums.gram @ self._basis @ within - contrast).max() > 1e-4 * np.abs(contrast).max():
+            return (
+                f"In {self.whose} it is constant, or collinear with other predictors, so it has no estimate of its own."
+            )
+        if self.design.model in _OUTCOMES:
+            mean = sums.outcome / sums.gram[0, 0]
+            usual = mean * (1 - mean) if self.design.model == "logistic" else mean
+            if usual < 1e-12 or contrast @ self._inverse @ contrast * usual > _SEPARATED * (within @ within):
+                return f"Separation in {self.whose}: some outcomes are predicted perfectly, so it has no estimate."
+        return None
+
+    def _variance(self, term: Term) -> tuple[float, int]:
+        """With its degrees of freedom."""
+        sums, along = self._sums, self._inverse @ term.contrast
+        freedom = sums.rows - self._basis.shape[1]
+        if not self.design.is_robust:
+            return float(along @ term.contrast) * (sums.loss / freedom if self.design.model == "linear" else 1), freedom
+        people = int(sums.people[term.rests_on[0] if self.design.model == "mean" else 0])
+        sandwich = float(along @ sums.spread @ along) * people / (people - 1)
+        return (
+            (sandwich, people - 1) if self.design.model == "mean" else (sandwich * (sums.rows - 1) / freedom, freedom)
+        )

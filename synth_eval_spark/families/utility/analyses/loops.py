@@ -1,0 +1,49 @@
+"""The compiled loop that adds up one pass of a regression. A row touches only a few of the parameters."""
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Floats, Ints
+from synth_eval_spark.engine.compiling import compiled
+
+
+@compiled()
+def add_rows(
+    places: Array,
+    values: Floats,
+    residuals: Floats,
+    weights: Floats,
+    slopes: Floats,
+    gram: Floats,
+    curvature: Floats,
+    score: Floats,
+) -> None:
+    """`places` and `values` have each row's parameters, in order. Only the matrices' upper halves are filled."""
+    for row in range(len(places)):
+        for first in range(places.shape[1]):
+            place, weighed = places[row, first], weights[row] * values[row, first]
+            score[place] += weighed * residuals[row]
+            for second in range(first, places.shape[1]):
+                product = weighed * values[row, second]
+                gram[place, places[row, second]] += product
+                curvature[place, places[row, second]] += product * slopes[row]
+
+
+@compiled()
+def add_people(places: Array, values: Floats, errors: Floats, ends: Ints, spread: Floats, people: Ints) -> None:
+    """Add up each person's scores, and then their products. `people` counts those who touch each parameter."""
+    own, touched = np.zeros(len(people)), np.empty(len(people), np.int64)
+    last_person, start = np.full(len(people), -1), 0
+    for person in range(len(ends)):
+        count = 0
+        for row in range(start, ends[person]):
+            for term in range(places.shape[1]):
+                place = places[row, term]
+                if last_person[place] != person:
+                    last_person[place], own[place], touched[count] = person, 0.0, place
+                    people[place] += 1
+                    count += 1
+                own[place] += errors[row] * values[row, term]
+        for first in range(count):
+            for second in range(count):
+                spread[touched[first], touched[second]] += own[touched[first]] * own[touched[second]]
+        start = ends[person]

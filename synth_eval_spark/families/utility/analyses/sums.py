@@ -1,0 +1,64 @@
+"""What one pass over an analysis's rows adds up, at given parameters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Floats, Ints, run_starts
+from synth_eval_spark.families.utility.analyses.design import Design
+
+
+@dataclass(frozen=True)
+class Sums:
+    rows: int
+    misfits: int  # Rows whose outcome the model can't have.
+    outcome: float  # Weighted, as are the rest.
+    loss: float  # The squared error, or else minus the log-likelihood.
+    score: Floats  # The gradient.
+    gram: Floats  # X'WX.
+    curvature: Floats  # The Hessian.
+    spread: Floats  # The products of each person's scores, which are the middle of the sandwich estimator.
+    people: Ints  # By parameter. The constant has everyone.
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @classmethod
+    @np.errstate(over="ignore", invalid="ignore")  # A step that overshoots has a loss that is not finite.
+    def of(cls, design: Design, parameters: Floats, records: Array) -> "Sums":
+        """`records` are whole people, each with their rows together."""
+        from synth_eval_spark.families.utility.analyses.loops import add_people, add_rows
+
+        rows, numbers, size = len(records), 1 + len(design.numbers), design.size
+        places, values = (
+            np.empty((rows, numbers + len(design.factors)), np.uint16),
+            np.ones((rows, numbers + len(design.factors))),
+        )
+        places[:, :numbers], places[:, numbers:] = np.arange(numbers), records["levels"] + design.starts[:-1]
+        values[:, 1:numbers] = records["numbers"]
+        outcome = records["outcome"].copy()
+        weights = records["weight"][:, 0].copy() if design.is_weighted else np.ones(rows)
+        expected, slopes, losses, fits = _response(
+            design.model, np.einsum("ij,ij->i", parameters[places], values), outcome
+        )
+        (gram, curvature, spread), score, people = np.zeros((3, size, size)), np.zeros(size), np.zeros(size, np.int64)
+        residuals = outcome - expected
+        add_rows(places, values, residuals, weights, slopes, gram, curvature, score)
+        starts = run_starts(records["person"][:, 0]) if design.is_clustered else np.arange(rows)
+        add_people(places, values, weights * residuals, np.r_[starts[1:], rows], spread, people)
+        gram, curvature = (half + np.triu(half, 1).T for half in (gram, curvature))
+        totals = float(weights @ outcome), float(weights @ losses)
+        return cls(rows, rows - int(np.count_nonzero(fits)), *totals, score, gram, curvature, spread, people)
+
+
+def _response(model: str, predictor: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats, Array]:
+    """For each row: the expected outcome, its slope, the loss, and whether the model can have the outcome."""
+    if model == "logistic":
+        small = np.exp(-np.abs(predictor))
+        expected = np.where(predictor > 0, 1, small) / (1 + small)
+        losses = np.log1p(small) + np.maximum(predictor, 0) - outcome * predictor
+        return expected, small / (1 + small) ** 2, losses, (outcome >= 0) & (outcome <= 1)
+    if model == "poisson":
+        expected = np.exp(predictor)
+        return expected, expected, expected - outcome * predictor, outcome >= 0
+    return predictor, np.ones(len(outcome)), (outcome - predictor) ** 2, np.ones(len(outcome), bool)
