@@ -1,0 +1,105 @@
+"""Fit each analysis on every row of every table.
+
+The rows are read and packed once. A table whose records are few is fitted in one task. A larger one starts from the fit
+to a part of it, and takes a few passes in Spark.
+"""
+
+import pickle
+from contextlib import ExitStack
+from functools import partial
+
+from pyspark.sql import DataFrame
+
+from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.transport import merged, numbered, run_kernel
+from synth_eval_spark.families.base import Prepared
+from synth_eval_spark.families.utility.analyses import kernel
+from synth_eval_spark.families.utility.analyses.comparing import Analysed
+from synth_eval_spark.families.utility.analyses.design import Design
+from synth_eval_spark.families.utility.analyses.estimates import Fitted
+from synth_eval_spark.families.utility.analyses.newton import Fit, Newton
+from synth_eval_spark.families.utility.analyses.rows import Rows
+from synth_eval_spark.model.roles import REAL, TableId
+
+_BYTES_IN_ONE_TASK = 2**23
+_ROWS_PER_PARTITION = 2_000_000
+
+
+def check_analyses(run: Prepared) -> None:
+    if run.settings.analyses:
+        Rows(run).of(REAL)
+
+
+def scan_analyses(run: Prepared) -> list[Analysed]:
+    if not run.settings.analyses:
+        return []
+    rows = Rows(run)
+    designs = {place: each for place, each in rows.designs.items() if isinstance(each, Design)}
+    with as_input_error("An analysis failed on the data", "Use try_cast and try_divide where a value may not suit."):
+        fits = _fit(rows, {table.id: table.rows for table in run.tables.all}, designs) if designs else {}
+    least = run.settings.min_cell if run.settings.person else run.profile.min_rows
+
+    def analysed(place: int, name: str) -> Analysed:
+        if isinstance(design := rows.designs[place], str):
+            run.warn(f"Analysis {name!r} was not fitted. {design}")
+            return Analysed(name, problem=design)
+        own = fits[place].items()
+        return Analysed(
+            name,
+            {table: Fitted(design, fit, least, "real" if table == REAL else "the candidate") for table, fit in own},
+        )
+
+    return [analysed(*each) for each in enumerate(run.settings.analyses)]
+
+
+def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> dict[int, dict[TableId, Fit]]:
+    widest = max(design.record.itemsize for design in designs.values())
+    # One value in so many is fitted first.
+    steps = {table: 1 + size * widest // _BYTES_IN_ONE_TASK for table, size in sizes.items()}
+    with ExitStack() as kept:
+        packed = {table: _packed(rows, table, size, designs, steps[table] > 1) for table, size in sizes.items()}
+        large = {table: keep(frame, kept) for table, frame in packed.items() if steps[table] > 1}
+        fits = _in_one_task(
+            {table: frame.where(f"number % {steps[table]} = 0") for table, frame in packed.items()}, designs
+        )
+        for place, design in designs.items():
+            own = {table: frame.where(f"analysis = {place}") for table, frame in large.items()}
+            fits[place] |= _in_passes(own, design, fits[place])
+    return fits
+
+
+def _packed(rows: Rows, table: TableId, size: int, designs: dict[int, Design], is_large: bool) -> DataFrame:
+    frame = rows.of(table)
+    if is_large and rows.settings.person:
+        frame = frame.repartition(1 + size // _ROWS_PER_PARTITION, "_person").sortWithinPartitions("_person")
+    return run_kernel(frame, partial(kernel.pack, designs), kernel.PACKED_SCHEMA)
+
+
+def _in_one_task(packed: dict[TableId, DataFrame], designs: dict[int, Design]) -> dict[int, dict[TableId, Fit]]:
+    fits = {place: dict.fromkeys(packed, Fit(Newton(design).parameters, None)) for place, design in designs.items()}
+    groups, schema = (
+        numbered(packed.values(), "source").groupBy("source", "analysis"),
+        f"{kernel.PACKED_SCHEMA}, source int",
+    )
+    for row in groups.applyInPandas(lambda group: kernel.fit_group(designs, group), schema).collect():
+        fits[row.analysis][list(packed)[row.source]] = pickle.loads(row.records)
+    return fits
+
+
+def _in_passes(packed: dict[TableId, DataFrame], design: Design, starts: dict[TableId, Fit]) -> dict[TableId, Fit]:
+    fits: dict[TableId, Fit] = {}
+    going = {
+        table: Newton(design, starts[table].parameters if starts[table].has_converged else None) for table in packed
+    }
+    while going:
+        kernels = {
+            table: partial(partials, partial(kernel.add_up, design, each.parameters)) for table, each in going.items()
+        }
+        summaries = merged([run_kernel(packed[table], own, PARTIAL_SCHEMA) for table, own in kernels.items()])
+        for table, summary in zip(kernels, summaries, strict=True):
+            if fit := going[table].advance(summary.get(kernel.SUMS)):
+                fits[table] = fit
+                del going[table]
+    return fits
