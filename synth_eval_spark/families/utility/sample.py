@@ -1,0 +1,84 @@
+"""A seeded sample of a table's distinct rows, which only their contents decide: those with the lowest tickets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array, Ints, digest, run_starts
+from synth_eval_spark.model.summary import Key, Partial
+from synth_eval_spark.values.cells import CategoryCells, Cells
+from synth_eval_spark.values.decoding import Batch
+from synth_eval_spark.values.person_ids import ids_of
+
+NO_LIMIT = 2**63 - 1
+_PIECES = 16  # A sample travels in pieces, so that merging many partitions needs little memory.
+
+
+@dataclass(frozen=True)
+class Sample:
+    """In the order of the tickets."""
+
+    tickets: Ints
+    values: Array = field(repr=False)  # A row for each, of numbers and of categories' levels.
+    repeats: Ints
+    halves: Ints  # 0 or 1. A person's rows have the same.
+    most: int
+
+    @classmethod
+    def of(cls, parts: "list[Sample]", most: int) -> "Sample":
+        tickets, values, repeats, halves = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("tickets", "values", "repeats", "halves")
+        )
+        order = np.argsort(tickets)
+        starts = run_starts(tickets[order])
+        first = order[starts[:most]]
+        return cls(tickets[first], values[first], np.add.reduceat(repeats[order], starts)[:most], halves[first], most)
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample.of([self, other], self.most)
+
+    def where(self, kept: Array) -> "Sample":
+        return Sample(self.tickets[kept], self.values[kept], self.repeats[kept], self.halves[kept], self.most)
+
+    @property
+    def limit(self) -> int:
+        """It has every row whose ticket is no higher."""
+        return int(self.tickets[-1]) if len(self.tickets) == self.most else NO_LIMIT
+
+
+SAMPLE: Key[Sample] = Key("sample")
+
+
+@dataclass
+class Sampler:
+    places: list[int]
+    person: int | None  # The place of the key.
+    most: int
+    seed: int
+    _drawn: Sample | None = None
+
+    def add(self, batch: Batch, cells: tuple[Cells, ...], codes: list[Ints]) -> None:
+        contents = batch.digests(self.places)
+        owners = contents if self.person is None else ids_of(batch.columns[self.person])
+        tickets = digest([contents, owners], self.seed) & NO_LIMIT
+        rows = np.flatnonzero(tickets <= (self._drawn.limit if self._drawn else NO_LIMIT))
+        if not len(rows):
+            return
+        columns = (
+            cells[place].levels[codes[place][rows]]
+            if isinstance(cells[place], CategoryCells)
+            else batch.columns[place].numbers()[rows].clip(-1e38, 1e38)
+            for place in self.places
+        )
+        values = np.stack([column.astype(np.float32) for column in columns], axis=1)
+        new = Sample(tickets[rows], values, batch.repeats[rows], digest([owners[rows]], self.seed) & 1, self.most)
+        self._drawn = Sample.of([new, *filter(None, [self._drawn])], self.most)
+
+    def close(self) -> Iterator[Partial]:
+        for piece in range(_PIECES if self._drawn else 0):
+            assert self._drawn
+            own = self._drawn.where(self._drawn.tickets % _PIECES == piece)
+            if len(own.tickets):  # Twice a piece's share is sure to be enough.
+                yield SAMPLE.at(0).at(piece).holding(replace(own, most=2 * self.most // _PIECES))
