@@ -75,6 +75,11 @@ def _cohort(spark: "SparkSession", rows: int, path_of: Callable[[str], str]) -> 
         "sensitive": ["sepsis"],
         "by": "insurance",
         "rules": {"no married children": "age >= 16 or marital_status = 'Single'"},
+        "targets": ["death"],
+        "analyses": {
+            "who dies": {"model": "logistic", "outcome": "death", "predictors": ["age", "gender", "sepsis"]},
+            "hypertension by ethnicity": {"outcome": "hypertension", "by": "ethnicity", "where": "age >= 16"},
+        },
         "dataset": "simulated patients (not MIMIC)",
     }
 
@@ -92,5 +97,6 @@ def _with_episodes(spark: "SparkSession", people: int, path_of: Callable[[str], 
         "sensitive": ["episodes.diagnosis"],
         "by": "insurance",
         "rules": {"no discharge before admission": "episodes.discharged >= episodes.admitted"},
+        "analyses": {"cost": {"model": "linear", "outcome": "ln(episodes.cost)", "predictors": ["age", "gender"]}},
         "dataset": "simulated episodes (not MIMIC)",
     }

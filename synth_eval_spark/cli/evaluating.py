@@ -34,6 +34,8 @@ def run(
     order: Annotated[Text, flag("COLUMN", "The date or number that puts a person's rows in order.")] = None,
     quasi_identifiers: Annotated[Text, flag("A,B", "Columns that an attacker could know.")] = None,
     sensitive: Annotated[Text, flag("A,B", "Columns that an attacker wants to learn.")] = None,
+    weight: Annotated[Text, flag("COLUMN", "Survey weights, for the column distances and the analyses.")] = None,
+    targets: Annotated[Text, flag("A,B", "Columns to predict, training on real and on each candidate.")] = None,
     ignore: Annotated[Text, flag("A,B", "Columns to leave out.")] = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,

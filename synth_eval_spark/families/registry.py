@@ -10,6 +10,7 @@ from synth_eval_spark.families.histories.family import Histories
 from synth_eval_spark.families.identifiers.family import Identifiers
 from synth_eval_spark.families.identity.family import Identity
 from synth_eval_spark.families.proximity.family import Proximity
+from synth_eval_spark.families.utility.family import Utility
 
 # Stored runs record this order as their `only`, so a new family goes at the end.
 FAMILIES: tuple[Family[Any], ...] = (
@@ -20,6 +21,7 @@ FAMILIES: tuple[Family[Any], ...] = (
     Proximity(),
     Disclosure(),
     Histories(),
+    Utility(),
 )
 
 OPTIONAL = tuple(family.name for family in FAMILIES if family.optional)

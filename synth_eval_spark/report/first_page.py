@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from synth_eval_spark.config.settings import USABLE_MEANS, Generalise, UsableLimits
+from synth_eval_spark.config.settings import USABLE_MEANS, USABLE_UTILITY, Generalise, UsableLimits
 from synth_eval_spark.display.figures import about
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
 from synth_eval_spark.model.metric import DEFAULT
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report.wording import brief, plain, title
+from synth_eval_spark.report.wording import brief, loss, plain, title
 from synth_eval_spark.verdict.checks import CONFIGURED, backups, default_limits
 
 
 def reasons(candidate: Candidate) -> list[str]:
     """All of a pass's, since they say what was seen; otherwise the first few."""
-    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2)
+    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2) + loss(candidate)
 
 
 def to_fix(candidate: Candidate) -> list[str]:
@@ -59,6 +59,10 @@ def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
         if (risk := METRICS[metric].risk) and risk.people:
             found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.people())
             yield f"{risk.people}: {found}."
+
+
+def on_use(scores: Scores) -> list[str]:
+    return [line for family in FAMILIES for line in family.on_use(scores)]
 
 
 def attacker(record: Record) -> Iterator[str]:
@@ -111,6 +115,8 @@ def whose_usable_limits(record: Record) -> str:
 
 def history_limits(record: Record) -> str:
     limits = [
-        limit for metric, limit in record.run.configuration["usable_limits"].items() if metric not in USABLE_MEANS
+        limit
+        for metric, limit in record.run.configuration["usable_limits"].items()
+        if metric not in USABLE_MEANS + USABLE_UTILITY
     ]
     return f"{min(limits):g} to {max(limits):g}"

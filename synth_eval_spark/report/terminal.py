@@ -15,10 +15,11 @@ from synth_eval_spark.errors import printable
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.report import wording
+from synth_eval_spark.report.first_page import on_use
 from synth_eval_spark.verdict.checks import default_limits
 
 _COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
-_LINES = 5  # For each candidate.
+_LINES = 5  # For each candidate, before the one on its use.
 
 
 def text(content: str, style: str = "") -> Text:
@@ -56,7 +57,8 @@ def summary(record: Record, verbose: bool = False) -> Group:
     for number, (name, candidate) in enumerate(candidates.items()):
         if len(candidates) > 1:
             parts.append(text("\n" * (not number) + name, "bold"))
-        parts.append(bullets(_everything(candidate) if verbose else _few_lines(candidate)))
+        use = " ".join([*([] if verbose else wording.loss(candidate)), *on_use(Scores(record.scores, name))])
+        parts.append(bullets(filter(None, [*(_everything(candidate) if verbose else _few_lines(candidate)), use])))
     if verbose:
         parts += _figures(record)
     run = " · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"]))
@@ -75,7 +77,7 @@ def _few_lines(candidate: Candidate) -> list[str]:
         # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
         lines = wording.brief(candidate, len(candidate.reasons))
         return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < _LINES else 0]]
-    lines, left = wording.brief(candidate, _LINES - 2), len(candidate.reasons) - (_LINES - 2)
+    lines, left = wording.brief(candidate, _LINES - 2), len(wording.of_verdict(candidate)) - (_LINES - 2)
     if left > 0:
         lines[-1] += f" (And {left} more.)"
     return lines + [f"Next: {wording.plain(step)}" for step in candidate.next_steps[:2]]

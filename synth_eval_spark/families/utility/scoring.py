@@ -1,0 +1,146 @@
+"""One table's scores, and its losses, from what the rider counted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from synth_eval_spark.config.settings import UsableLimits
+from synth_eval_spark.counting.counts import Counts
+from synth_eval_spark.counting.orders import ORDERS
+from synth_eval_spark.counting.pair_tables import Pair
+from synth_eval_spark.families.utility import formulas
+from synth_eval_spark.families.utility.counts import CELL_SIZES, COMPARED, KS, Counting
+from synth_eval_spark.families.utility.kernel import TOTALS, TRIPLES
+from synth_eval_spark.families.utility.learning import LEARNT, Trial
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.reasons import Loss, percent
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.scores import Score
+
+_SLIPS = 0.005  # The share of real's rows that may break an order which it is taken to keep.
+_STRONG = 0.15  # The least strength of a link whose loss makes a candidate not usable.
+_TOO_FEW_COLUMNS = "There are too few columns."
+_TOO_FEW_ROWS = "There are too few rows, or too few different values, to train and test a model."
+
+
+@dataclass(frozen=True)
+class Counted:
+    counting: Counting
+    counts: dict[TableId, Counts]
+
+    def _rows(self, table: TableId) -> int:
+        return int(self.counts[table].cells[0].sum())
+
+    def _names(self, pair: Pair) -> tuple[str, str]:
+        return self.counting.columns[pair[0]].name, self.counting.columns[pair[1]].name
+
+    def _of_pair(self, table: TableId, pair: Pair) -> "partial[Score]":
+        first, second = self._names(pair)
+        return partial(Score, column=first, other_column=second, rows=self._rows(table))
+
+    def scores(self, table: TableId) -> Iterator[Score]:
+        yield from self._pairs(table)
+        for pair, (share, usual, _) in self._disorder(table).items():
+            yield self._of_pair(table, pair)(metric="order_violations", value=share, baseline=usual)
+        if not self.counting.across:
+            yield from self._means(table)
+            yield from self._columns(table)
+            yield from self._models(table)
+
+    def _pairs(self, table: TableId) -> Iterator[Score]:
+        for pair, distance, ratio, link in self.counts[table].ridden.get(COMPARED) or ():
+            score = self._of_pair(table, pair)
+            yield score(metric="pair_distance", value=distance)
+            yield score(metric="pmse_ratio", value=ratio, note="Every row is in one cell." if ratio is None else None)
+            yield score(metric="reversed_effect", value=float(bool(link and link.is_reversed)))
+            if link:
+                yield score(metric="association_kept", value=link.kept)
+
+    def _means(self, table: TableId) -> Iterator[Score]:
+        real, own, score = self.counts[REAL].ridden, self.counts[table].ridden, partial(Score, rows=self._rows(table))
+        pairs = [each.distance for each in own.get(COMPARED) or ()]
+        blocks = zip(real.under(TRIPLES).values(), own.under(TRIPLES).values(), strict=True)
+        triples = [formulas.total_variation(*both) for block in blocks for both in zip(*block, strict=True)]
+        for metric, values in (("pair_distance", pairs), ("triple_distance", triples)):
+            note = None if values else _TOO_FEW_COLUMNS
+            yield score(metric=f"{metric}_mean", value=float(np.mean(values)) if values else None, note=note)
+            yield score(metric=f"{metric}_max", value=max(values, default=None), note=note)
+        share = formulas.equivalent_sample(real[CELL_SIZES], float(np.mean(pairs))) if pairs else None
+        yield score(metric="equivalent_sample", value=share, note=None if pairs else _TOO_FEW_COLUMNS)
+
+    def _columns(self, table: TableId) -> Iterator[Score]:
+        real, own, score = self.counts[REAL], self.counts[table], partial(Score, rows=self._rows(table))
+        numerics = [self.counting.columns[place] for place in self.counting.numerics]
+        for column, value in zip(numerics, own.ridden.under(KS).values(), strict=True):
+            yield score(
+                metric="ks", column=column.name, value=value, note="It has no numbers." if value is None else None
+            )
+        if real.weights:
+            usual, totals = real.ridden[TOTALS], own.ridden[TOTALS]
+            # A candidate without weights stands for the same population, in equal parts.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                whole, *ratios = (totals / usual * (1 if own.weights else usual[0] / totals[0])).tolist()
+            score = partial(score, metric="total_ratio", baseline=1.0)
+            yield score(value=whole) if own.weights else score(note="It has no weights.")
+            for column, ratio in zip(numerics, ratios, strict=True):
+                yield from [score(column=column.name, value=ratio)] if column.holds != "date" else ()
+
+    def _models(self, table: TableId) -> Iterator[Score]:
+        real, own = (self.counts[each].ridden[LEARNT.at(0)] for each in (REAL, table))
+        yield _tried("discriminator_auc", own.told_apart, None if HOLDOUT in self.counts else 0.5)
+        for place in self.counting.targets if table != HOLDOUT else ():
+            column, target = self.counting.columns[place], self.counting.places.index(place)
+            usual = real.predictions.get(target)
+            for metric, trial in (("prediction_real", usual), ("prediction_synthetic", own.predictions.get(target))):
+                score = _tried(metric, trial, usual.value if usual else None)
+                score.column, score.note = column.name, score.note or ("R²" if column.kind == "numeric" else "AUC")
+                yield score
+
+    def _disorder(self, table: TableId) -> dict[Pair, tuple[float, float, str]]:
+        """For each order that real keeps: the share of the table's rows that break it, real's, and how in words."""
+        real, own = (self.counts[each].ridden.get(ORDERS) for each in (REAL, table))
+        orders, dates = defaultdict(list), self.counting.dates
+        for order in real.kept(_SLIPS) if real else ():
+            orders[dates[min(order)], dates[max(order)]].append(order)
+        found = {}
+        for pair in filter(self.counting.is_wanted, orders):
+            assert real and own
+            earlier, later = self._names((dates[orders[pair][0][0]], dates[orders[pair][0][1]]))
+            how = f"{later!r} {'differs from' if orders[pair][1:] else 'comes before'} {earlier!r}"
+            broken, usual = (int(sum(each.greater[order] for order in orders[pair])) for each in (own, real))
+            found[pair] = broken / self._rows(table), usual / self._rows(REAL), how
+        return found
+
+    def losses(self, table: TableId, limits: UsableLimits) -> Iterator[tuple[Loss, str]]:
+        """The worst of each kind, with its fix."""
+        for share, usual, how in sorted(self._disorder(table).values(), reverse=True):
+            if wilson(share, self._rows(table))[0] - usual > limits.order_violations:
+                what = f"{how} in {percent(share)} of its rows"
+                yield Loss.over(share - usual, limits.order_violations, what), f"Keep dates in order: {what}."
+                break
+        links = [
+            (each.link, self._names(each.pair)) for each in self.counts[table].ridden.get(COMPARED) or () if each.link
+        ]
+        links.sort(key=lambda each: each[0].strength * (each[0].kept - 1))
+        for link, (first, second) in links:
+            between = f"the link between {first!r} and {second!r}"
+            if link.is_reversed and limits.reversed_effect < 1:
+                what = f"{between} runs the opposite way to real's"
+            elif link.strength >= _STRONG and 0 < limits.association_kept > link.kept and link.is_surely_weaker:
+                what = f"{between} is {'mostly lost' if link.kept < 0.5 else 'too weak'}"
+            else:
+                continue
+            yield Loss.over(1 - link.kept, 1 - limits.association_kept, what), f"Restore {between}."
+            break
+
+
+def _tried(metric: str, trial: Trial | None, baseline: float | None) -> Score:
+    if trial is None:
+        return Score(metric=metric, note="There is no holdout to test on.")
+    if trial.value is None:
+        return Score(metric=metric, note=_TOO_FEW_ROWS)
+    # The exact size could count the few rows that lack the target.
+    return Score(metric=metric, value=trial.value, baseline=baseline, rows=int(float(f"{trial.rows:.2g}")))
