@@ -47,6 +47,7 @@ bench: .venv/ready .envs/peers/ready
 	$(BENCH)/fidelity.py small
 	$(BENCH)/fidelity.py tall
 	$(BENCH)/fidelity.py wide
+	$(BENCH)/utility.py
 	$(BENCH)/cold.py
 	$(BENCH)/neighbours.py
 

@@ -19,7 +19,7 @@ SPLITS = 20
 
 
 def tables(spark, people, seed=0):
-    """For real, the holdout and a candidate: the paths of the people, and of about five episodes for each."""
+    """For real, the holdout and a candidate: the paths of the people, and of 3.5 episodes for each."""
     made = episode_tables(spark, people, seed)
     paths = {name: [FOLDER / f"{kind}-{people}-{seed}-{name}" for kind in ("people", "episodes")] for name in made}
     for name in ("real", "holdout", "faithful"):
@@ -35,7 +35,7 @@ def run(real, holdout, synthetic, **options):
     return evaluate(real[0], synthetic[0], holdout[0], **options)
 
 
-def scale(people=2_300_000):
+def scale(people=2_900_000):
     spark, times = plain_session("4g"), []
     run(*tables(spark, 1000))  # To warm the session.
     for count in (int(people) // 10, int(people)):

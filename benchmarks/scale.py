@@ -36,7 +36,7 @@ def every_family(rows):
 CASES = {
     "5M": lambda: every_family(5_000_000),
     "50M": lambda: every_family(50_000_000),
-    "300-columns": lambda: inputs(200_000, (180, 120)) | EVERY_ROW,
+    "300-columns": lambda: inputs(200_000, (180, 120)) | {"only": [*EVERY_ROW["only"], "utility"]},
     "5M-values": lambda: inputs(10_000_000, change=many_values) | {"only": ["fidelity", "identity"]},
     "one-candidate": lambda: inputs(2_000_000) | EVERY_ROW,
     "five-candidates": lambda: inputs(2_000_000, candidates=5) | EVERY_ROW,

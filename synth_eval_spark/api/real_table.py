@@ -5,6 +5,7 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.api.preparation import Warnings
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.counting.proposing import likely_rules
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.inputs import split as splitting
@@ -23,14 +24,15 @@ def describe(spark: SparkSession, settings: Settings) -> Description:
         tables = open_tables(spark, settings, warn)
         require_keys(tables, settings)
         keys = list(filter(tables.real.has, tables.real.fields))
-        _, profile = scan_profile(tables, keys, of_table(settings, None) if settings.person else settings, warn)
+        read, profile = scan_profile(tables, keys, of_table(settings, None) if settings.person else settings, warn)
         columns = sorted(profile.columns + profile.identifiers, key=lambda column: keys.index(column.key))
+        rules = likely_rules(read.real, columns)
         key = likely_key(columns)
         person = settings.person or (key.name if key else None)
         order = likely_order(tables.real, person, columns) if person else None
     if nested := [field.name for field in tables.real.fields.values() if field.type is None]:
         warn(f"Left out ({NESTED}): {listed(nested)}.")
-    return Description(tables.real.rows, columns, person, order.name if order else None)
+    return Description(tables.real.rows, columns, person, order.name if order else None, rules)
 
 
 def split(

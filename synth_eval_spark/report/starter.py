@@ -45,7 +45,7 @@ sensitive: []
 # or text (searched for copied phrases).
 kinds:
 {kinds}
-
+{rules}
 json: run.json
 html: report.html
 """
@@ -70,6 +70,7 @@ class Description:
     columns: list[Column]  # In its order.
     person: str | None
     order: str | None
+    rules: dict[str, str]  # That every row obeys.
 
 
 def _yaml(value: Any) -> str:
@@ -97,7 +98,17 @@ def starter(real: str, table: Description, options: dict[str, Any], min_cell: in
         missing=_yaml(options["missing"]),
         rows=table.rows,
         people=_people(table),
+        rules=_rules(table.rules),
         kinds="\n".join(lines),
+    )
+
+
+def _rules(rules: dict[str, str]) -> str:
+    lines = "".join(f"  {_yaml(name)}: {_yaml(rule)}\n" for name, rule in rules.items())
+    return (
+        f"\n# CHECK: every real row obeys these. Keep those that a candidate must obey too.\nrules:\n{lines}"
+        if rules
+        else ""
     )
 
 

@@ -28,7 +28,28 @@ def test_every_expected_score_and_verdict(spark, adult):
             # The file has ten significant digits, which for a large χ² is coarser than the tolerance.
             assert getattr(own, field) == pytest.approx(each[field], abs=tolerance, rel=1e-9), each
     assert result.verdicts == {"ctgan": "pass", "mostly": "pass", "synthpop": "fail", "flip10": "fail"}
-    assert (result.usable["ctgan"], result.preferred) == (False, "mostly")
+    assert (result.usable["ctgan"], result.usable["mostly"], result.preferred) == (False, True, "mostly")
+
+
+@pytest.mark.adult
+def test_triple_distances_are_those_that_platzer_and_reutterer_published(spark, adult):
+    published = {"mostly": 0.020447, "synthpop": 0.018545, "ctgan": 0.149206}
+    real = pd.read_csv(adult / "real.csv.gz")
+
+    def banded(column):
+        own = real[column.name]
+        if own.dtype == object:
+            return column.where(column.isin(own.value_counts().index[:5]), "other")
+        edges = own.quantile([0, 0.2, 0.4, 0.6, 0.8, 1]).unique()
+        return "band " + pd.cut(pd.to_numeric(column, "coerce"), edges, labels=False, include_lowest=True).astype(str)
+
+    candidates = {
+        name: pd.read_csv(adult / f"{name}.csv.gz").apply(banded).replace(r"\.0$", "", regex=True) for name in published
+    }
+    result = evaluate(real.apply(banded), candidates, only="utility")
+    assert {name: score(result, "triple_distance_mean", name).value for name in published} == pytest.approx(
+        published, abs=5e-7
+    )
 
 
 @pytest.mark.adult
