@@ -133,3 +133,12 @@ def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
         and not field.conventions.missing
         and table.frame.schema[field.slot].dataType.typeName() != "timestamp"
     )
+
+
+def typed_in_sql(table: Table, real: Table, column: Column) -> str | None:
+    """SQL that gives what `typed_as_in_real` would, if the column is stored plainly enough for there to be any."""
+    field = table.fields[column.key]
+    if _is_already_typed(table, real, column):
+        return f"cast({field.slot} as {SQL_TYPES[column.holds]})"
+    is_plain = column.holds == "number" and field.type == "double" and not field.conventions.missing
+    return f"if(abs({field.sql}) < double('inf'), {field.sql}, null)" if is_plain else None

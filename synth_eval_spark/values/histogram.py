@@ -46,7 +46,12 @@ class Histogram:
         present = ~np.isnan(numbers)
         values, place, counts = np.unique(numbers[present], return_inverse=True, return_counts=True)
         return cls(
-            values, counts, values.min(initial=np.inf), False, 0, np.bincount(place, weights[present]) + 0.0
+            values,
+            counts,
+            values.min(initial=np.inf),
+            False,
+            0,
+            np.bincount(place, weights[present]).astype(np.float64),
         )._bounded()
 
     def __add__(self, other: "Histogram") -> "Histogram":

@@ -22,7 +22,7 @@ from synth_eval_spark.values.sql_types import Typed
 PACKED_SCHEMA = "analysis long, number long, records binary"
 SUMS: Key[Sums] = Key("regression sums")
 _BYTES_PER_VALUE = 2**13  # Spark hands Python 10,000 values at a time, whatever their size.
-_ROWS_AT_ONCE = 2**14  # Few enough for the processor's cache.
+_ROWS_AT_ONCE = 2**13  # Few enough for the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,12 @@ class Encoder:
     typed: dict[str, Typed]  # By the field that is carried as it was stored.
     weight: View | None
     person: int | None  # The place of the key, which the evaluated columns follow.
+    passed: tuple[str, ...] = ()  # Fields that pass through as they are.
 
     def __call__(self, decoder: Decoder, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch, source in decoder.with_sources(batches):
             fields = {name: typed(source[name].combine_chunks()) for name, typed in self.typed.items()}
+            fields |= {name: source[name].combine_chunks() for name in self.passed}
             yield pa.RecordBatch.from_pydict(fields | dict(self._encoded(batch)))
 
     def _encoded(self, batch: Batch) -> Iterator[tuple[str, Array]]:
@@ -64,6 +66,12 @@ def pack(designs: dict[int, Design], batches: Iterable[pa.RecordBatch]) -> Itera
                 made[analysis] += len(starts)
 
 
+def encode_and_pack(
+    encoder: Encoder, decoder: Decoder, designs: dict[int, Design], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    return pack(designs, encoder(decoder, batches))
+
+
 def _records(design: Design, table: pa.Table, outcome: Floats) -> Array:
     records = np.empty(len(table), design.record)
     records["outcome"], kept = outcome, np.isfinite(outcome)
@@ -74,7 +82,7 @@ def _records(design: Design, table: pa.Table, outcome: Floats) -> Array:
         records["levels"][:, place] = table[factor.field].to_numpy()
         kept &= records["levels"][:, place] >= 0
     if design.is_weighted:
-        records["weight"][:, 0] = table["_weight"].to_numpy()
+        records["weight"][:, 0] = table["_weight"].to_numpy() if "_weight" in table.column_names else 1
         kept &= records["weight"][:, 0] > 0
     if design.is_clustered:
         records["person"][:, 0] = table["_person"].to_numpy()

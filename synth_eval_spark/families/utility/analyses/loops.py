@@ -1,9 +1,27 @@
-"""The compiled loop that adds up one pass of a regression. A row touches only a few of the parameters."""
+"""The compiled loops that add up one pass of a regression. A row touches only a few of the parameters."""
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
 from synth_eval_spark.engine.compiling import compiled
+
+
+@compiled()
+def expand(numbers: Floats, levels: Array, starts: Ints, parameters: Floats) -> tuple[Array, Floats, Floats]:
+    """Each row's parameters in order, its values for them, and its linear predictor."""
+    rows, count, factors = len(numbers), 1 + numbers.shape[1], levels.shape[1]
+    places, values = np.empty((rows, count + factors), np.uint16), np.ones((rows, count + factors))
+    predictor = np.empty(rows)
+    for row in range(rows):
+        places[row, 0], total = 0, parameters[0]
+        for term in range(1, count):
+            places[row, term], values[row, term] = term, numbers[row, term - 1]
+            total += parameters[term] * numbers[row, term - 1]
+        for factor in range(factors):
+            places[row, count + factor] = starts[factor] + levels[row, factor]
+            total += parameters[starts[factor] + levels[row, factor]]
+        predictor[row] = total
+    return places, values, predictor
 
 
 @compiled()
@@ -17,7 +35,7 @@ def add_rows(
     curvature: Floats,
     score: Floats,
 ) -> None:
-    """`places` and `values` have each row's parameters, in order. Only the matrices' upper halves are filled."""
+    """Only the matrices' upper halves are filled."""
     for row in range(len(places)):
         for first in range(places.shape[1]):
             place, weighed = places[row, first], weights[row] * values[row, first]

@@ -57,7 +57,7 @@ class Newton:
         step = inverse_curvature(sums) @ sums.score
         # Twice the log-likelihood that the step would gain, as if the mean weight were 1.
         gain, enough = float(step @ sums.score) * sums.rows / sums.gram[0, 0], max(1e-8, 1e-13 * sums.rows)
-        if self._loss < np.inf if self._is_linear else gain < 1e-14 or max(gain, self._gain) < enough:
+        if self._loss < np.inf if self._is_linear else gain < enough / 1000 or max(gain, self._gain) < enough:
             return Fit(self.parameters + step, sums, has_converged=True)
         length = np.sqrt(step @ sums.gram @ step / sums.gram[0, 0])
         # Under separation the parameters grow without end, and so may the steps.

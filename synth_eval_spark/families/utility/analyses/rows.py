@@ -1,89 +1,30 @@
 """The rows of the analyses in Spark: encoded predictors, and each outcome from the user's SQL."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property, partial
 
-import numpy as np
 from pyspark.sql import Column as SparkColumn
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.analyses import Analysis
-from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.failures import as_input_error
-from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.transport import Selection, hand_over, run_kernel
+from synth_eval_spark.engine.transport import hand_over, run_kernel
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.utility.analyses.design import Design, Factor, Number
-from synth_eval_spark.families.utility.analyses.kernel import Encoder
+from synth_eval_spark.families.utility.analyses.kernel import PACKED_SCHEMA, encode_and_pack, pack
+from synth_eval_spark.families.utility.analyses.sides import Side
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.people.rows import MAIN
-from synth_eval_spark.profiling.conditions import in_sql, mentioned, typed_as_in_real
-from synth_eval_spark.profiling.subgroups import MOST_SUBGROUPS, find_subgroups
-from synth_eval_spark.secrecy.suppression import MISSING
-from synth_eval_spark.values.cells import NumberCells
-from synth_eval_spark.values.columns import Column, Profile
-from synth_eval_spark.values.generalise import Grouper, View
-from synth_eval_spark.values.parsing import DAY, column_key
-from synth_eval_spark.values.sql_types import SQL_TYPES
+from synth_eval_spark.profiling.conditions import in_sql, mentioned, typed_in_sql
+from synth_eval_spark.profiling.subgroups import MOST_SUBGROUPS
+from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.parsing import column_key
 
 MOST_LEVELS, MOST_PARAMETERS = 100, 500
-
-
-@dataclass
-class Side:
-    """One table of each role, and what the analyses need of it."""
-
-    tables: Tables
-    profile: Profile
-    settings: Settings
-    prefix: str  # Of its fields.
-    selection: Selection = field(default_factory=Selection)
-    predictors: dict[str, View | Grouper] = field(default_factory=dict)
-    typed: list[Column] = field(default_factory=list)
-
-    def _field(self, encoding: View | Grouper) -> str:
-        name = f"{self.prefix}{len(self.predictors)}"
-        self.predictors[name] = encoding
-        return name
-
-    def predictor(self, column: Column) -> Number | Factor:
-        view, cells = self.selection.view(column.key), column.cells
-        if isinstance(cells, NumberCells):
-            centre, scale = float(np.median(cells.edges)), float(np.ptp(cells.edges)) or 1.0
-            return Number(column.name, self._field(view), centre, scale, DAY if column.holds == "date" else 1)
-        levels = np.r_[np.arange(cells.missing), -1]
-        return Factor(column.name, self._field(Grouper(view, cells, levels)), (*column.labels, None))
-
-    def groups(self, column: Column) -> Factor:
-        if column.kind == "numeric" or self.settings.generalisation(column.name):
-            by = find_subgroups(self.tables.real, column, self.settings.showing(self.profile.min_rows))
-            return Factor(column.name, self._field(by.grouper(self.selection)), (*by.subgroups.labels[:-1], None))
-        grouper = Grouper(self.selection.view(column.key), column.cells, np.arange(column.cells.size))
-        return Factor(column.name, self._field(grouper), (*column.labels, None, MISSING))
-
-    def has_weights(self, table: TableId) -> bool:
-        return bool(self.settings.weight and self.tables[table].has(self.settings.weight))
-
-    def encoded(self, wanted: TableId) -> DataFrame:
-        table, settings, selection = self.tables[wanted], self.settings, Selection(list(self.selection.keys))
-        weight = selection.view(column_key(settings.weight or "")) if self.has_weights(wanted) else None
-        person = len(selection.keys) if settings.person else None
-        # A row without a key is a person by itself, whom the columns that follow the key stand for.
-        keys = [*selection.keys, *([column_key(settings.person), *selection.keys] if settings.person else [])]
-        typed = {f"_raw{n}": typed_as_in_real(table, self.tables.real, each) for n, each in enumerate(self.typed)}
-        carried = [f"{table.fields[each.key].sql} as {name}" for each, name in zip(self.typed, typed, strict=True)]
-        frame, decoder = hand_over(table, keys, carried=carried)
-        made = {name: "short" if isinstance(each, Grouper) else "double" for name, each in self.predictors.items()}
-        made |= ({"_weight": "double"} if weight else {}) | ({"_person": "long"} if settings.person else {})
-        fields = {name: SQL_TYPES[each.holds] for name, each in typed.items()} | made
-        if not fields:
-            return table.frame.select(F.lit(0).alias("_nothing"))
-        schema = ", ".join(f"{name} {kind}" for name, kind in fields.items())
-        rows = run_kernel(frame, partial(Encoder(self.predictors, typed, weight, person), decoder), schema)
-        return rows.toDF(*(column.name.strip() for column in self.typed), *made)
+_ROWS_PER_PARTITION = 2_000_000
 
 
 class Rows:
@@ -157,15 +98,35 @@ class Rows:
         for main in (side for side in others if side.predictors or side.typed or side.has_weights(table)):
             frame = frame.join(main.encoded(table).hint("merge"), "_person")
         kept = [F.col(name) for side in self.sides for name in side.predictors]
-        if any(side.has_weights(REAL) for side in self.sides):
-            has_weights = any(side.has_weights(table) for side in self.sides)
-            kept.append(F.col("_weight") if has_weights else F.lit(1.0).alias("_weight"))
+        kept += [F.col("_weight")] if any(side.has_weights(table) for side in self.sides) else []
         kept += [F.col("_person")] if self.settings.person else []
-        analyses = self.settings.analyses.items()
-        outcomes = (
-            self._computed(frame, *each, table == REAL).alias(f"_outcome{n}") for n, each in enumerate(analyses)
+        return frame.select(*kept, *self._outcomes(frame, table).values())
+
+    def packed(self, wanted: TableId, designs: dict[int, Design], in_passes: bool) -> DataFrame:
+        """Passes need each person's rows together."""
+        side, table = self.sides[0], self.sides[0].tables[wanted]
+        typed = [typed_in_sql(table, side.tables.real, column) for column in side.typed]
+        if self.settings.person or None in typed:
+            frame = self.of(wanted)
+            if in_passes and self.settings.person:
+                partitions = 1 + table.rows // _ROWS_PER_PARTITION
+                frame = frame.repartition(partitions, "_person").sortWithinPartitions("_person")
+            return run_kernel(frame, partial(pack, designs), PACKED_SCHEMA)
+        # Spark can work out the outcomes by itself, which saves the rows two trips to Python.
+        slots, (keys, encoder) = table.frame.columns, side.encoder(wanted)
+        named = table.frame.selectExpr(*slots, *filter(None, typed)).toDF(
+            *slots, *(each.name.strip() for each in side.typed)
         )
-        return frame.select(*kept, *outcomes)
+        outcomes = self._outcomes(named, wanted)
+        frame, decoder = hand_over(
+            replace(table, frame=named.select(*slots, *outcomes.values())), keys, carried=list(outcomes)
+        )
+        kernel = partial(encode_and_pack, replace(encoder, passed=tuple(outcomes)), decoder, designs)
+        return run_kernel(frame, kernel, PACKED_SCHEMA)
+
+    def _outcomes(self, frame: DataFrame, table: TableId) -> dict[str, SparkColumn]:
+        analyses = {f"_outcome{place}": each for place, each in enumerate(self.settings.analyses.items())}
+        return {name: self._computed(frame, *each, table == REAL).alias(name) for name, each in analyses.items()}
 
     def _computed(self, frame: DataFrame, name: str, analysis: Analysis, check: bool) -> SparkColumn:
         columns = listed(column.name for _, column in self._columns.values())

@@ -24,7 +24,6 @@ from synth_eval_spark.families.utility.analyses.rows import Rows
 from synth_eval_spark.model.roles import REAL, TableId
 
 _BYTES_IN_ONE_TASK = 2**23
-_ROWS_PER_PARTITION = 2_000_000
 
 
 def check_analyses(run: Prepared) -> None:
@@ -59,7 +58,7 @@ def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> d
     # One value in so many is fitted first.
     steps = {table: 1 + size * widest // _BYTES_IN_ONE_TASK for table, size in sizes.items()}
     with ExitStack() as kept:
-        packed = {table: _packed(rows, table, size, designs, steps[table] > 1) for table, size in sizes.items()}
+        packed = {table: rows.packed(table, designs, step > 1) for table, step in steps.items()}
         large = {table: keep(frame, kept) for table, frame in packed.items() if steps[table] > 1}
         fits = _in_one_task(
             {table: frame.where(f"number % {steps[table]} = 0") for table, frame in packed.items()}, designs
@@ -68,13 +67,6 @@ def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> d
             own = {table: frame.where(f"analysis = {place}") for table, frame in large.items()}
             fits[place] |= _in_passes(own, design, fits[place])
     return fits
-
-
-def _packed(rows: Rows, table: TableId, size: int, designs: dict[int, Design], is_large: bool) -> DataFrame:
-    frame = rows.of(table)
-    if is_large and rows.settings.person:
-        frame = frame.repartition(1 + size // _ROWS_PER_PARTITION, "_person").sortWithinPartitions("_person")
-    return run_kernel(frame, partial(kernel.pack, designs), kernel.PACKED_SCHEMA)
 
 
 def _in_one_task(packed: dict[TableId, DataFrame], designs: dict[int, Design]) -> dict[int, dict[TableId, Fit]]:

@@ -27,25 +27,23 @@ class Sums:
     @np.errstate(over="ignore", invalid="ignore")  # A step that overshoots has a loss that is not finite.
     def of(cls, design: Design, parameters: Floats, records: Array) -> "Sums":
         """`records` are whole people, each with their rows together."""
-        from synth_eval_spark.families.utility.analyses.loops import add_people, add_rows
+        from synth_eval_spark.families.utility.analyses.loops import add_people, add_rows, expand
 
         rows, numbers, size = len(records), 1 + len(design.numbers), design.size
-        places, values = (
-            np.empty((rows, numbers + len(design.factors)), np.uint16),
-            np.ones((rows, numbers + len(design.factors))),
+        places, values, predictor = expand(
+            records["numbers"].copy(), records["levels"].copy(), design.starts, parameters
         )
-        places[:, :numbers], places[:, numbers:] = np.arange(numbers), records["levels"] + design.starts[:-1]
-        values[:, 1:numbers] = records["numbers"]
         outcome = records["outcome"].copy()
         weights = records["weight"][:, 0].copy() if design.is_weighted else np.ones(rows)
-        expected, slopes, losses, fits = _response(
-            design.model, np.einsum("ij,ij->i", parameters[places], values), outcome
-        )
+        expected, slopes, losses, fits = _response(design.model, predictor, outcome)
         (gram, curvature, spread), score, people = np.zeros((3, size, size)), np.zeros(size), np.zeros(size, np.int64)
         residuals = outcome - expected
         add_rows(places, values, residuals, weights, slopes, gram, curvature, score)
-        starts = run_starts(records["person"][:, 0]) if design.is_clustered else np.arange(rows)
-        add_people(places, values, weights * residuals, np.r_[starts[1:], rows], spread, people)
+        if design.is_robust:
+            starts = run_starts(records["person"][:, 0]) if design.is_clustered else np.arange(rows)
+            add_people(places, values, weights * residuals, np.r_[starts[1:], rows], spread, people)
+        else:  # Each row is a person of weight 1.
+            people = np.r_[np.full(numbers, rows), gram.diagonal()[numbers:]].astype(np.int64)
         gram, curvature = (half + np.triu(half, 1).T for half in (gram, curvature))
         totals = float(weights @ outcome), float(weights @ losses)
         return cls(rows, rows - int(np.count_nonzero(fits)), *totals, score, gram, curvature, spread, people)
