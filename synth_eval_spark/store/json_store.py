@@ -13,7 +13,7 @@ from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.reasons import Figures, MetricName, Part, Sentence, sentence
 from synth_eval_spark.model.record import Record, require_format
 
-# The largest run, of 600 columns and 24 candidates, has 22 million scores of about 330 bytes, or more with long names.
+# The largest run, of 600 columns and 24 candidates, has 39 million scores of about 330 bytes, or more with long names.
 MOST_BYTES = 20 * 10**9
 MOST_LEVELS = 32
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays as it is.
