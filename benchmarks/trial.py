@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from trial_candidates import GROSS, HONEST, SLIGHT, SMALL, Maker, honest, in_a_weak_run, leaks
 from trial_few import by_claim, by_size, few_in_one_table
-from trial_tables import KNOWN, SHAPES
+from trial_tables import FOR_THE_VERDICT, KNOWN, SHAPES
 
 from synth_eval_spark import evaluate
 
@@ -24,7 +24,7 @@ SIZES = {4_000: 3, 16_000: 1}  # Real's rows, and the seeds for each. The holdou
 
 def judged(make, candidates, holdout, **options):
     tables = {name: table for (name, _), table in candidates.items()}
-    result = evaluate(make.real, tables, holdout, quasi_identifiers=KNOWN, **options)
+    result = evaluate(make.real, tables, holdout, quasi_identifiers=KNOWN, only=FOR_THE_VERDICT, **options)
     return [
         {"candidate": name, "truth": truth, "verdict": result.verdicts[name], "reason": result.reasons[name][0]}
         for name, truth in candidates

@@ -5,6 +5,7 @@ import pandas as pd
 
 from synth_eval_spark.demo.cohort import patients
 
+FOR_THE_VERDICT = ["fidelity", "identity", "copies", "proximity"]  # The other families decide nothing here.
 KNOWN = ["sex", "area"]
 
 

@@ -35,6 +35,10 @@ seed: 0
 by: insurance                         # Also score each group of this column.
 rules:
   no married children: age >= 16 or marital_status = 'Single'
+# weight: survey_weight               # For the column distances and the analyses.
+# targets: [death]                    # Columns to predict, training on real and on the candidate.
+analyses:
+  deaths by insurance: {outcome: death, by: insurance}
 
 # The verdict. These add to the default checks; null would drop one.
 require_holdout: true

@@ -34,6 +34,7 @@ class CellCounter:
     with_moments: bool
     # The place and foreign cells of each column in `foreign.closed_columns`.
     closed: tuple[tuple[int, list[int]], ...] = ()
+    count_type: type = np.int64  # Of the pairs' tables.
     weight: int | None = None  # The place of the table's weights.
     rider: Counter | None = None
 
@@ -43,7 +44,7 @@ class CellCounter:
         level_of = {i: self.cells[i].levels for i in paired.union(categories)}
         sizes = {i: self.cells[i].level_count for i in level_of}
         pairs = PairLayout.of(self.pairs, sizes)
-        tables = np.zeros(pairs.size, np.int64)
+        tables: Ints = np.zeros(pairs.size, self.count_type)
         for batch in batches:
             codes = [cells.of(values) for cells, values in zip(self.cells, batch.columns, strict=False)]
             levels = np.empty((len(codes), len(batch.repeats)), np.uint8)  # Only the rows that are needed are filled.

@@ -73,7 +73,11 @@ def scan_counts(tables: Tables, profile: Profile, by: By | None, wanted: Wanted)
 
 
 def _pairs_alone(table: Table, columns: list[Column], pairs: tuple[Pair, ...]) -> tuple[Table, list[str], CellCounter]:
-    return table, [column.key for column in columns], CellCounter(_cells(table, columns), None, pairs, False, False)
+    return (
+        table,
+        [column.key for column in columns],
+        CellCounter(_cells(table, columns), None, pairs, False, False, count_type=_count_type(table)),
+    )
 
 
 def _everything(
@@ -88,10 +92,16 @@ def _everything(
         with_cells=True,
         with_moments=wanted.associations,
         closed=tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile)),
+        count_type=_count_type(table),
         weight=selection.view(wanted.weight).position if wanted.weight and table.has(wanted.weight) else None,
         rider=rider.counter(cells) if rider else None,
     )
     return table, selection.keys, counter
+
+
+def _count_type(table: Table) -> type:
+    """Half the memory, where even two such tables' counts can be added without overflow."""
+    return np.int32 if table.rows < 2**30 else np.int64
 
 
 def _cells(table: Table, columns: list[Column]) -> tuple[Cells, ...]:

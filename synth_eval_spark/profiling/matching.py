@@ -141,7 +141,7 @@ def _warn(tables: Tables, left_out: dict[str, str], ignored: set[str], warn: Cal
 
 def check_generalisations(profile: Profile, settings: Settings) -> None:
     for name, rule in settings.generalise.items():
-        (column,) = profile.named((name,))
+        column = next((each for each in profile.columns if each.key == column_key(name)), None)
         needs = "date" if rule.date else "number" if rule.band or rule.bands else None
-        if needs and needs != ("number" if column.holds == "time" else column.holds):
+        if column and needs and needs != ("number" if column.holds == "time" else column.holds):
             raise InputError(f"`generalise` takes {name!r} {rule}, but it does not hold {needs}s. Choose another rule.")

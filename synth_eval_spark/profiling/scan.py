@@ -75,7 +75,7 @@ def _first_facts(
     real: Table, keys: Sequence[str], text_profiles: dict[str, TextProfile], settings: Settings
 ) -> list[Facts]:
     kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
-    named = (*settings.quasi_identifiers, *settings.sensitive, settings.by, settings.order, *settings.targets)
+    named = (*settings.quasi_identifiers, *settings.sensitive, settings.by, settings.order)
     declared = set(map(column_key, filter(None, named)))
     facts = []
     for key in keys:

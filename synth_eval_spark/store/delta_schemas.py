@@ -50,8 +50,11 @@ SCHEMAS = {
             "metric": ("string", "The metric's name"),
             "column": ("string", "The column, or the first of a pair"),
             "other_column": ("string", "The second column of a pair"),
-            "detail": ("string", "A rule, threshold, level of knowledge, set of quasi-identifiers or other candidate"),
-            "subgroup": ("string", "A group of the by column; null for the whole table"),
+            "detail": (
+                "string",
+                "A rule, threshold, level of knowledge, set of quasi-identifiers, table, analysis or other candidate",
+            ),
+            "subgroup": ("string", "A group of the by column, or a level in an analysis; null for the whole table"),
         }
         | _VALUE
         | {

@@ -8,6 +8,7 @@ from synth_eval_spark.families.base import Review
 from synth_eval_spark.families.registry import FAMILIES, METRICS
 from synth_eval_spark.model.reasons import Loss
 from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.verdict.checks import Limit
 from synth_eval_spark.verdict.groups import over_the_limit
 
@@ -21,10 +22,13 @@ def _values(scores: Scores, metric: str) -> list[float]:
 
 
 def _losses_in_means(scores: Scores, settings: Settings) -> Iterator[Loss]:
+    weight = settings.weight and column_key(settings.weight)
     for metric, subject in zip(USABLE_MEANS, ("its columns", "the links between its columns"), strict=True):
         mean, limit = max(_values(scores, metric), default=0), getattr(settings.usable_limits, metric)
         if mean > limit:
-            worst = max(scores.overall(metric.removesuffix("_mean")), key=lambda score: score.value or 0)
+            parts = scores.overall(metric.removesuffix("_mean"))
+            averaged = [each for each in parts if each.other_column or column_key(each.column or "") != weight]
+            worst = max(averaged, key=lambda score: score.value or 0)
             names = " with ".join(map(repr, filter(None, (worst.column, worst.other_column))))
             yield Loss.over(mean, limit, f"{subject} are too unlike real's, above all {names}")
 

@@ -29,6 +29,7 @@ def test_tables_that_can_t_be_read_as_people_are_refused_without_a_key(people, v
     assert PEOPLE["patient"][0][1:] not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_huge_history_ties_missing_keys_and_a_shared_holdout_each_have_a_result():
     rng = np.random.default_rng(0)
     person = np.r_[np.zeros(100_000), rng.integers(1, 200, 600), [np.nan] * 12]
@@ -45,6 +46,7 @@ def test_a_huge_history_ties_missing_keys_and_a_shared_holdout_each_have_a_resul
     assert all(any(words in each for each in result.warnings) for words in ("shares people", "12 rows have no 'id'"))
 
 
+@pytest.mark.slow
 def test_split_keeps_a_person_on_one_side_in_every_table_and_init_proposes_the_key(command, tmp_path):
     people, visits = visiting(200, 2)
     sides = []
@@ -63,6 +65,7 @@ def test_split_keeps_a_person_on_one_side_in_every_table_and_init_proposes_the_k
     assert code == 0 and '\nperson: "patient"\norder: "seen"\n' in output
 
 
+@pytest.mark.slow
 def test_a_table_of_keys_alone_a_numeric_order_and_the_busiest_person_s_secret():
     def tables(seed):
         people, visits = visiting(300, seed)
@@ -79,6 +82,7 @@ def test_a_table_of_keys_alone_a_numeric_order_and_the_busiest_person_s_secret()
     assert any("belong to no one" in reason for reason in result.reasons["synthetic"])
 
 
+@pytest.mark.slow
 def test_real_names_are_found_although_each_repeats_in_a_person_s_rows():
     def named(seed, names):
         visits = visiting(400, seed)[1][["patient", "clinic"]]

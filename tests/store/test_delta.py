@@ -68,12 +68,13 @@ def test_history_says_what_changed(lake, command):
 
 def test_the_documented_queries_and_schemas(spark, lake):
     manual = (ROOT / "docs/delta-tables.md").read_text()
-    latest, trend, worst = (
+    latest, trend, held, worst = (
         spark.sql(sql.replace("main.governance", "lake")).collect()
         for sql in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     )
     assert [(row.dataset, row.run_id, row.verdict) for row in latest] == [("monthly", "february", "fail")]
     assert [row.value for row in trend if row.metric == "idr"] == [score(each, "idr").value for each in lake[:2]]
+    assert not held  # These runs have no analyses.
     assert worst[0].value == score(lake[1], "hellinger_max").value
     assert all(f"`{column}`" in manual for schema in SCHEMAS.values() for column in schema.columns)
     assert all(field.metadata["comment"] for name in SCHEMAS for field in spark.table(f"lake.{name}").schema)

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.templates import render
+from synth_eval_spark.families.utility.analyses.comparing import beside
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
 
@@ -31,7 +32,7 @@ def _terms(scores: dict[str, Scores]) -> dict[str, list[Term]]:
     """By analysis. Every candidate has the same terms, in the same order."""
     terms, every = defaultdict(list), list(scores.values())
     estimates, held = (
-        zip(*(own.every(m) for own in every), strict=True) for m in ("estimate_synthetic", "same_conclusion")
+        zip(*(beside(own, m) for own in every), strict=True) for m in ("estimate_synthetic", "same_conclusion")
     )
     for real, own, same in zip(every[0].every("estimate_real"), estimates, held, strict=True):
         label = ": ".join(filter(None, (real.column, real.subgroup))) or "(everyone, or the intercept)"

@@ -7,6 +7,7 @@ from functools import partial
 from markupsafe import Markup
 
 from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.utility.analyses import comparing
 from synth_eval_spark.families.utility.counts import Counting
@@ -75,6 +76,12 @@ class Utility(Family[Found]):
     def check(self, run: Prepared) -> None:
         from synth_eval_spark.families.utility.analyses.scan import check_analyses
 
+        evaluated = {column.key for column in run.profile.columns}
+        if unfit := [name for name in run.settings.targets if column_key(name) not in evaluated]:
+            raise InputError(
+                f"`targets` names {listed(unfit)}, which is taken for an identifier or free text. If it is a measure "
+                "or a category, say so in `kinds`."
+            )
         check_analyses(run)
 
     def rider(self, run: Prepared) -> Counting | None:

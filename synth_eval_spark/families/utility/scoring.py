@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,14 @@ _TOO_FEW_COLUMNS = "There are too few columns."
 _TOO_FEW_ROWS = "There are too few rows, or too few different values, to train and test a model."
 
 
+class _Disorder(NamedTuple):
+    beyond_real: float  # The least that the share can be, among the rows that have both dates.
+    broken: int  # Rows.
+    compared: int
+    in_real: int
+    how: str
+
+
 @dataclass(frozen=True)
 class Counted:
     counting: Counting
@@ -43,7 +52,8 @@ class Counted:
 
     def scores(self, table: TableId) -> Iterator[Score]:
         yield from self._pairs(table)
-        for pair, (share, usual, _) in self._disorder(table).items():
+        for pair, each in self._disorder(table).items():
+            share, usual = each.broken / self._rows(table), each.in_real / self._rows(REAL)
             yield self._of_pair(table, pair)(metric="order_violations", value=share, baseline=usual)
         if not self.counting.across:
             yield from self._means(table)
@@ -99,8 +109,8 @@ class Counted:
                 score.column, score.note = column.name, score.note or ("R²" if column.kind == "numeric" else "AUC")
                 yield score
 
-    def _disorder(self, table: TableId) -> dict[Pair, tuple[float, float, str]]:
-        """For each order that real keeps: the share of the table's rows that break it, real's, and how in words."""
+    def _disorder(self, table: TableId) -> dict[Pair, _Disorder]:
+        """For each order that real keeps."""
         real, own = (self.counts[each].ridden.get(ORDERS) for each in (REAL, table))
         orders, dates = defaultdict(list), self.counting.dates
         for order in real.kept(_SLIPS) if real else ():
@@ -111,16 +121,17 @@ class Counted:
             earlier, later = self._names((dates[orders[pair][0][0]], dates[orders[pair][0][1]]))
             how = f"{later!r} {'differs from' if orders[pair][1:] else 'comes before'} {earlier!r}"
             broken, usual = (int(sum(each.greater[order] for order in orders[pair])) for each in (own, real))
-            found[pair] = broken / self._rows(table), usual / self._rows(REAL), how
+            compared, real_compared = (int(each.compared[orders[pair][0]]) for each in (own, real))
+            beyond = wilson(broken / compared, compared)[0] - usual / real_compared if compared else 0.0
+            found[pair] = _Disorder(beyond, broken, compared, usual, how)
         return found
 
     def losses(self, table: TableId, limits: UsableLimits) -> Iterator[tuple[Loss, str]]:
         """The worst of each kind, with its fix."""
-        for share, usual, how in sorted(self._disorder(table).values(), reverse=True):
-            if wilson(share, self._rows(table))[0] - usual > limits.order_violations:
-                what = f"{how} in {percent(share)} of its rows"
-                yield Loss.over(share - usual, limits.order_violations, what), f"Keep dates in order: {what}."
-                break
+        worst = max(self._disorder(table).values(), default=None)
+        if worst and worst.beyond_real > limits.order_violations:
+            what = f"{worst.how} in {percent(worst.broken / worst.compared)} of its rows that have both"
+            yield Loss.over(worst.beyond_real, limits.order_violations, what), f"Keep dates in order: {what}."
         links = [
             (each.link, self._names(each.pair)) for each in self.counts[table].ridden.get(COMPARED) or () if each.link
         ]

@@ -34,8 +34,8 @@ def fitted(model, rows, weighted=False, clustered=False):
     return Fitted(design, fit_records(design, records), 10, "it")
 
 
-def estimates(real, candidate=None, metric="estimate_synthetic"):
-    scores = Analysed("a", {REAL: real, CANDIDATE: candidate or real}).scores(CANDIDATE)
+def estimates(real, candidate=None, metric="estimate_synthetic", **options):
+    scores = Analysed("a", {REAL: real, CANDIDATE: candidate or real}, **options).scores(CANDIDATE)
     return {(s.column, s.subgroup): s.note or (s.value, s.low, s.high) for s in scores if s.metric == metric}
 
 
@@ -102,3 +102,20 @@ def test_overlap_and_conclusions_by_hand():
     assert same_conclusion(real, near, False) and not same_conclusion(real, across, False)
     precise = [Estimate(value, 0.01, value - 0.02, value + 0.02) for value in (100, 104, 106)]
     assert [same_conclusion(precise[0], each, True) for each in precise] == [True, True, False]
+
+
+def test_no_one_s_amount_follows_from_a_sparse_outcome_or_by_subtraction():
+    rows = table("linear")
+    sparse = rows.assign(y=rows["y"] * ((rows["g"] != "c") | (rows.index == rows["g"].eq("c").idxmax())))
+    assert "other than 0" in estimates(fitted("mean", sparse))["g", "c"]
+    lone = fitted("mean", pd.concat([rows[rows["g"] != "c"], rows[rows["g"] == "c"][:1]]))
+    assert (len(estimates(lone)), len(estimates(lone, shares_its_outcome=True))) == (2, 1)
+
+
+def test_only_a_sure_reversal_is_a_loss_although_counts_vary_more_than_the_model_says():
+    def losses(real, own):
+        return list(Analysed("a", {REAL: fitted("poisson", real), CANDIDATE: fitted("poisson", own)}).losses(CANDIDATE))
+
+    tables = [table("poisson", seed=seed) for seed in range(8)]
+    assert not any(losses(tables[0], each) for each in tables[1:])
+    assert "'x' runs the opposite way" in losses(tables[0], tables[1].assign(x=1000 - tables[1]["x"]))[0].what

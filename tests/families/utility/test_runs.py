@@ -18,9 +18,9 @@ REGIONS = {"north": 0.4, "south": 0.0, "east": -0.3}
 ANALYSES = {
     "cost": {"model": "linear", "outcome": "ln(cost)", "predictors": ["age", "sex", "region"]},
     "smoking": {"model": "logistic", "outcome": "smoker = 'yes'", "predictors": "age, sex", "where": "age >= 30"},
-    "smokers by region": {"outcome": "smoker = 'yes'", "by": "region"},
+    "men by region": {"outcome": "sex = 'm'", "by": "region"},
     "jobs": {"model": "poisson", "outcome": "age", "predictors": ["job"]},
-    "one person": {"outcome": "cost", "where": "region = 'island'"},
+    "one person": {"outcome": "age + 1", "where": "region = 'island'"},
 }
 
 
@@ -127,9 +127,9 @@ def test_analyses_equal_statsmodels_and_show_no_small_group(run):
     older = FRESH.query("age >= 30")
     expected = regression("logistic", older["smoker"] == "yes", older[["age", "sex"]], references)
     assert estimates(run, "fresh", "smoking", "estimate_synthetic") == near(expected)
-    rate = score(run, "estimate_synthetic", "fresh", detail="smokers by region", column="region", subgroup="east")
+    rate = score(run, "estimate_synthetic", "fresh", detail="men by region", column="region", subgroup="east")
     assert (rate.value, rate.baseline) == same(
-        [(t.query("region == 'east'")["smoker"] == "yes").mean() for t in (FRESH, HOLDOUT)]
+        [(t.query("region == 'east'")["sex"] == "m").mean() for t in (FRESH, HOLDOUT)]
     )
     assert score(run, "same_conclusion", "reversed", detail="cost", column="sex", subgroup="m").value == 0
     assert "too many levels" in score(run, "estimate_real", "fresh", detail="jobs").note
@@ -166,6 +166,7 @@ def test_weights_count_as_so_many_rows_and_a_candidate_may_lack_them():
     assert any("missing or negative" in warning for warning in result.warnings)
 
 
+@pytest.mark.slow
 def test_a_model_of_linked_rows_has_the_person_s_columns_and_clustered_errors(monkeypatch):
     monkeypatch.setattr(analyses_scan, "_BYTES_IN_ONE_TASK", 30_000)
     (people, visits), (others, theirs) = visiting(600, 1), visiting(600, 2)

@@ -1,9 +1,12 @@
 """One analysis, on a candidate beside real."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from math import hypot
+from math import hypot, sqrt
+
+import numpy as np
 
 from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted, Term, terms
 from synth_eval_spark.model.reasons import Loss
@@ -13,6 +16,7 @@ from synth_eval_spark.secrecy.suppression import OTHER
 
 _CLOSE_ENOUGH = 0.05  # Of a real mean.
 _DEVIATIONS = 5
+_WEAKEST = 0.02  # A partial correlation. With millions of rows, weaker effects are sure but do not matter.
 _COMPARISONS = ("estimate_difference", "interval_overlap", "same_conclusion")
 
 
@@ -35,13 +39,17 @@ class Analysed:
     name: str
     fits: dict[TableId, Fitted] = field(default_factory=dict)
     problem: str | None = None  # Why it was not fitted at all.
+    shares_its_outcome: bool = False  # With another analysis, from which this one's groups could be subtracted.
 
     @cached_property
     def _real(self) -> list[tuple[Term, Estimate | str]]:
         real = self.fits.get(REAL)
         if real is None or real.problem or real.fit.sums is None:
             return []
-        return [(term, real.estimate(term)) for term in terms(real.design, real.fit.sums.people, real.least)]
+        return [
+            (term, real.estimate(term))
+            for term in terms(real.design, real.fit.sums.people, real.least, self.shares_its_outcome)
+        ]
 
     def scores(self, table: TableId) -> Iterator[Score]:
         if problem := self.problem or self.fits[REAL].problem:
@@ -50,13 +58,13 @@ class Analysed:
         for term, real in self._real:
             own = self.fits[table].estimate(term)
             yield from self._scores(term.column, term.level, real, own)
-        fitted = self.fits[REAL]
-        note = f"Levels with fewer than {fitted.least} real people are not shown."
+        fitted, shown = self.fits[REAL], Counter(term.column for term, _ in self._real)
+        note = f"Levels with fewer than {fitted.least} real people are not shown, nor any that would give them away."
         for factor, start in zip(fitted.design.factors, fitted.design.starts, strict=False):
             assert fitted.fit.sums
-            people = zip(factor.labels, fitted.fit.sums.people[start:], strict=False)
-            if any(count and (label is None or count < fitted.least) for label, count in people):
-                yield from self._scores(factor.name, OTHER, note, note)
+            levels = np.count_nonzero(fitted.fit.sums.people[start : start + len(factor.labels)])
+            if levels > shown[factor.name] + (fitted.design.model != "mean"):
+                yield Score(metric="estimate_real", detail=self.name, column=factor.name, subgroup=OTHER, note=note)
 
     def _scores(
         self, column: str | None, level: str | None, real: Estimate | str, own: Estimate | str
@@ -82,19 +90,24 @@ class Analysed:
     def losses(self, table: TableId) -> Iterator[Loss]:
         """Only for a coefficient that is surely reversed: by chance alone, some conclusions always change."""
         for term, real in self._real if self.fits and self.fits[REAL].design.model != "mean" else ():
-            own = self.fits[table].estimate(term)
-            if term.column and isinstance(real, Estimate) and isinstance(own, Estimate) and real.sign * own.sign < 0:
-                apart = abs(own.value - real.value) > _DEVIATIONS * hypot(real.error, own.error)
-                if apart:
-                    what = (
-                        f"in the analysis {self.name!r}, the effect of {term.column!r} runs the opposite way to real's"
-                    )
-                    yield Loss(2 * (1 + min(abs(own.value / real.value), 1)), what)
+            own, sums = self.fits[table].estimate(term), self.fits[REAL].fit.sums
+            if not (sums and term.column and isinstance(real, Estimate) and isinstance(own, Estimate)):
+                continue
+            is_sure = abs(own.value - real.value) > _DEVIATIONS * hypot(real.error, own.error)
+            if real.sign * own.sign < 0 and is_sure and abs(real.value) > _WEAKEST * real.error * sqrt(sums.people[0]):
+                what = f"in the analysis {self.name!r}, the effect of {term.column!r} runs the opposite way to real's"
+                yield Loss(2 * (1 + min(abs(own.value / real.value), 1)), what)
+
+
+def beside(scores: Scores, metric: str) -> list[Score]:
+    """A metric's score for each of `estimate_real`'s, or one without a value."""
+    by_term = {score.place[1:]: score for score in scores.every(metric)}
+    return [by_term.get(real.place[1:], Score(metric=metric)) for real in scores.every("estimate_real")]
 
 
 def conclusions(scores: Scores) -> Iterator[str]:
     """An intercept is no one's conclusion. One that the candidate can't give has not held."""
-    real, same = scores.every("estimate_real"), scores.every("same_conclusion")
+    real, same = scores.every("estimate_real"), beside(scores, "same_conclusion")
     with_terms = {score.detail for score in real if score.column}
     held = [
         bool(own.value)

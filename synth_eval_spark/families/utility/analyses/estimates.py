@@ -11,8 +11,11 @@ from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.families.utility.analyses.design import Design
 from synth_eval_spark.families.utility.analyses.newton import Fit, basis, inverse_curvature
 from synth_eval_spark.families.utility.analyses.sums import Sums
+from synth_eval_spark.secrecy.suppression import is_small
 
 _SEPARATED = 1e5  # How many times its usual variance an estimate has.
+_STILL_MOVING = 0.1  # Under separation each step adds about 1, however little it gains.
+_ROUNDING = 1e-9  # Of the mean outcome. An exact fit has no smaller residuals, or noise would draw its conclusions.
 _OUTCOMES = {
     "logistic": "A logistic model needs a condition, or an outcome from 0 to 1",
     "poisson": "A Poisson model needs an outcome of 0 or more",
@@ -30,7 +33,7 @@ class Term:
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    error: float
+    error: float  # The standard error, allowing for counts that vary more than a Poisson model says.
     low: float
     high: float
 
@@ -40,8 +43,11 @@ class Estimate:
         return (self.low > 0) - (self.high < 0)
 
 
-def terms(design: Design, people: Ints, least: int) -> Iterator[Term]:
-    """`people` are real's, by parameter. A level with fewer than `least` has no term, and is never named."""
+def terms(design: Design, people: Ints, least: int, hides_another: bool) -> Iterator[Term]:
+    """`people` are real's, by parameter. A level with fewer than `least` has no term, and is never named.
+
+    With `hides_another`, the next smallest goes too where that leaves too few, or a total would give them away.
+    """
     unit, constant, references, found = np.eye(design.size), np.eye(design.size)[0], [], []
     for place, number in enumerate(design.numbers, 1):
         constant = constant - unit[place] * number.centre / number.scale
@@ -49,6 +55,9 @@ def terms(design: Design, people: Ints, least: int) -> Iterator[Term]:
     for factor, start in zip(design.factors, design.starts.tolist(), strict=False):
         named = {start + level: label for level, label in enumerate(factor.labels) if label is not None}
         shown = [place for place in named if people[place] >= least]
+        hidden = people[start : start + len(factor.labels)].sum() - people[shown].sum()
+        if hides_another and shown and is_small(hidden, least):
+            shown.remove(min(shown, key=people.__getitem__))
         if design.model == "mean":
             yield from (Term(factor.name, named[place], unit[0] + unit[place], (place,)) for place in shown)
             return
@@ -99,9 +108,15 @@ class Fitted:
         from scipy.special import ndtri, stdtrit
 
         variance, freedom = self._variance(term)
+        if self.design.model == "linear":
+            least = (_ROUNDING * self._sums.outcome / self._sums.gram[0, 0]) ** 2
+            variance = max(variance, least * term.contrast @ self._inverse @ term.contrast)
         value, error = float(term.contrast @ self.fit.parameters), sqrt(max(variance, 0))
         is_exact = self.design.model in ("linear", "mean") and not (self.design.is_weighted or self.design.is_clustered)
         half = error * float(stdtrit(freedom, 0.975) if is_exact else ndtri(0.975))
+        if self.design.model == "poisson":
+            along = self._inverse @ term.contrast
+            error = max(error, sqrt(max(along @ self._sums.spread @ along, 0)))
         return Estimate(value, error, value - half, value + half)
 
     def _problem_with(self, term: Term) -> str | None:
@@ -111,6 +126,8 @@ class Fitted:
                 lack = "No one" if not sums.people[place] else f"Too few people, under {max(self.least, 2)},"
                 level = "this level" if place == term.rests_on[0] else "the reference level"
                 return f"{lack} in {self.whose} {'has' if not sums.people[place] else 'have'} {level}."
+            if sums.amounts and is_small(sums.with_outcome[place], self.least):
+                return f"Too few people in {self.whose}, under {self.least}, have an outcome other than 0 here."
         within = contrast @ self._basis
         if np.abs(sums.gram @ self._basis @ within - contrast).max() > 1e-4 * np.abs(contrast).max():
             return (
@@ -119,7 +136,13 @@ class Fitted:
         if self.design.model in _OUTCOMES:
             mean = sums.outcome / sums.gram[0, 0]
             usual = mean * (1 - mean) if self.design.model == "logistic" else mean
-            if usual < 1e-12 or contrast @ self._inverse @ contrast * usual > _SEPARATED * (within @ within):
+            assert self.fit.last_step is not None
+            is_moving = abs(contrast @ self.fit.last_step) > _STILL_MOVING * np.abs(contrast).max()
+            if (
+                usual < 1e-12
+                or is_moving
+                or contrast @ self._inverse @ contrast * usual > _SEPARATED * (within @ within)
+            ):
                 return f"Separation in {self.whose}: some outcomes are predicted perfectly, so it has no estimate."
         return None
 

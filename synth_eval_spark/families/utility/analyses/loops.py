@@ -65,3 +65,14 @@ def add_people(places: Array, values: Floats, errors: Floats, ends: Ints, spread
             for second in range(count):
                 spread[touched[first], touched[second]] += own[touched[first]] * own[touched[second]]
         start = ends[person]
+
+
+@compiled()
+def count_people(places: Array, owners: Ints, people: Ints) -> None:
+    """Those who touch each parameter. A person's rows are together."""
+    last_owner = np.zeros(len(people), np.int64)
+    for row in range(len(places)):
+        for place in places[row]:
+            if people[place] == 0 or last_owner[place] != owners[row]:
+                last_owner[place] = owners[row]
+                people[place] += 1

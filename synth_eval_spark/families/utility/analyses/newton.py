@@ -18,7 +18,11 @@ _LONGEST_STEP = 3  # The root mean square change in the linear predictor.
 class Fit:
     parameters: Floats
     sums: Sums | None  # None if there are no rows.
-    has_converged: bool = False
+    last_step: Floats | None = None  # Once it has converged.
+
+    @property
+    def has_converged(self) -> bool:
+        return self.last_step is not None
 
 
 def basis(gram: Floats) -> Floats:
@@ -58,7 +62,7 @@ class Newton:
         # Twice the log-likelihood that the step would gain, as if the mean weight were 1.
         gain, enough = float(step @ sums.score) * sums.rows / sums.gram[0, 0], max(1e-8, 1e-13 * sums.rows)
         if self._loss < np.inf if self._is_linear else gain < enough / 1000 or max(gain, self._gain) < enough:
-            return Fit(self.parameters + step, sums, has_converged=True)
+            return Fit(self.parameters + step, sums, step)
         length = np.sqrt(step @ sums.gram @ step / sums.gram[0, 0])
         # Under separation the parameters grow without end, and so may the steps.
         longest = max(_LONGEST_STEP, np.sqrt(self.parameters @ sums.gram @ self.parameters / sums.gram[0, 0]))

@@ -21,6 +21,7 @@ from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.profiling.conditions import in_sql, mentioned, typed_in_sql
 from synth_eval_spark.profiling.subgroups import MOST_SUBGROUPS
 from synth_eval_spark.values.columns import Column
+from synth_eval_spark.values.generalise import Grouper
 from synth_eval_spark.values.parsing import column_key
 
 MOST_LEVELS, MOST_PARAMETERS = 100, 500
@@ -35,6 +36,9 @@ class Rows:
         if run.people and run.part:
             main = run.people.layout.sources[MAIN]
             self.sides.append(Side(run.people.tables[MAIN], main.profile, main.settings, "_main"))
+        counted = run.people.census.values() if run.people else ()
+        for side, part in zip(self.sides, (run.part or MAIN, MAIN), strict=False):
+            side.has_keyless = any(census.tallies[part].keyless for census in counted)
         # By the analysis's place: what to fit, or why nothing can be.
         self.designs = dict(enumerate(self._design(*each) for each in run.settings.analyses.items()))
 
@@ -47,18 +51,31 @@ class Rows:
         _, column = self._columns.get(column_key(analysis.outcome), (None, None))
         return in_sql(column) if column else analysis.outcome
 
+    def shares_its_outcome(self, name: str) -> bool:
+        columns = {
+            key: mentioned(self._outcome(each)) & set(self._columns) for key, each in self.settings.analyses.items()
+        }
+        return any(own & columns[name] for key, own in columns.items() if key != name)
+
     def _design(self, name: str, analysis: Analysis) -> Design | str:
-        for key in sorted(mentioned(f"{self._outcome(analysis)} {analysis.where or ''}") & set(self._columns)):
-            side, column = self._columns[key]
-            if not any(each is column for each in side.typed):
-                side.typed.append(column)
         known = {key: each.name for side in self.sides for key, each in side.tables.real.fields.items()}
         for given in analysis.columns:
             if column_key(given) not in known:
                 raise InputError(
                     f"Analysis {name!r} names {given!r}, which is not a column. {suggest(given, known.values())}"
                 )
+        named = sorted(mentioned(f"{self._outcome(analysis)} {analysis.where or ''}") & set(known))
+        if column_key(analysis.outcome) in known:
+            named.append(column_key(analysis.outcome))
         keys = dict.fromkeys(map(column_key, analysis.columns))
+        if unevaluated := [key for key in (*named, *keys) if key not in self._columns]:
+            return (
+                f"{known[unevaluated[0]]!r} is not evaluated: it is ignored, a table lacks it, or it has too many "
+                "levels to be anything but an identifier. `kinds` can say otherwise."
+            )
+        for side, column in map(self._columns.__getitem__, named):
+            if not any(each is column for each in side.typed):
+                side.typed.append(column)
         if problem := next(filter(None, (self._problem(key, known[key], analysis) for key in keys)), None):
             return problem
         made = [
@@ -76,11 +93,6 @@ class Rows:
         return design
 
     def _problem(self, key: str, name: str, analysis: Analysis) -> str | None:
-        if key not in self._columns:
-            return (
-                f"{name!r} is not evaluated: it is ignored, a table lacks it, or it has too many levels to be "
-                "anything but an identifier. `kinds` can say otherwise."
-            )
         side, column = self._columns[key]
         most = MOST_SUBGROUPS if analysis.by else MOST_LEVELS
         if (
@@ -96,7 +108,9 @@ class Rows:
         own, *others = self.sides
         frame = own.encoded(table)
         for main in (side for side in others if side.predictors or side.typed or side.has_weights(table)):
-            frame = frame.join(main.encoded(table).hint("merge"), "_person")
+            unknown = [name for name, each in main.predictors.items() if isinstance(each, Grouper)]
+            frame = frame.join(main.encoded(table).hint("merge"), "_person", "left")
+            frame = frame.withColumns({name: F.expr(f"nvl({name}, -1S)") for name in unknown}) if unknown else frame
         kept = [F.col(name) for side in self.sides for name in side.predictors]
         kept += [F.col("_weight")] if any(side.has_weights(table) for side in self.sides) else []
         kept += [F.col("_person")] if self.settings.person else []
@@ -126,7 +140,12 @@ class Rows:
 
     def _outcomes(self, frame: DataFrame, table: TableId) -> dict[str, SparkColumn]:
         analyses = {f"_outcome{place}": each for place, each in enumerate(self.settings.analyses.items())}
-        return {name: self._computed(frame, *each, table == REAL).alias(name) for name, each in analyses.items()}
+        fitted = (
+            each
+            for each, design in zip(analyses.items(), self.designs.values(), strict=True)
+            if isinstance(design, Design)
+        )
+        return {name: self._computed(frame, *each, table == REAL).alias(name) for name, each in fitted}
 
     def _computed(self, frame: DataFrame, name: str, analysis: Analysis, check: bool) -> SparkColumn:
         columns = listed(column.name for _, column in self._columns.values())

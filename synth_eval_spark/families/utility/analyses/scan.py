@@ -44,11 +44,11 @@ def scan_analyses(run: Prepared) -> list[Analysed]:
         if isinstance(design := rows.designs[place], str):
             run.warn(f"Analysis {name!r} was not fitted. {design}")
             return Analysed(name, problem=design)
-        own = fits[place].items()
-        return Analysed(
-            name,
-            {table: Fitted(design, fit, least, "real" if table == REAL else "the candidate") for table, fit in own},
-        )
+        own = {
+            table: Fitted(design, fit, least, "real" if table == REAL else "the candidate")
+            for table, fit in fits[place].items()
+        }
+        return Analysed(name, own, shares_its_outcome=rows.shares_its_outcome(name))
 
     return [analysed(*each) for each in enumerate(run.settings.analyses)]
 

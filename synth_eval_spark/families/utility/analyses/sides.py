@@ -31,6 +31,7 @@ class Side:
     profile: Profile
     settings: Settings
     prefix: str  # Of its fields.
+    has_keyless: bool = False  # Rows without a person's key.
     selection: Selection = field(default_factory=Selection)
     predictors: dict[str, View | Grouper] = field(default_factory=dict)
     typed: list[Column] = field(default_factory=list)
@@ -43,7 +44,8 @@ class Side:
     def predictor(self, column: Column) -> Number | Factor:
         view, cells = self.selection.view(column.key), column.cells
         if isinstance(cells, NumberCells):
-            centre, scale = float(np.median(cells.edges)), float(np.ptp(cells.edges)) or 1.0
+            edges = cells.edges if len(cells.edges) else np.zeros(1)
+            centre, scale = float(np.median(edges)), float(np.ptp(edges)) or 1.0
             return Number(column.name, self._field(view), centre, scale, DAY if column.holds == "date" else 1)
         levels = np.r_[np.arange(cells.missing), -1]
         return Factor(column.name, self._field(Grouper(view, cells, levels)), (*column.labels, None))
@@ -64,7 +66,8 @@ class Side:
         weight = selection.view(column_key(settings.weight or "")) if self.has_weights(wanted) else None
         person = len(selection.keys) if settings.person else None
         # A row without a key is a person by itself, whom the columns that follow the key stand for.
-        keys = [*selection.keys, *([column_key(settings.person), *selection.keys] if settings.person else [])]
+        contents = [column.key for column in self.profile.columns if self.has_keyless]
+        keys = [*selection.keys, *([column_key(settings.person), *contents] if settings.person else [])]
         return keys, Encoder(self.predictors, {}, weight, person)
 
     def encoded(self, wanted: TableId) -> DataFrame:

@@ -19,6 +19,8 @@ class Sums:
     curvature: Floats  # The Hessian.
     spread: Floats  # The products of each person's scores, which are the middle of the sandwich estimator.
     people: Ints  # By parameter. The constant has everyone.
+    with_outcome: Ints  # The same, of those whose outcome is ever other than 0.
+    amounts: int  # Rows whose outcome is neither 0 nor 1.
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -27,7 +29,7 @@ class Sums:
     @np.errstate(over="ignore", invalid="ignore")  # A step that overshoots has a loss that is not finite.
     def of(cls, design: Design, parameters: Floats, records: Array) -> "Sums":
         """`records` are whole people, each with their rows together."""
-        from synth_eval_spark.families.utility.analyses.loops import add_people, add_rows, expand
+        from synth_eval_spark.families.utility.analyses.loops import add_people, add_rows, count_people, expand
 
         rows, numbers, size = len(records), 1 + len(design.numbers), design.size
         places, values, predictor = expand(
@@ -39,14 +41,20 @@ class Sums:
         (gram, curvature, spread), score, people = np.zeros((3, size, size)), np.zeros(size), np.zeros(size, np.int64)
         residuals = outcome - expected
         add_rows(places, values, residuals, weights, slopes, gram, curvature, score)
-        if design.is_robust:
+        if design.is_robust or design.model == "poisson":
             starts = run_starts(records["person"][:, 0]) if design.is_clustered else np.arange(rows)
             add_people(places, values, weights * residuals, np.r_[starts[1:], rows], spread, people)
         else:  # Each row is a person of weight 1.
             people = np.r_[np.full(numbers, rows), gram.diagonal()[numbers:]].astype(np.int64)
         gram, curvature = (half + np.triu(half, 1).T for half in (gram, curvature))
         totals = float(weights @ outcome), float(weights @ losses)
-        return cls(rows, rows - int(np.count_nonzero(fits)), *totals, score, gram, curvature, spread, people)
+        amounts, with_outcome = int(np.count_nonzero((outcome != 0) & (outcome != 1))), np.zeros(size, np.int64)
+        if design.model != "logistic":
+            kept = np.flatnonzero(outcome)
+            owners = records["person"][kept, 0] if design.is_clustered else kept
+            count_people(places[kept], owners, with_outcome)
+        misfits = rows - int(np.count_nonzero(fits))
+        return cls(rows, misfits, *totals, score, gram, curvature, spread, people, with_outcome, amounts)
 
 
 def _response(model: str, predictor: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats, Array]:
