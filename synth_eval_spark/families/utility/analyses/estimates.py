@@ -110,13 +110,13 @@ class Fitted:
         variance, freedom = self._variance(term)
         if self.design.model == "linear":
             least = (_ROUNDING * self._sums.outcome / self._sums.gram[0, 0]) ** 2
-            variance = max(variance, least * term.contrast @ self._inverse @ term.contrast)
-        value, error = float(term.contrast @ self.fit.parameters), sqrt(max(variance, 0))
+            variance = max(variance, float(least * term.contrast @ self._inverse @ term.contrast))
+        value, error = float(term.contrast @ self.fit.parameters), sqrt(max(variance, 0.0))
         is_exact = self.design.model in ("linear", "mean") and not (self.design.is_weighted or self.design.is_clustered)
         half = error * float(stdtrit(freedom, 0.975) if is_exact else ndtri(0.975))
         if self.design.model == "poisson":
             along = self._inverse @ term.contrast
-            error = max(error, sqrt(max(along @ self._sums.spread @ along, 0)))
+            error = max(error, sqrt(max(float(along @ self._sums.spread @ along), 0.0)))
         return Estimate(value, error, value - half, value + half)
 
     def _problem_with(self, term: Term) -> str | None:
