@@ -21,6 +21,11 @@ class Score:
     note: str | None = None
 
     def __post_init__(self) -> None:
+        # Spark refuses numpy's own numbers when the scores are written to Delta.
+        self.value, self.low, self.high, self.baseline = (
+            None if number is None else float(number) for number in (self.value, self.low, self.high, self.baseline)
+        )
+        self.rows = None if self.rows is None else int(self.rows)
         if self.value is not None and not math.isfinite(self.value):
             self.value, self.note = None, self.note or "The values are too large or too few to compute this."
 
