@@ -19,7 +19,7 @@ from synth_eval_spark.report.first_page import on_use
 from synth_eval_spark.verdict.checks import default_limits
 
 _COLOURS = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
-_LINES = 5  # For each candidate, before the one on its use.
+_LINES = 5  # For each candidate.
 
 
 def text(content: str, style: str = "") -> Text:
@@ -58,7 +58,8 @@ def summary(record: Record, verbose: bool = False) -> Group:
         if len(candidates) > 1:
             parts.append(text("\n" * (not number) + name, "bold"))
         use = " ".join([*([] if verbose else wording.loss(candidate)), *on_use(Scores(record.scores, name))])
-        parts.append(bullets(filter(None, [*(_everything(candidate) if verbose else _few_lines(candidate)), use])))
+        lines = _everything(candidate) if verbose else _few_lines(candidate, _LINES - bool(use))
+        parts.append(bullets(filter(None, [*lines, use])))
     if verbose:
         parts += _figures(record)
     run = " · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"]))
@@ -72,15 +73,15 @@ def _verdict(name: str, candidate: Candidate) -> Text:
     )
 
 
-def _few_lines(candidate: Candidate) -> list[str]:
+def _few_lines(candidate: Candidate, most: int) -> list[str]:
     if candidate.verdict == "pass":
         # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
         lines = wording.brief(candidate, len(candidate.reasons))
-        return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < _LINES else 0]]
+        return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < most else 0]]
     lines, left = wording.brief(candidate, _LINES - 2), len(wording.of_verdict(candidate)) - (_LINES - 2)
     if left > 0:
         lines[-1] += f" (And {left} more.)"
-    return lines + [f"Next: {wording.plain(step)}" for step in candidate.next_steps[:2]]
+    return lines + [f"Next: {wording.plain(step)}" for step in candidate.next_steps[: min(2, most - len(lines))]]
 
 
 def _everything(candidate: Candidate) -> list[str]:
