@@ -19,7 +19,8 @@ from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 
-_DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} & ~(real | holdout))"
+# No `~` here: the embedded engine's optimiser gets `~(a | b)` wrong.
+_DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} - ((real | holdout) & {ANY_DIGIT}))"
 _KINDS = ("real", "holdout", "decoys", "shared")
 
 
@@ -68,7 +69,9 @@ def _people(tables: Tables, sought: list[Column]) -> DataFrame:
     for table in [tables.real, *([tables.holdout] if tables.holdout else [])]:
         held = [number for number, column in enumerate(sought) if table.has(column.key)]
         frame = _stems(table, {sought[number].key: Tokenised() for number in held})
-        frames.append(frame.withColumn("identifier", F.array(*map(F.lit, held or [0]))[F.col("place")]))
+        frames.append(
+            frame.withColumn("identifier", F.get(F.array(*map(F.lit, held or [0])), F.col("place").cast("int")))
+        )
     endings = (F.expr(f"bit_or(if(side = {side}, endings, 0)) as {name}") for side, name in enumerate(_KINDS[:2]))
     people = (
         numbered(frames, "side")
