@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+DEBUG_VARIABLE = "SYNTH_EVAL_DEBUG"  # Shows the engine's own messages, which may hold values.
+
 
 class SynthEvalError(Exception):
     """The base of every error that this package raises on purpose."""

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from synth_eval_spark.cli.main import main
 from synth_eval_spark.engine import session
+from synth_eval_spark.engine.embedded.session import embedded_session
 from tests.support.processes import QUICK_JVM
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -22,7 +23,14 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """The one session. With SYNTH_EVAL_TEST_CONNECT set, it is a Spark Connect client."""
+    """The one session. With SYNTH_EVAL_TEST_CONNECT set, it is a Spark Connect client.
+
+    With SYNTH_EVAL_TEST_EMBEDDED set, it is the embedded engine.
+    """
+    if os.environ.get("SYNTH_EVAL_TEST_EMBEDDED"):
+        with embedded_session() as started:
+            yield started
+        return
     options = QUICK_JVM | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
     if os.environ.get("SYNTH_EVAL_TEST_CONNECT"):
         from delta import configure_spark_with_delta_pip

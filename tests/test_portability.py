@@ -11,6 +11,10 @@ BANNED = {
     *("cache", "persist", "unpersist", "checkpoint", "localCheckpoint", "cacheTable", "conf"),
     *("applyInArrow", "toArrow", "try_cast", "toPandas", "toLocalIterator", "DeltaTable", "stop"),
 }
+ALLOWED = {
+    "synth_eval_spark/engine/keeping.py": {"persist", "unpersist"},  # It carries on if it is refused.
+    "synth_eval_spark/engine/embedded/session.py": {"stop"},  # The session is its own, never the user's.
+}
 SOURCES = [path for folder in ("synth_eval_spark", "jobs", "notebooks") for path in (ROOT / folder).rglob("*.py")]
 
 
@@ -22,8 +26,7 @@ def banned_in(source):
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_no_banned_call(path):
-    # This one module asks to keep a frame, and carries on if it is refused.
-    assert banned_in(path.read_text()) == ({"persist", "unpersist"} if path.name == "keeping.py" else set())
+    assert banned_in(path.read_text()) == ALLOWED.get(path.relative_to(ROOT).as_posix(), set())
 
 
 def test_the_ban_can_fail():

@@ -7,12 +7,15 @@ import numba
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile once per machine, or once per worker where there is nowhere to keep the result (a zipped package)."""
+    """Compile once per machine, or once per worker where there is nowhere to keep the result (a zipped package).
+
+    The embedded engine's tasks are threads, so compiled code lets go of Python's lock.
+    """
 
     def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
-            return numba.njit(cache=True, **options)(function)
+            return numba.njit(cache=True, nogil=True, **options)(function)
         except RuntimeError:
-            return numba.njit(**options)(function)
+            return numba.njit(nogil=True, **options)(function)
 
     return compile_lazily

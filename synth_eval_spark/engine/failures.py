@@ -9,9 +9,10 @@ from importlib.util import find_spec
 
 from pyspark.errors import PySparkException
 
+from synth_eval_spark.engine.embedded.session import is_running
 from synth_eval_spark.engine.session import WINUTILS, lacks_winutils
 from synth_eval_spark.engine.table import table_changed
-from synth_eval_spark.errors import InputError, SynthEvalError
+from synth_eval_spark.errors import DEBUG_VARIABLE, InputError, SynthEvalError
 from synth_eval_spark.values.decoding import TABLE_CHANGED
 from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON, TOO_MANY_ROWS
 
@@ -27,7 +28,6 @@ _WITHOUT_FILTERS = (
 _FILTER_ERROR = re.compile("COLUMN_MASK|ROW_FILTER|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS|FGAC_|ABAC_")
 
 NOT_INSTALLED = "SYNTH_EVAL_NOT_INSTALLED"
-DEBUG_VARIABLE = "SYNTH_EVAL_DEBUG"
 
 
 def error_name(error: BaseException) -> str:
@@ -53,6 +53,8 @@ def explained(error: BaseException) -> InputError | None:
             "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "
             "that has it."
         )
+    if is_running() and "StatusCode.UNAVAILABLE" in text:
+        return InputError("The embedded engine stopped, perhaps for lack of memory. Use engine spark for these tables.")
     if lacks_winutils(text):
         return InputError(WINUTILS)
     if TOO_MANY_ROWS in text:

@@ -1,16 +1,33 @@
 """Group records by their digests, across all tables at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.buckets import Buckets, Reducer, reduce_buckets
+from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.embedded.shuffle import through_files
+from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.transport import run_kernel, stacked
 
 _BUCKETS_PER_TASK = 4
 _LEAST_TASKS = 8  # If there is that much work.
+
+
+def in_groups(frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
+    """For kernels: the rows that agree on the first column of `order` come together, sorted by the others."""
+    if is_embedded(frame.sparkSession):
+        return through_files(frame, tasks, order)
+    # With a number of partitions, Spark does not merge them.
+    return frame.repartition(tasks, order[0]).sortWithinPartitions(*order)
+
+
+def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: ExitStack) -> DataFrame:
+    """The same, for a frame that several scans read."""
+    return keep(in_groups(frame, tasks, order), until, in_order=True)
 
 
 def group_and_join(
@@ -27,6 +44,5 @@ def group_and_join(
     """
     full = Buckets.for_records(likely_records).count
     tasks = max(full // _BUCKETS_PER_TASK, min(full, _LEAST_TASKS))
-    # With a number of partitions, Spark does not merge them.
-    shuffled = stacked(frames).repartition(tasks, "bucket").sortWithinPartitions("bucket", "late")
+    shuffled = in_groups(stacked(frames), tasks, ("bucket", "late"))
     return run_kernel(shuffled, partial(reduce_buckets, reducer, layout, late_layout), schema)

@@ -5,11 +5,18 @@ from contextlib import ExitStack, suppress
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
+from synth_eval_spark.engine.embedded.session import is_embedded, scratch_folder
 from synth_eval_spark.engine.failures import SPARK_ERRORS
 
 
-def keep(frame: DataFrame, until: ExitStack) -> DataFrame:
+def keep(frame: DataFrame, until: ExitStack, in_order: bool = False) -> DataFrame:
     """Serverless compute refuses this. Each scan then makes the frame again, which is slower but gives the same."""
+    if is_embedded(frame.sparkSession):  # It has no cache, and its files don't keep the order of rows.
+        if in_order:
+            return frame
+        folder = str(scratch_folder(frame.sparkSession) / "kept")
+        frame.write.option("compression", "snappy").parquet(folder)
+        return frame.sparkSession.read.schema(frame.schema).parquet(folder)
     with suppress(*SPARK_ERRORS):
         frame.persist(StorageLevel.DISK_ONLY)
         until.callback(_drop, frame)

@@ -52,7 +52,7 @@ def for_small_tables(settings: Mapping[str, str | bool]) -> Mapping[str, str | b
 
 def require_pyspark() -> None:
     if find_spec("pyspark") is None:
-        raise InputError(f"PySpark is not installed. {INSTALL}")
+        raise InputError(f"PySpark is not installed. {INSTALL} Without Java, use `.[embedded]`.")
 
 
 def is_spark_frame(source: object) -> bool:
@@ -74,6 +74,10 @@ def has_platform() -> bool:
     return any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"))
 
 
+def has_java() -> bool:
+    return bool(shutil.which("java") or shutil.which("java", path=str(Path(os.environ.get("JAVA_HOME", "."), "bin"))))
+
+
 def will_start_session() -> bool:
     return not has_platform() and (find_spec("pyspark") is None or active_session() is None)
 
@@ -89,8 +93,11 @@ def get_session(settings: Mapping[str, str | bool], jars: Sequence[str], delta: 
         return spark
     if has_platform():
         return SparkSession.builder.config(map=dict(settings)).getOrCreate()
-    if not (shutil.which("java") or shutil.which("java", path=str(Path(os.environ.get("JAVA_HOME", "."), "bin")))):
-        raise InputError("Java was not found. Install Java 17 or later, and put it on PATH or set JAVA_HOME.")
+    if not has_java():
+        raise InputError(
+            "Java was not found. Install Java 17 or later, and put it on PATH or set JAVA_HOME. For files on this "
+            "machine, without Delta, the engine `embedded` needs none."
+        )
     log.info("Starting Spark")
     if delta is None:
         with suppress(InputError):

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.grouping import kept_in_groups
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Field, Table
@@ -92,7 +92,7 @@ def stored_name(part: int, place: int) -> str:
 def arrange(sources: list[Source], tables: list[Tables], stored: set[str], bins: int, kept: ExitStack) -> Arranged:
     """`stored` are the keys of the columns that are also needed as they were written."""
     frames = {
-        main.id: keep(_by_person(sources, [_find(each, main.id) for each in tables], stored), kept)
+        main.id: _by_person(sources, [_find(each, main.id) for each in tables], stored, kept)
         for main in tables[MAIN].of_people
     }
     columns = [source.columns for source in sources]
@@ -114,13 +114,12 @@ def _find(tables: Tables, wanted: TableId) -> Table | None:
     return next((each for each in tables.of_people if each.id == wanted), None)
 
 
-def _by_person(sources: list[Source], tables: list[Table | None], stored: set[str]) -> DataFrame:
+def _by_person(sources: list[Source], tables: list[Table | None], stored: set[str], kept: ExitStack) -> DataFrame:
     width = max(len(source.columns) for source in sources)
     frames = [_labelled(part, sources[part], table, width, stored) for part, table in enumerate(tables) if table]
     rows = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
     cells = sum(table.rows for table in tables if table) * len(rows.columns)
-    # With a number of partitions, Spark does not merge them.
-    return rows.repartition(1 + cells // _CELLS_PER_PARTITION, "person").sortWithinPartitions(*SORTED_BY)
+    return kept_in_groups(rows, 1 + cells // _CELLS_PER_PARTITION, SORTED_BY, kept)
 
 
 def _labelled(part: int, source: Source, table: Table, width: int, stored: set[str]) -> DataFrame:

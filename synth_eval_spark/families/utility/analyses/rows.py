@@ -10,6 +10,7 @@ from pyspark.sql import types as T
 
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.grouping import in_groups
 from synth_eval_spark.engine.transport import hand_over, run_kernel
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.families.base import Prepared
@@ -123,8 +124,7 @@ class Rows:
         if self.settings.person or None in typed:
             frame = self.of(wanted)
             if in_passes and self.settings.person:
-                partitions = 1 + table.rows // _ROWS_PER_PARTITION
-                frame = frame.repartition(partitions, "_person").sortWithinPartitions("_person")
+                frame = in_groups(frame, 1 + table.rows // _ROWS_PER_PARTITION, ["_person"])
             return run_kernel(frame, partial(pack, designs), PACKED_SCHEMA)
         # Spark can work out the outcomes by itself, which saves the rows two trips to Python.
         slots, (keys, encoder) = table.frame.columns, side.encoder(wanted)

@@ -59,7 +59,8 @@ def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> d
     steps = {table: 1 + size * widest // _BYTES_IN_ONE_TASK for table, size in sizes.items()}
     with ExitStack() as kept:
         packed = {table: rows.packed(table, designs, step > 1) for table, step in steps.items()}
-        large = {table: keep(frame, kept) for table, frame in packed.items() if steps[table] > 1}
+        in_order = any(design.is_clustered for design in designs.values())  # A person can span two values.
+        large = {table: keep(frame, kept, in_order) for table, frame in packed.items() if steps[table] > 1}
         fits = _in_one_task(
             {table: frame.where(f"number % {steps[table]} = 0") for table, frame in packed.items()}, designs
         )

@@ -1,0 +1,1 @@
+"""The engine for files on one machine, which needs no Java."""
