@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.config.reader import Format, ReaderOptions
 from synth_eval_spark.config.settings import MOST_COLUMNS
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.engine.session import is_spark_frame
 from synth_eval_spark.engine.table import Caveats, Content, Field, Table, sent_type, slot_names
@@ -28,7 +29,8 @@ from synth_eval_spark.inputs.files.headers import (
 )
 from synth_eval_spark.inputs.files.json_files import read_json_lines
 from synth_eval_spark.inputs.files.layout import is_index
-from synth_eval_spark.inputs.files.parquet_files import read_parquet
+from synth_eval_spark.inputs.files.parquet_files import read_parquet, read_typed_files
+from synth_eval_spark.inputs.files.staging import files_of
 from synth_eval_spark.inputs.files.statistics_files import read_statistics_file
 from synth_eval_spark.inputs.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.inputs.paths.formats import FORMATS, format_by_suffix
@@ -152,6 +154,8 @@ def _read(spark: SparkSession, location: Location, reader: ReaderOptions, name: 
         return read_json_lines(spark, location)
     if kind == "parquet":
         return read_parquet(spark, location)
+    if kind == "orc" and is_embedded(spark):
+        return read_typed_files(spark, location, kind)
     if kind == "orc":
         # Without the merge, a column that only some parts have would be read or not by chance.
         files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
@@ -166,6 +170,8 @@ def _read(spark: SparkSession, location: Location, reader: ReaderOptions, name: 
 def _remote_format(spark: SparkSession, location: Location) -> Format | None:
     if location.local and location.local.exists():
         return None
+    if is_embedded(spark):
+        return next(filter(None, (format_by_suffix(file.name) for file in files_of(location))), None)
     with suppress(*SPARK_ERRORS):
         latest_version(spark, location)
         return "delta"

@@ -11,6 +11,8 @@ from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.embedded.joining import join_parquet, join_text
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.table import DURATION, Table
@@ -28,9 +30,16 @@ def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame,
 
     With `person`, only the seed and the key do. So a person falls on the same side in every table.
     """
-    slots = [field.slot for field in table.fields.values()]
+    fields, embedded = table.fields.values(), is_embedded(table.frame.sparkSession)
+    # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
+    # The embedded engine's own cast gives seconds for some durations and microseconds for others.
+    seconds = "unix_micros(timestamp_micros(0) + {}) / 1e6" if embedded else "double(cast({} as decimal(25, 6)))"
+    saved = [seconds.format(field.sql) if field.type == DURATION else field.slot for field in fields]
+    hashed = [
+        F.expr(own if embedded else field.slot).alias(field.slot) for field, own in zip(fields, saved, strict=True)
+    ]
     # JSON keeps nulls in their places, which Spark's own row hashes don't. The zone is fixed so that it can't matter.
-    content = F.sha2(F.to_json(F.struct(*slots), {"timeZone": "UTC"}), 256)
+    content = F.sha2(F.to_json(F.struct(*hashed), {"timeZone": "UTC"}), 256)
     # Equal rows are different people, so each is numbered and drawn on its own.
     repeat = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
     frame, ticket = table.frame, F.xxhash64(F.lit(settings.seed), "_content", repeat)
@@ -39,12 +48,7 @@ def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame,
         ticket = F.when(F.isnull("_person"), ticket).otherwise(F.xxhash64(F.lit(settings.seed), "_person"))
     drawn = F.pmod(ticket, F.lit(_BUCKETS)) < fraction * _BUCKETS
     marked = frame.withColumn("_content", content).withColumn("_drawn", drawn)
-    names = [field.name for field in table.fields.values()]
-    # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
-    saved = [
-        f"double(cast({field.sql} as decimal(25, 6)))" if field.type == DURATION else field.slot
-        for field in table.fields.values()
-    ]
+    names = [field.name for field in fields]
     training, holdout = (marked.where(side).selectExpr(*saved).toDF(*names) for side in ("not _drawn", "_drawn"))
     return training, holdout
 
@@ -62,6 +66,8 @@ def check_target(spark: SparkSession, location: Location) -> Location:
         require_writable(location.local, "the split")
     if (kind := location.evident_format()) and kind not in SPARK_FORMATS:
         raise InputError(f"A split can't be saved as .{kind}. Name a .csv or .parquet file, not {location.text}.")
+    if kind == "orc" and is_embedded(spark):
+        raise InputError(f"The embedded engine can't write ORC. Name a .csv or .parquet file, not {location.text}.")
     location = reach_this_machine(spark, location) if _is_one_file(location) else reach_new_folder(spark, location)
     if not location.local and exists_to_spark(spark, location):
         raise _taken(location)
@@ -115,8 +121,10 @@ def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
         writer = writer.options(
             header=True, escape='"', sep=separator, timestampFormat="yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
         )
-    if location.text.lower().endswith((".gz", ".bz2")):
-        writer = writer.option("compression", "gzip" if location.text.lower().endswith(".gz") else "bzip2")
+    compression = {".gz": "gzip", ".bz2": "bz2"}.get(Path(location.text.lower()).suffix)
+    must_join = one_file is not None and is_embedded(frame.sparkSession)
+    if compression and not must_join:
+        writer = writer.option("compression", compression.replace("bz2", "bzip2"))
     if not location.is_path:
         writer.saveAsTable(location.sql)
     elif one_file is None:
@@ -127,4 +135,12 @@ def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
         with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=one_file.parent) as scratch:
             scheme = "file:" if location.text.startswith("file:") else ""
             uninterrupted(lambda: writer.save(f"{scheme}{scratch}/parts"))
-            shutil.move(max(Path(scratch, "parts").glob("part-*"), key=lambda part: part.stat().st_size), one_file)
+            parts, whole = sorted(Path(scratch, "parts").glob("[!._]*")), Path(scratch, "whole")
+            if not must_join:
+                (whole,) = parts
+            elif kind == "parquet":
+                join_parquet(parts, whole)
+            else:
+                header_lines = 1 + "".join(frame.columns).count("\n") if kind == "csv" else 0
+                join_text(parts, whole, header_lines, compression)
+            shutil.move(whole, one_file)

@@ -16,11 +16,13 @@ def tables(spark):
     return plain, plain.selectExpr("sex collate UTF8_LCASE as sex", "job collate UNICODE_CI_AI as job")
 
 
+@pytest.mark.jvm
 def test_collated_text_hashes_as_plain_text_does_without_the_help_of_a_cast(tables):
     plain, collated = (Content.of(table).frame.selectExpr("xxhash64(_slot0, _slot1)").collect() for table in tables)
     assert collated == plain
 
 
+@pytest.mark.jvm
 def test_a_copy_of_a_collated_table_is_found_and_where_treats_both_alike(tables):
     plain, collated = tables
     result = evaluate(collated, plain, only="copies", where="sex = 'Male' or sex = 'FEMALE'")

@@ -79,6 +79,7 @@ def guarded(spark):
 
 
 @pytest.mark.connect
+@pytest.mark.jvm
 def test_a_table_that_depends_on_its_reader_never_gives_a_pass_and_a_fail_stays(spark, guarded):
     fresh = people(1000, 1)[guarded.columns]
     options = {"only": "copies", "require_holdout": False, "limits": {"idr": None, "near_copy_risk": None}}
@@ -105,6 +106,7 @@ def test_a_hidden_candidate_blinds_only_itself_and_a_holdout_or_population_blind
 
 
 @pytest.mark.connect
+@pytest.mark.jvm
 def test_views_and_other_formats_are_read_without_a_word(spark, guarded):
     spark.table("guarded.everyone").createOrReplaceTempView("for_now")
     for name in ("guarded.plain", "guarded.everyone", "for_now"):
@@ -112,6 +114,7 @@ def test_views_and_other_formats_are_read_without_a_word(spark, guarded):
 
 
 @pytest.mark.connect
+@pytest.mark.jvm
 def test_a_delta_table_that_gives_no_version_is_warned_of_and_a_lost_version_is_explained(spark, guarded, tmp_path):
     spark.sql(f"create table guarded.torn using delta location '{tmp_path}' as select 1 as age")
     assert read_catalog(spark, Location.parse("guarded.torn@v0")).caveats == Caveats()
@@ -131,6 +134,7 @@ def test_a_filter_s_refusal_of_a_named_version_gives_the_fix_for_filters():
 
 
 @pytest.mark.connect
+@pytest.mark.jvm
 def test_a_filter_is_found_beneath_a_dataframe_and_beneath_a_view(spark, guarded, tmp_path):
     def hiding(source):
         return open_table(spark, source, "real", "real", ReaderOptions()).caveats.hiding

@@ -98,6 +98,7 @@ def test_kinds_are_inferred_from_real(spark):
 
 
 @pytest.mark.slow
+@pytest.mark.jvm
 def test_the_number_of_jobs_does_not_grow_with_the_columns(spark):
     def jobs(pairs):
         columns = [sql for n in range(pairs) for sql in (f"concat('v', id % {n + 2}) as c{n}", f"id / {n + 2} as n{n}")]

@@ -9,11 +9,13 @@ from pyspark.sql import Row as SparkRow
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import ReaderOptions
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.table import Content, slot_names
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files.headers import KnownNames
 from synth_eval_spark.inputs.files.layout import R_MISSING, TOTAL, Layout, Row, find_layout, totals_row
 from synth_eval_spark.inputs.files.parts import part_name
+from synth_eval_spark.inputs.files.staging_csv import Dialect, delimited, first_lines
 from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -50,6 +52,20 @@ class _Source:
         others = [name for name in frame.columns if name not in slots]
         return frame.select(*cells, *others, F.col("_metadata.file_path").alias("_file"))
 
+    def first_lines(self) -> tuple[str, list[str]]:
+        """Only of the first file, whose path comes with them: another part's header would pass for data."""
+        if is_embedded(self.spark):
+            return first_lines(self.location, self.encoding, _HEAD_LINES)
+        lines = self.read(["line"], sep="\x01", quote="\0", escape="\0", multiLine=True).limit(_HEAD_LINES).collect()
+        file = lines[0]["_file"] if lines else ""
+        return file, [line.line or "" for line in lines if line["_file"] == file]
+
+    def cells(self, slots: list[str], separator: str, escape: str, whole: bool) -> DataFrame:
+        if is_embedded(self.spark):
+            return delimited(self.spark, self.location, self.encoding, slots, Dialect(separator, escape, whole))
+        trim = {"ignoreLeadingWhiteSpace": True, "ignoreTrailingWhiteSpace": True}
+        return self.read(slots, sep=separator, escape=escape, multiLine=whole, **trim)
+
     def undecodable(self, file: str, row: int) -> InputError:
         return InputError(
             f"Row {row} of {self.place(file)} has bytes that are not {self.encoding}. Name the file's encoding as "
@@ -81,7 +97,8 @@ def read_csv(spark: SparkSession, location: Location, reader: ReaderOptions, nam
         files = _inspect(rows, shape)
     _refuse_faults(source, shape, files)
     slots = slot_names(shape.width)
-    partitions = [name for name in rows.columns if name not in (*slots, "ragged", "_file", "_joined", "_is_data")]
+    own = (*slots, "ragged", "_file", "_row", "_joined", "_is_data")
+    partitions = [name for name in rows.columns if name not in own]
     kept = rows.where("_is_data").select(
         *(slots[place] for place in shape.layout.names), *(rows[p] for p in partitions)
     )
@@ -96,13 +113,11 @@ def read_csv(spark: SparkSession, location: Location, reader: ReaderOptions, nam
 
 
 def _head(source: _Source) -> list[str]:
-    lines = source.read(["line"], sep="\x01", quote="\0", escape="\0", multiLine=True).limit(_HEAD_LINES).collect()
+    file, lines = source.first_lines()
     for row, line in enumerate(lines, 1):
-        if _UNDECODED in (line.line or "") or (row == 1 and "\0" in (line.line or "")):
-            raise source.undecodable(line["_file"], row)
-    # Only the first file: another part's header would pass for data.
-    lines = [line for line in lines if line["_file"] == lines[0]["_file"]]
-    return [(line.line or "").removeprefix(_BOM).rstrip("\r").replace("\r", "\n") for line in lines]
+        if _UNDECODED in line or (row == 1 and "\0" in line):
+            raise source.undecodable(file, row)
+    return [line.removeprefix(_BOM).rstrip("\r").replace("\r", "\n") for line in lines]
 
 
 def _find_shape(source: _Source, head: list[str], reader: ReaderOptions, known: KnownNames) -> _Shape:
@@ -140,8 +155,7 @@ def _regularity(rows: list[Row]) -> tuple[bool, int, int]:
 
 def _rows(source: _Source, shape: _Shape, whole: bool) -> DataFrame:
     slots = slot_names(shape.width)
-    trim = {"ignoreLeadingWhiteSpace": True, "ignoreTrailingWhiteSpace": True}
-    frame = source.read(slots, sep=shape.separator, escape=shape.escape, multiLine=whole, **trim)
+    frame = source.cells(slots, shape.separator, shape.escape, whole)
     joined = F.concat_ws(_BETWEEN, *slots)
     return frame.withColumns({"_joined": joined, "_is_data": ~joined.isin(_with_bom_too(["", *shape.not_data]))})
 
@@ -171,7 +185,7 @@ def _inspect(rows: DataFrame, shape: _Shape) -> list[SparkRow]:
         & F.lit(R_MISSING).isin([F.col(slots[each]) for each in shape.layout.quantities]),
     }
     return (
-        rows.withColumn("_row", F.monotonically_increasing_id())
+        _numbered(rows)
         .groupBy("_file")
         .agg(
             *(F.count_if(test).alias(name) for name, test in counted.items()),
@@ -180,6 +194,10 @@ def _inspect(rows: DataFrame, shape: _Shape) -> list[SparkRow]:
         .orderBy("_file")
         .collect()
     )
+
+
+def _numbered(rows: DataFrame) -> DataFrame:
+    return rows if is_embedded(rows.sparkSession) else rows.withColumn("_row", F.monotonically_increasing_id())
 
 
 def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> None:
@@ -210,6 +228,6 @@ def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> Non
 
 def _first_row(source: _Source, shape: _Shape, file: str, fault: str) -> int:
     """The number of the first row with this fault. A file read whole is one partition, so its ids are consecutive."""
-    rows = _rows(source, shape, whole=True).withColumn("_row", F.monotonically_increasing_id())
+    rows = _numbered(_rows(source, shape, whole=True))
     found = rows.where(F.col("_file") == file).agg(F.min(F.when(_faults(shape)[fault], F.col("_row"))) - F.min("_row"))
     return int(found.collect()[0][0] or 0) + 1

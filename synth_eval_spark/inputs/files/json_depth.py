@@ -12,8 +12,9 @@ _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 
 
 def with_depth(lines: DataFrame, is_one_document: bool) -> DataFrame:
-    """From rows of `value` and `file`, to rows of `depth` and `file`."""
-    return lines.mapInArrow(partial(_depths, is_one_document), "depth long, file string")
+    """The same rows, with `depth` in place of `value`."""
+    others = "".join(f", {name} {kind}" for name, kind in lines.dtypes if name != "value")
+    return lines.mapInArrow(partial(_depths, is_one_document), f"depth long{others}")
 
 
 def _depths(is_one_document: bool, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -25,7 +26,8 @@ def _depths(is_one_document: bool, batches: Iterable[pa.RecordBatch]) -> Iterato
         if is_one_document:
             deepest = deepest + still_open + np.cumsum(last) - last
             still_open += int(last.sum())
-        yield pa.RecordBatch.from_arrays([pa.array(deepest, pa.int64()), batch.column("file")], ["depth", "file"])
+        others = {name: batch.column(name) for name in batch.schema.names if name != "value"}
+        yield pa.RecordBatch.from_pydict({"depth": pa.array(deepest, pa.int64()), **others})
 
 
 def _deepest_and_last(brackets: str) -> tuple[int, int]:

@@ -7,11 +7,14 @@ from dataclasses import replace
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.files import staging
 from synth_eval_spark.inputs.files.json_depth import with_depth
 from synth_eval_spark.inputs.files.parts import part_name
+from synth_eval_spark.inputs.files.staging_json import json_objects
 from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -24,14 +27,10 @@ _RESAVE = "Save JSON Lines, with one whole object on each line: in pandas, `to_j
 
 
 def read_json_lines(spark: SparkSession, location: Location) -> Content:
-    recurse = must_recurse(spark, location)
-    lines = (
-        file_reader(spark, recurse)
-        .text(location.for_reader)
-        .select("value", F.col("_metadata.file_path").alias("file"))
-    )
+    lines = _lines(spark, location)
+    in_order = lines.orderBy("file", "line") if is_embedded(spark) else lines
     # A limit on the text too: an array may be all on one line.
-    first_lines = lines.select(F.substring("value", 1, _HEAD_CHARACTERS).cast("binary")).limit(700).collect()
+    first_lines = in_order.limit(700).select(F.substring("value", 1, _HEAD_CHARACTERS).cast("binary")).collect()
     head = b"\n".join(line[0] for line in first_lines).decode(errors="replace").strip()
     if not head:
         raise InputError(f"{location.text} is empty. Check that the export finished.")
@@ -41,17 +40,29 @@ def read_json_lines(spark: SparkSession, location: Location) -> Content:
             f"{location.text} is one object that holds the whole table, not an object for each row. {_RESAVE}"
         )
     _refuse_unsafe(lines, location, is_array=head.startswith("["))
-    with as_input_error(f"Can't read {location.text}", "Check that no object has the same key twice."):
-        frame = (
-            file_reader(spark, recurse)
-            .options(columnNameOfCorruptRecord=_BROKEN, allowComments=True)
-            .json(location.for_reader, primitivesAsString=True, multiLine=head.startswith("["))
-        )
-        names = frame.columns
-    if _BROKEN in names:
+    frame = (json_objects if is_embedded(spark) else _objects)(spark, location, head.startswith("["))
+    if frame is None:
         place = _first(lines, F.expr("trim(value) != '' and json_object_keys(value) is null"), location)
         raise InputError(f"{place or f'Part of {location.text}'} is not a JSON object. {_RESAVE}")
     return _in_written_order(Content.of(frame), head)
+
+
+def _lines(spark: SparkSession, location: Location) -> DataFrame:
+    if is_embedded(spark):
+        return staging.lines(spark, location)
+    lines = file_reader(spark, must_recurse(spark, location)).text(location.for_reader)
+    return lines.select("value", F.col("_metadata.file_path").alias("file"))
+
+
+def _objects(spark: SparkSession, location: Location, is_array: bool) -> DataFrame | None:
+    """None if some part of it is not a JSON object."""
+    with as_input_error(f"Can't read {location.text}", "Check that no object has the same key twice."):
+        frame = (
+            file_reader(spark, must_recurse(spark, location))
+            .options(columnNameOfCorruptRecord=_BROKEN, allowComments=True)
+            .json(location.for_reader, primitivesAsString=True, multiLine=is_array)
+        )
+        return None if _BROKEN in frame.columns else frame
 
 
 def _refuse_unsafe(lines: DataFrame, location: Location, is_array: bool) -> None:
@@ -69,9 +80,9 @@ def _first(lines: DataFrame, test: Column, location: Location) -> str | None:
     found = lines.where(test).select("file").limit(1).collect()
     if not found:
         return None
-    numbered = (
-        lines.where(F.col("file") == found[0].file).coalesce(1).withColumn("line", F.monotonically_increasing_id())
-    )
+    numbered = lines.where(F.col("file") == found[0].file)
+    if "line" not in lines.columns:
+        numbered = numbered.coalesce(1).withColumn("line", F.monotonically_increasing_id())
     return f"Line {numbered.where(test).agg(F.min('line')).collect()[0][0] + 1} of {part_name(found[0].file, location)}"
 
 

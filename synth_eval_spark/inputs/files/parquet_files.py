@@ -6,18 +6,23 @@ Spark reads those as the whole numbers in which they are stored, once it is give
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.files import staging
 from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -27,6 +32,8 @@ _UNSIGNED = {8: T.IntegerType(), 16: T.IntegerType(), 32: T.LongType(), 64: T.De
 
 
 def read_parquet(spark: SparkSession, location: Location) -> Content:
+    if is_embedded(spark):
+        return read_typed_files(spark, location, "parquet")
     recurse = must_recurse(spark, location)
 
     def files() -> DataFrameReader:
@@ -45,8 +52,38 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
     if not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
         return as_spark_infers()
     types = _merged(schemas, location)
-    stored = T.StructType([T.StructField(name, _stored_type(name, kind, location)) for name, kind in types.items()])
-    content = Content.of(files().schema(stored).parquet(location.for_reader))
+    return _from_stored(files().schema(_stored(types, location)).parquet(location.for_reader), types)
+
+
+def read_typed_files(spark: SparkSession, location: Location, kind: Literal["parquet", "orc"]) -> Content:
+    """For the embedded engine. It reads Parquet in place if it sees the same types and rows in it as Python does."""
+    form = ds.ParquetFileFormat(read_options={"coerce_int96_timestamp_unit": "us"}) if kind == "parquet" else kind
+    files = staging.files_of(location)
+    with staging.reading(location):
+        parts = {file: ds.dataset(str(file), format=form) for file in files}
+        schemas = [_schema(file) if kind == "parquet" else part.schema for file, part in parts.items()]
+        rows = sum(part.count_rows() for part in parts.values())
+    types = _merged(schemas, location)
+    stored = _stored(types, location)
+    if kind == "parquet" and not any(files.values()) and not any(map(_is_unknown_to_spark, types.values())):
+        with suppress(*SPARK_ERRORS):
+            frame = staging.linked(spark, files)
+            if frame.schema.simpleString() == stored.simpleString() and frame.count() == rows:
+                return replace(Content.of(frame), rows=rows)
+
+    def read(file: Path) -> Iterator[staging.Columns]:
+        batches = parts[file].to_batches(batch_readahead=1)
+        return (dict(zip(batch.schema.names, batch.columns, strict=True)) for batch in batches)
+
+    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored), read), types)
+
+
+def _stored(types: dict[str, pa.DataType], location: Location) -> T.StructType:
+    return T.StructType([T.StructField(name, _stored_type(name, kind, location)) for name, kind in types.items()])
+
+
+def _from_stored(frame: DataFrame, types: dict[str, pa.DataType]) -> Content:
+    content = Content.of(frame)
     slots = zip(content.frame.columns, content.names, strict=True)
     columns = [f"{_converted(slot, types.get(name, pa.null()))} as {slot}" for slot, name in slots]
     return Content(content.frame.selectExpr(*columns), content.names)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.reader import Format
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import SPARK_FORMATS, Location, has_scheme
 from synth_eval_spark.inputs.paths.sight import files_here, sight, sight_for_writing
@@ -21,7 +22,7 @@ _SHARED = "storage that the whole cluster shares (an hdfs: or s3a: URI, a shared
 
 
 def reach_input(spark: SparkSession, location: Location, declared: Format | None = None) -> Location:
-    if not _is_in_doubt(location):
+    if not _is_in_doubt(spark, location):
         return location
     kind = declared or location.evident_format()
     if kind and kind not in SPARK_FORMATS:
@@ -34,14 +35,14 @@ def reach_input(spark: SparkSession, location: Location, declared: Format | None
 
 def reach_store(spark: SparkSession, location: Location) -> Location:
     """The folder of the Delta results, whether or not it has any yet."""
-    if not _is_in_doubt(location):
+    if not _is_in_doubt(spark, location):
         return location
     return _existing(spark, location, f"runs/{_COMMITS}") or reach_new_folder(spark, location)
 
 
 def reach_new_folder(spark: SparkSession, location: Location) -> Location:
     """Where Spark is to write a new folder. An absolute path that this machine lacks may be meant for HDFS or DBFS."""
-    if location.local is None or not _is_in_doubt(location):
+    if location.local is None or not _is_in_doubt(spark, location):
         return location
     seen = sight_for_writing(spark, location.local, "file:" if has_scheme(location.text) else "")
     if seen == "the same":
@@ -57,7 +58,7 @@ def reach_new_folder(spark: SparkSession, location: Location) -> Location:
 
 def reach_this_machine(spark: SparkSession, location: Location) -> Location:
     """The location in a form with which Spark writes to this machine, for files that Python must then find."""
-    if location.local is None or not _is_in_doubt(location):
+    if location.local is None or not _is_in_doubt(spark, location):
         return location
     if not has_scheme(location.text) and sight_for_writing(spark, location.local, "") == "the same":
         return location
@@ -66,8 +67,8 @@ def reach_this_machine(spark: SparkSession, location: Location) -> Location:
     raise _cannot_write(location)
 
 
-def _is_in_doubt(location: Location) -> bool:
-    return location.local is not None and not location.is_in_a_volume()
+def _is_in_doubt(spark: SparkSession, location: Location) -> bool:
+    return location.local is not None and not location.is_in_a_volume() and not is_embedded(spark)
 
 
 def _existing(spark: SparkSession, location: Location, pattern: str) -> Location | None:

@@ -25,17 +25,17 @@ def files_here(location: Location, pattern: str = "") -> set[Path]:
     """The files on this machine that Spark would read, so not empty or hidden ones. `pattern` picks from a folder."""
     found: list[Path] = []
     for path in location.on_this_machine():
-        if location.is_pattern() and not _is_shown(path.name):
+        if location.is_pattern() and not is_shown(path.name):
             continue
         found += path.glob(pattern) if pattern else [path]
         for folder, subfolders, names in () if pattern else os.walk(path):
-            subfolders[:] = filter(_is_shown, subfolders)
+            subfolders[:] = filter(is_shown, subfolders)
             found += (Path(folder, name) for name in names)
-    shown = (path for path in found if _is_shown(path.name) and path.is_file() and path.stat().st_size)
+    shown = (path for path in found if is_shown(path.name) and path.is_file() and path.stat().st_size)
     return {Path(os.path.normpath(path)) for path in shown}
 
 
-def _is_shown(name: str) -> bool:
+def is_shown(name: str) -> bool:
     return not name.startswith((".", "_")) and not name.endswith("._COPYING_")
 
 

@@ -7,7 +7,9 @@ import json
 import re
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import orc
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import ReaderOptions
@@ -68,10 +70,11 @@ def result(spark, tmp_path_factory):
     candidates = {name: saved(folder, name, content) for name, content in FORMS.items()}
     for part in (0, 1):
         saved(folder, f"parts/{'later/' * part}{part}.csv", CLEAN[part::2].to_csv(index=False))
-    frame = spark.createDataFrame(CLEAN.astype({"admitted": str}).fillna("")).coalesce(1)
-    frame.where("age < 50").write.orc(str(folder / "orc"))
-    frame.where("age >= 50").write.orc(str(folder / "orc/a later batch"))
-    frame.write.csv(str(folder / "by spark"), header=True)
+    typed = CLEAN.astype({"admitted": str}).fillna("")
+    (folder / "orc/a later batch").mkdir(parents=True)
+    for name, rows in {"0": typed.query("age < 50"), "a later batch/0": typed.query("age >= 50")}.items():
+        orc.write_table(pa.Table.from_pandas(rows, preserve_index=False), folder / f"orc/{name}.orc")
+    spark.createDataFrame(typed).coalesce(1).write.csv(str(folder / "by spark"), header=True)
     candidates |= {name: folder / name for name in ("parts", "orc", "by spark")}
     real = saved(folder, "real.jsonl", "\n".join(map(json.dumps, RECORDS)))
     return evaluate(real, {"clean": CLEAN, **candidates}, readers=READERS, only="fidelity,copies")

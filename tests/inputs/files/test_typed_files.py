@@ -66,6 +66,7 @@ def test_times_give_the_same_scores_however_they_are_stored(spark, tmp_path):
     assert any("days" in label for label in labels)
 
 
+@pytest.mark.jvm
 def test_nanoseconds_are_read_where_only_spark_can_open_the_file(spark, tmp_path):
     path = write_parquet(TIMED[["born"]], tmp_path / "far.parquet")
     content = read_parquet(spark, Location(str(path), is_path=True, only_spark=True))

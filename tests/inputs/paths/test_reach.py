@@ -70,6 +70,7 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+@pytest.mark.jvm
 def test_a_path_is_read_from_whichever_side_has_it(spark, here, there):
     for folder in (here / "my [parts]", there / "theirs"):
         folder.mkdir()
@@ -82,6 +83,7 @@ def test_a_path_is_read_from_whichever_side_has_it(spark, here, there):
     assert opened(spark, "theirs/a.parquet")[1] == 60
 
 
+@pytest.mark.jvm
 def test_a_path_that_means_two_files_is_refused_unless_they_are_equal(spark, here, there):
     shutil.copy("real.csv", there)
     assert reach_input(spark, Location.parse("real.csv")).text == f"{here}/real.csv"
@@ -96,6 +98,7 @@ def test_a_path_that_means_two_files_is_refused_unless_they_are_equal(spark, her
         opened(spark, here)
 
 
+@pytest.mark.jvm
 def test_what_spark_can_t_reach_is_refused_with_the_fix_but_a_workbook_is_read(spark, here, no_local_files, command):
     with pytest.raises(InputError, match=r"Spark can't read it there.*/Volumes"):
         opened(spark, "real.csv")
@@ -107,6 +110,7 @@ def test_what_spark_can_t_reach_is_refused_with_the_fix_but_a_workbook_is_read(s
     assert "Opening the tables" not in errors
 
 
+@pytest.mark.jvm
 def test_a_split_leaves_real_rows_only_where_it_was_asked_to(here, there, command):
     assert command("split", "real.csv", "--train", "train.csv", "--holdout", "held")[0] == 0
     assert len(pd.read_csv("train.csv")) + len(pd.read_parquet("held")) == 60
@@ -117,6 +121,7 @@ def test_a_split_leaves_real_rows_only_where_it_was_asked_to(here, there, comman
     assert "already exists" in errors
 
 
+@pytest.mark.jvm
 def test_a_store_is_found_on_whichever_side_has_it(spark, here, there):
     shutil.copytree(STORE, here / "ours")
     shutil.copytree(STORE, there / "theirs")
@@ -134,6 +139,7 @@ def test_a_store_is_found_on_whichever_side_has_it(spark, here, there):
 
 @pytest.mark.system
 @pytest.mark.parametrize("is_local", [True, False])
+@pytest.mark.jvm
 def test_a_first_run_is_stored_and_its_history_read(spark, here, there, command, is_local):
     store = "results" if is_local else here / "results"
     evaluate("real.csv", PEOPLE, only=["copies"], delta=store, run_id="first")
@@ -163,6 +169,7 @@ def test_a_split_that_is_stopped_leaves_nothing(tmp_path):
     assert names(tmp_path) == ["real.csv"]
 
 
+@pytest.mark.jvm
 def test_the_files_behind_a_dataframe_or_a_catalog_name_are_inputs_too(spark, here, command):
     shutil.copy("real.csv", "my real.csv")
     with pytest.raises(InputError, match="overwrite an input"):
