@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
-from synth_eval_spark.api.starting import start
+from synth_eval_spark.api.starting import started
 from synth_eval_spark.config.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,15 +28,16 @@ def evaluate(
     The options are the keys of a configuration file (docs/configuration.md), above all `quasi_identifiers`, the
     columns that an attacker could know, and `sensitive`. Nothing is written unless `delta`, `json` or `html` asks.
 
-    The running Spark session is used as it is, or else a local one is started. Raises `InputError` for a table or
-    option that can't be used; a candidate that fails is a result, not an error.
+    The running Spark session is used as it is, or else a local one is started; `engine="embedded"` needs neither, nor
+    Java. Raises `InputError` for a table or option that can't be used; a candidate that fails is a result, not an
+    error.
     """
     candidates = dict(synthetic) if isinstance(synthetic, Mapping) else synthetic
     settings = parse_settings({**options, "real": real, "synthetic": candidates, "holdout": holdout})
-    spark = start(settings, open_ended=True)
-    from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
+    with started(settings, open_ended=True, usual="spark") as spark:
+        from synth_eval_spark.api import steps  # This imports PySpark, whose absence `started` explains.
 
-    result = steps.run(spark, settings)
+        result = steps.run(spark, settings)
     write_outputs(result, settings)
     return result
 

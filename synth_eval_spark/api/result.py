@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from synth_eval_spark.engine.session import get_session
-from synth_eval_spark.errors import ReleaseError
+from synth_eval_spark.errors import InputError, ReleaseError
 from synth_eval_spark.inputs.paths.local_files import local_path, output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location, has_scheme
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
@@ -93,7 +93,7 @@ class Result:
 
     def write_delta(self, target: str | os.PathLike[str]) -> None:
         """Append this run to the five tables in a schema or folder. Writing it again adds nothing."""
-        spark = self._spark or get_session({}, (), delta=True)
+        spark = self._spark or _session_for_delta()
         from synth_eval_spark.store.delta_store import Store  # This needs PySpark, which a report does not.
 
         store = Store.at(spark, target)
@@ -122,6 +122,13 @@ class Result:
         from synth_eval_spark.report.html import notebook_summary
 
         return notebook_summary(self._record)
+
+
+def _session_for_delta() -> "SparkSession":
+    try:
+        return get_session({}, (), delta=True)
+    except InputError as error:
+        raise InputError(f"Delta tables are written by Spark. {error} `write_json` needs neither.") from None
 
 
 def read_json(path: str | os.PathLike[str]) -> Result:

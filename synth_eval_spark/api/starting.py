@@ -1,13 +1,16 @@
 """Refuse what can be refused without Spark, then find or start a session that suits the run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from synth_eval_spark.api.engines import uses_embedded
 from synth_eval_spark.config.linked import qualified
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.config.settings import Engine, Settings
+from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file
@@ -22,14 +25,19 @@ if TYPE_CHECKING:
 _SMALL_BYTES = 8 * 2**20
 
 
-def start(
+@contextmanager
+def started(
     settings: Settings,
     open_ended: bool = False,
     needs_candidates: bool = True,
     also_read: Sequence[Place] = (),
     also_written: Sequence[Place] = (),
-) -> "SparkSession":
-    """`open_ended` says that the session may go on to other work than these settings describe."""
+    usual: Engine = "auto",
+) -> Iterator["SparkSession"]:
+    """A Spark session is left running, and the embedded engine is not.
+
+    `open_ended` says that the session may go on to other work than these settings describe.
+    """
     if settings.real is None or (needs_candidates and not settings.synthetic):
         missing = "real" if settings.real is None else "synthetic"
         raise InputError(f"No {missing} table was named. Set `{missing}`, or give --{missing} TABLE.")
@@ -41,10 +49,30 @@ def start(
     inputs = [*(Place(f"table {name!r}", location) for name, location in locations), *also_read]
     outputs = [*output_places(settings), *also_written]
     require_apart(outputs, inputs)
+    used = [*(location for _, location in locations), *(place.location for place in also_written)]
+    if uses_embedded(settings.engine or usual, settings, used, _need_of_spark(settings, bool(frames))):
+        _require_present(locations)
+        with embedded_session() as spark:
+            yield spark
+        return
     spark = frames[0][1].sparkSession if frames else _session(settings, locations, open_ended)
     if outputs:
         _check_with_spark(spark, outputs, inputs, frames)
-    return spark
+    yield spark
+
+
+def _need_of_spark(settings: Settings, has_frames: bool) -> str | None:
+    if has_frames:
+        return "has a Spark DataFrame"
+    if any(reader.format == "delta" for reader in settings.readers.values()):
+        return "reads a Delta table"
+    return "writes Delta tables" if settings.delta else None
+
+
+def _require_present(locations: list[tuple[str, Location]]) -> None:
+    for name, location in locations:
+        if location.is_absent():
+            raise InputError(f"There is no file or folder {location.text}, given as {name!r}. Check the path.")
 
 
 def _sources(settings: Settings) -> list[tuple[str, Any]]:
@@ -69,10 +97,8 @@ def output_places(settings: Settings) -> list[Place]:
 
 
 def _session(settings: Settings, locations: list[tuple[str, Location]], open_ended: bool) -> "SparkSession":
-    for name, location in locations:
-        # On a cluster, a path that this machine lacks may still be one that Spark has.
-        if location.is_absent() and will_start_session():
-            raise InputError(f"There is no file or folder {location.text}, given as {name!r}. Check the path.")
+    if will_start_session():  # On a cluster, a path that this machine lacks may still be one that Spark has.
+        _require_present(locations)
     formats = {
         settings.readers.get(name, ReaderOptions()).format or location.evident_format() for name, location in locations
     }

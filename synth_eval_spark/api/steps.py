@@ -16,6 +16,7 @@ from synth_eval_spark.cair.assessments import ratings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.foreign import foreign
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.families.base import Prepared
@@ -39,7 +40,7 @@ log = logging.getLogger(__name__)
 
 def run(spark: SparkSession, settings: Settings) -> Result:
     with ExitStack() as kept:
-        return Result(_record(spark, settings, kept), spark, settings.verbose)
+        return Result(_record(spark, settings, kept), None if is_embedded(spark) else spark, settings.verbose)
 
 
 def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
@@ -127,6 +128,7 @@ def _describe_run(opened: list[Table], settings: Settings, started: datetime, ho
         finished_at=datetime.now(UTC),
         seed=settings.seed,
         package_version=VERSION,
+        engine="embedded" if is_embedded(opened[0].frame.sparkSession) else "spark",
         holdout=holdout,
         inputs=[table.input for table in opened],
         configuration=settings.recorded(),

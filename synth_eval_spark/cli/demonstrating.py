@@ -1,6 +1,8 @@
 """The command `demo`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,9 +12,11 @@ from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.starting import output_places
 from synth_eval_spark.cli.console import say
 from synth_eval_spark.cli.evaluating import finish
-from synth_eval_spark.cli.flags import VerboseFlag
+from synth_eval_spark.cli.flags import EngineFlag, VerboseFlag
+from synth_eval_spark.config.settings import Engine
 from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
-from synth_eval_spark.engine.session import for_small_tables, get_session
+from synth_eval_spark.engine.embedded.session import embedded_session, is_embedded, is_installed
+from synth_eval_spark.engine.session import for_small_tables, get_session, has_java, will_start_session
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
@@ -38,21 +42,35 @@ def demo(
     output: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the tables and results.")] = Path(
         "demo-output"
     ),
+    engine: EngineFlag = None,
     verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate candidates of a simulated cohort: one that is faithful, one that is not, and some that leak."""
     output, rows = local_path(output, "the demo"), rows or (_WITH_EPISODES if episodes else _PATIENTS)
     require_writable(output, "the demo", is_folder=True)
-    spark = get_session(for_small_tables({}) if rows <= _SMALL else {}, (), delta=True)
+    options = {"json": output / "run.json", "html": output / "report.html", "verbose": verbose}
+    with _session(parse_settings({"engine": engine or None}).engine, rows) as spark:
+        _run(spark, _with_episodes if episodes else _cohort, rows, output, options)
+
+
+def _session(engine: Engine | None, rows: int) -> AbstractContextManager["SparkSession"]:
+    """The demo writes Delta tables, so it uses Spark if that is installed."""
+    lacks_spark = will_start_session() and not (has_java() and find_spec("delta"))
+    if engine == "embedded" or (engine != "spark" and lacks_spark and is_installed()):
+        say("Delta tables need Spark, so this demo writes none.")
+        return embedded_session()
+    return nullcontext(get_session(for_small_tables({}) if rows <= _SMALL else {}, (), delta=True))
+
+
+def _run(spark: "SparkSession", make: Callable[..., Demo], rows: int, output: Path, outputs: dict[str, Any]) -> None:
     from synth_eval_spark.api import steps
     from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.inputs.paths.reach import reach_this_machine
 
     folder = reach_this_machine(spark, Location.of_path(output))
     say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")
-    tables, options = (_with_episodes if episodes else _cohort)(spark, rows, lambda name: folder.child(name).text)
-    outputs = {"delta": folder.child("delta").text, "json": output / "run.json", "html": output / "report.html"}
-    settings = parse_settings(options | outputs | {"verbose": verbose})
+    tables, options = make(spark, rows, lambda name: folder.child(name).text)
+    settings = parse_settings(options | outputs | {"delta": None if is_embedded(spark) else folder.child("delta").text})
     written = [Place(f"table {Path(path).name!r}", Location.of_path(path)) for path in tables]
     require_apart([*written, *output_places(settings)])
     with without_values():

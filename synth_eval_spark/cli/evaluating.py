@@ -7,10 +7,10 @@ import typer
 from synth_eval_spark import api
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
-from synth_eval_spark.api.starting import start
+from synth_eval_spark.api.starting import started
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show
-from synth_eval_spark.cli.flags import MissingFlag, PersonFlag, ReaderFlag, VerboseFlag, flag
+from synth_eval_spark.cli.flags import EngineFlag, MissingFlag, PersonFlag, ReaderFlag, VerboseFlag, flag
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.families.registry import OPTIONAL
@@ -55,6 +55,7 @@ def run(
     matches: Annotated[
         Text, flag("FILE", "Write the suspect rows, which may be real people's: .csv or .parquet.")
     ] = None,
+    engine: EngineFlag = None,
     verbose: VerboseFlag = False,
 ) -> None:
     """Evaluate synthetic tables. Exits 0 if all pass, 3 if one fails, 4 if one is inconclusive, 2 for bad input."""
@@ -71,13 +72,14 @@ def run(
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = parse_settings(options)
-    spark = start(settings, also_read=[Place("the configuration", Location.of_path(file))] if file else [])
-    from synth_eval_spark.api import steps  # This imports PySpark, whose absence `start` explains.
+    with started(settings, also_read=[Place("the configuration", Location.of_path(file))] if file else []) as spark:
+        from synth_eval_spark.api import steps  # This imports PySpark, whose absence `started` explains.
 
-    if dry_run:
-        show(terminal.plan(steps.dry_run(spark, settings)))
-    else:
-        finish(steps.run(spark, settings), settings).require_pass()
+        if dry_run:
+            show(terminal.plan(steps.dry_run(spark, settings)))
+            return
+        result = steps.run(spark, settings)
+    finish(result, settings).require_pass()
 
 
 def finish(result: Result, settings: Settings) -> Result:

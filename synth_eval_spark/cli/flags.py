@@ -16,6 +16,10 @@ MissingFlag = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Tex
 PersonFlag = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The key of people who have several rows.", show_default=False)
 ]
+EngineFlag = Annotated[
+    str | None,
+    typer.Option(metavar="auto|spark|embedded", help="Embedded needs no Java, and suits files on this machine (auto)."),
+]
 VerboseFlag = Annotated[bool, typer.Option("--verbose", help="Print every reason, fix, check and headline score.")]
 
 

@@ -11,10 +11,11 @@ from typing import Annotated
 import typer
 
 from synth_eval_spark.api.options import parse_settings
-from synth_eval_spark.api.starting import start
+from synth_eval_spark.api.starting import started
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show_text
-from synth_eval_spark.cli.flags import MissingFlag, PersonFlag, ReaderFlag, flag
+from synth_eval_spark.cli.flags import EngineFlag, MissingFlag, PersonFlag, ReaderFlag, flag
+from synth_eval_spark.engine.session import has_java
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location
@@ -30,19 +31,20 @@ def init(
     person: PersonFlag = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,
+    engine: EngineFlag = None,
 ) -> None:
     """Write a commented configuration for a real table, with each column's inferred kind."""
     options = {"missing": list(missing or ()), "readers": flags.readers(reader)}
-    settings = parse_settings({"real": table, "person": person or None, **options})
+    settings = parse_settings({"real": table, "person": person or None, "engine": engine or None, **options})
     if output:
         output = output_file(output, "the configuration")
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or name another file.")
     written = [Place("the configuration", Location.of_path(output))] if output else []
-    spark = start(settings, needs_candidates=False, also_written=written)
-    from synth_eval_spark.api import real_table  # This imports PySpark, whose absence `start` explains.
+    with started(settings, needs_candidates=False, also_written=written) as spark:
+        from synth_eval_spark.api import real_table  # This imports PySpark, whose absence `started` explains.
 
-    content = starter(table, real_table.describe(spark, settings), options, settings.min_cell)
+        content = starter(table, real_table.describe(spark, settings), options, settings.min_cell)
     if output:
         write_whole(output, content.encode())
         say(f"Wrote {output}")
@@ -59,6 +61,7 @@ def split(
     person: PersonFlag = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,
+    engine: EngineFlag = None,
 ) -> None:
     """Split off a holdout. Do this before training a generator, and train on the rest."""
     # A bare word is a folder here: a local session forgets its catalog when the command ends.
@@ -70,6 +73,8 @@ def split(
         {
             "real": table,
             "seed": seed,
+            # The engines spell typed values differently, and so draw other rows. A seed should keep its holdout.
+            "engine": "spark" if engine in (None, "", "auto") and has_java() else engine or None,
             "person": person or None,
             "missing": list(missing or ()),
             "readers": flags.readers(reader),
@@ -77,10 +82,10 @@ def split(
     )
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
     written = [Place("the training rows", first), Place("the holdout", second)]
-    spark = start(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)
-    from synth_eval_spark.api import real_table
+    session = started(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)
+    with session as spark, _clearing_up_if_stopped():
+        from synth_eval_spark.api import real_table
 
-    with _clearing_up_if_stopped():
         trained, held = real_table.split(spark, settings, targets, fraction)
     show_text(f"Wrote {trained:,} rows to {train} and {held:,} to {holdout}. Train the generator on the first alone.\n")
     if person:

@@ -21,6 +21,7 @@ MOST_RELEASES = 36
 USABLE_MEANS = ("hellinger_mean", "dpc_mean")
 USABLE_UTILITY = ("reversed_effect", "association_kept", "order_violations")
 
+Engine = Literal["auto", "spark", "embedded"]
 PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
 
 
@@ -124,6 +125,7 @@ class Settings(Options):
     html: PathText | None = Field(None, exclude=True)
     matches: PathText | None = Field(None, exclude=True)
     verbose: bool = Field(False, exclude=True)
+    engine: Engine | None = Field(None, exclude=True)  # The command takes None for auto, and `evaluate` for spark.
     # Spark's settings may hold credentials, so they are never recorded.
     spark: dict[str, str | bool] = Field({}, exclude=True, repr=False)
     delta_jars: Names = Field((), exclude=True)

@@ -101,6 +101,7 @@ class Run:
     holdout: HoldoutUse
     inputs: list[Input]
     configuration: dict[str, Any]
+    engine: str = "spark"
 
 
 @dataclass(kw_only=True)

@@ -124,6 +124,7 @@ SCHEMAS = {
             "package_version": ("string", "The version of synth-eval-spark"),
             "format_version": ("int", "The version of these tables' layout"),
         },
+        added={"engine": ("string", "spark or embedded; null in runs from when there was only Spark")},
     ),
 }
 

@@ -6,6 +6,7 @@ import pytest
 from deltalake import DeltaTable
 
 from synth_eval_spark import SynthEvalError, evaluate
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
@@ -23,6 +24,7 @@ def test_a_rare_category_and_an_extreme_value_reach_no_output(spark, command, tm
     for name, table in {"real": real, "holdout": people(400, 1), "copy": real.loc[[*real.index, *[0, 5] * 30]]}.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     caplog.set_level(logging.DEBUG, "synth_eval_spark")
+    written = () if is_embedded(spark) else SCHEMAS
     code, *printed = command(
         *(
             "run",
@@ -34,12 +36,13 @@ def test_a_rare_category_and_an_extreme_value_reach_no_output(spark, command, tm
             tmp_path / "holdout.csv",
         ),
         *("--quasi-identifiers", "sex,region", "--sensitive", "illness", "--by", "illness"),
-        *("--delta", tmp_path / "delta", "--json", tmp_path / "run.json", "--html", tmp_path / "report.html"),
+        *(("--delta", tmp_path / "delta") if written else ()),
+        *("--json", tmp_path / "run.json", "--html", tmp_path / "report.html"),
     )
     assert code == 3
     # A chart's coordinates and pixels are not values.
     page = re.sub(r' (d|x|y|transform|width|height|xlink:href)="[^"]*"', "", (tmp_path / "report.html").read_text())
-    stored = [str(DeltaTable(tmp_path / "delta" / name).to_pyarrow_table().to_pylist()) for name in SCHEMAS]
+    stored = [str(DeltaTable(tmp_path / "delta" / name).to_pyarrow_table().to_pylist()) for name in written]
     saved = (tmp_path / "run.json").read_text()
     for output in (*printed, *command("init", tmp_path / "real.csv")[1:], caplog.text, saved, page, *stored):
         assert not PLANTED.search(output), PLANTED.search(output)

@@ -1,0 +1,78 @@
+"""Whether a run goes to Spark or to the embedded engine."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from synth_eval_spark.config.settings import Engine, Settings
+from synth_eval_spark.engine.embedded.session import is_installed
+from synth_eval_spark.engine.session import will_start_session
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.paths.locations import Location
+
+log = logging.getLogger(__name__)
+
+# The embedded engine holds its joins and windows in memory. docs/performance.md has the measurements behind this.
+BYTES_FOR_A_ROW = 300
+_TEXT_BYTES_IN_A_ROW, _COMPRESSION = 40, 5  # On the small side, so that rows are overcounted.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Location], needs: str | None) -> bool:
+    """`needs` is anything else about the run for which Spark is needed, such as "writes Delta tables"."""
+    if engine == "spark" or (engine == "auto" and not (is_installed() and will_start_session())):
+        return False
+    reason = needs or next(filter(None, map(_beyond_reach, locations)), None)
+    if engine == "embedded":
+        if reason:
+            raise InputError(f"The embedded engine can't be used, since this run {reason}. Use engine spark or auto.")
+        if settings.spark:
+            log.warning("The `spark` settings were not applied: the engine is embedded.")
+        if not fits_in_memory(locations, free_memory()):
+            log.warning("These tables may be too large for the embedded engine here. If it stops, use engine spark.")
+        return True
+    if not reason and settings.spark:
+        reason = "has `spark` settings"
+    if not reason and not fits_in_memory(locations, free_memory()):
+        reason = "has tables that may be too large for the embedded engine on this machine"
+    if reason:
+        log.info("Using Spark, since this run %s", reason)
+    return reason is None
+
+
+def _beyond_reach(location: Location) -> str | None:
+    if not location.is_path:
+        return f"names {location.text}, which is no file here and so is taken for a table in a catalog"
+    if location.local is None:
+        return f"names {location.text}, which is not on this machine"
+    folders = (folder for top in location.on_this_machine() for folder in (top, *top.parents))
+    is_delta = location.evident_format() == "delta" or any((each / "_delta_log").is_dir() for each in folders)
+    return f"names the Delta table {location.text}" if is_delta else None
+
+
+def fits_in_memory(locations: Sequence[Location], free: int) -> bool:
+    tops = (top for location in locations for top in location.on_this_machine())
+    return sum(_memory_for(file) for top in tops for file in (top, *top.rglob("*")) if file.is_file()) <= free
+
+
+def _memory_for(file: Path) -> float:
+    with suppress(pa.ArrowException, OSError):  # Then it is not Parquet, and its reader will say if it should be.
+        footer = pq.read_metadata(file)
+        unpacked = sum(footer.row_group(place).total_byte_size for place in range(footer.num_row_groups))
+        return float(footer.num_rows * BYTES_FOR_A_ROW + unpacked)
+    text = file.stat().st_size * (_COMPRESSION if file.suffix.lower() in (".gz", ".bz2", ".orc", ".xlsx") else 1)
+    return text * (1 + BYTES_FOR_A_ROW / _TEXT_BYTES_IN_A_ROW)
+
+
+def free_memory() -> int:
+    import psutil  # It comes with the embedded extra.
+
+    limits = [psutil.virtual_memory().available]
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(file).read_text()))
+    return int(min(limits))
