@@ -6,7 +6,7 @@ BENCH := $(BIN)/python benchmarks
 USUAL := not slow and not system and not adult
 FLOOR_TESTS ?= $(USUAL)
 
-.PHONY: demo test test-slow test-adult test-floor test-connect test-system lint trial bench bench-scale study
+.PHONY: demo test test-slow test-adult test-floor test-connect test-embedded test-system lint trial bench bench-scale study
 
 demo: .venv/ready
 	$(BIN)/synth-eval demo
@@ -26,6 +26,9 @@ test-floor: .envs/floor/ready
 
 test-connect: .venv/ready
 	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m "connect and $(USUAL)"
+
+test-embedded: .venv/ready
+	SYNTH_EVAL_TEST_EMBEDDED=1 $(BIN)/pytest -m "spark and not jvm and $(USUAL)"
 
 # Needs Chromium on PATH.
 test-system: .venv/ready
@@ -57,6 +60,7 @@ bench-scale: .venv/ready
 	$(BENCH)/scale.py 5M
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique 5M-values 300-columns
+	$(BENCH)/scale.py --embedded 5M nearly-all-unique 5M-values 300-columns
 
 # For example: make study STUDY="--mimic ~/mimic-iii"
 study: .envs/study/ready

@@ -9,7 +9,7 @@ from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.processes import ROOT
 from tests.support.tables import people, same, score, values
 
-pytestmark = pytest.mark.connect
+pytestmark = [pytest.mark.connect, pytest.mark.jvm]
 OPTIONS = {"quasi_identifiers": "sex,region", "only": "fidelity,identity", "dataset": "monthly"}
 COLUMNS = ["age", "sex", "region"]
 

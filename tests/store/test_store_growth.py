@@ -17,7 +17,7 @@ from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.store.past_runs import read_history
 from tests.support.results import FIXTURE
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.jvm]
 
 STORE = FIXTURE.parent / "delta"
 

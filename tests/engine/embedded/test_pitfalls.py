@@ -1,0 +1,72 @@
+"""Where the embedded engine, left to itself, would lose rows or part a person's, and say nothing."""
+
+import pandas as pd
+import pytest
+
+from synth_eval_spark import InputError, evaluate
+from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
+from synth_eval_spark.families.utility.analyses import scan
+from synth_eval_spark.inputs.files.staging_csv import Dialect, delimited
+from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.inputs.split import save_both
+from tests.support.tables import people
+
+pytestmark = pytest.mark.skipif(not is_installed(), reason="The embedded engine needs PySpark 4.2")
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with embedded_session() as spark:
+        yield spark
+
+
+def cells(engine, path, escape='"', whole=False):
+    rows = delimited(engine, Location.of_path(path), "utf-8", ["a", "b"], Dialect(",", escape, whole))
+    return [tuple(row) for row in rows.orderBy("_file", "_row").drop("_file", "_row").collect()]
+
+
+@pytest.mark.parametrize("name", ["one.csv", "one.csv.gz", "one.parquet"])
+def test_one_file_gets_every_row(engine, tmp_path, name):
+    rows = engine.range(200_000).selectExpr("id as `two\nlines`")
+    save_both([rows], [Location.of_path(tmp_path / name)], None)
+    saved = (pd.read_parquet if name.endswith("parquet") else pd.read_csv)(tmp_path / name)
+    assert sorted(saved["two\nlines"]) == list(range(200_000))
+
+
+def test_linked_and_padded_folders_are_read_as_spark_reads_them_and_a_broken_link_is_refused(engine, tmp_path):
+    for folder in ("table/_month=01", "elsewhere"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "part.csv").write_text("x,y\n")
+    (tmp_path / "table/_month=02").symlink_to(tmp_path / "elsewhere")
+    assert cells(engine, tmp_path / "table") == [("x", "y", None, "1"), ("x", "y", None, "2")]
+    (tmp_path / "table/_month=01/lost.csv").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(InputError, match="Can't read"):
+        cells(engine, tmp_path / "table")
+
+
+def test_escapes_count_only_inside_quotes(engine, tmp_path):
+    (tmp_path / "a.csv").write_text(r'\\server,"say \"so\" \\ C:\data"' + "\n")
+    assert cells(engine, tmp_path / "a.csv", "\\") == [(r"\\server", r'say "so" \ C:\data', None)]
+
+
+@pytest.mark.parametrize("cell", ['"Quagga', '"say "Quagga" now"'])
+def test_a_stray_quote_is_refused_without_its_value_and_swallows_no_rows(engine, tmp_path, cell):
+    (tmp_path / "a.csv").write_text(
+        "\n".join(["age,remark", *(f"{age},fine" for age in range(30)), f"7,{cell}", "8,ok"])
+    )
+    with pytest.raises(InputError, match=r"line 3[23] of .* quote") as refusal:
+        evaluate(tmp_path / "a.csv", tmp_path / "a.csv", only="fidelity", engine="embedded")
+    assert "Quagga" not in str(refusal.value)
+
+
+@pytest.mark.slow
+def test_a_person_is_one_cluster_however_many_passes_a_model_takes(engine, tmp_path, monkeypatch):
+    table = people(150_000, 0)[["age", "income"]]
+    table.assign(patient=table["age"] * 1000 + table.index % 7).to_parquet(tmp_path / "a.parquet")
+    model = {"pay": {"model": "linear", "outcome": "income", "predictors": ["age"]}}
+    options = {"person": "patient", "analyses": model, "only": "utility", "engine": "embedded"}
+    in_one_task = evaluate(tmp_path / "a.parquet", tmp_path / "a.parquet", **options)
+    monkeypatch.setattr(scan, "_BYTES_IN_ONE_TASK", 2**20)
+    in_passes = evaluate(tmp_path / "a.parquet", tmp_path / "a.parquet", **options)
+    ends = [run.scores[["low", "high"]].dropna().to_numpy() for run in (in_passes, in_one_task)]
+    assert ends[0].size and ends[0] == pytest.approx(ends[1], rel=1e-7)
