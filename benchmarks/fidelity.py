@@ -7,6 +7,7 @@ from data import QUASI_IDENTIFIERS, table
 from harness import answers, peer, plain_session, require_same, timed
 
 from synth_eval_spark import evaluate
+from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.session import local_settings
 
 # Rows, categoricals, numerics, Spark's heap, and which pairs the slow contenders run: every nth.
@@ -31,6 +32,9 @@ def main(shape):
     rows, categoricals, numerics, heap, spark_every, duckdb_every = SHAPES[shape]
     paths = [table(rows, categoricals, numerics, seed) for seed in (0, 1)]
     parts = [table(rows // SDMETRICS_SHARE, categoricals, numerics, seed) for seed in (0, 1)]
+    with embedded_session():  # `evaluate` uses the session that is running.
+        ours(*parts)
+        embedded, on_embedded = better_of_two(paths)
     spark = plain_session(heap)
     frames = [spark.read.parquet(path) for path in paths]
     for name, frame in zip(per_pair.TABLES, frames, strict=True):
@@ -49,9 +53,11 @@ def main(shape):
     print(
         f"  reading every column: {reading:.1f} s; we take {seconds / reading:.1f} x that ({unlimited / reading:.1f})"
     )
+    same = require_same("The embedded engine", answers(result), answers(on_embedded))
+    print(f"  embedded: {embedded:.1f} s, {embedded / reading:.1f} x Spark's read; {same}", flush=True)
 
     def compare(name, theirs, found, expected):
-        speed = f"{theirs / seconds:.1f} x as fast ({theirs / unlimited:.1f})"
+        speed = f"{theirs / seconds:.1f} x as fast ({theirs / unlimited:.1f}), and embedded {theirs / embedded:.1f} x"
         print(f"  {name}: {theirs:.0f} s; we are {speed}; {require_same(name, expected, found)}", flush=True)
 
     quantiles = "percentile_approx({}, array({}), 1000)"

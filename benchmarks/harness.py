@@ -55,7 +55,7 @@ def require_same(name, ours, theirs):
 
 @contextmanager
 def peak_memory():
-    """Peak resident megabytes of this process, the JVM and the largest Python worker."""
+    """Peak resident megabytes of this process, the JVM and the largest Python worker, or the embedded engine."""
     peaks, done, driver = {"driver": 0, "JVM": 0, "worker": 0}, threading.Event(), psutil.Process()
 
     def watch():

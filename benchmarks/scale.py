@@ -1,4 +1,7 @@
-"""Time and peak memory at national size and on awkward shapes, with a 4 GB heap. Name the cases to run."""
+"""Time and peak memory at national size and on awkward shapes, with a 4 GB heap. Name the cases to run.
+
+With --embedded, each runs on that engine, whose memory is shown as the worker's.
+"""
 
 import sys
 
@@ -50,10 +53,13 @@ CASES = {
 }
 
 
-def main(cases):
-    options = {case: {"quasi_identifiers": QUASI_IDENTIFIERS} | CASES[case]() for case in cases}
-    plain_session("4g")
-    evaluate(quasi_identifiers=QUASI_IDENTIFIERS, **inputs(1000))  # To warm the session.
+def main(arguments):
+    cases = [each for each in arguments if each != "--embedded"]
+    engine = "embedded" if "--embedded" in arguments else "spark"
+    options = {case: {"quasi_identifiers": QUASI_IDENTIFIERS, "engine": engine} | CASES[case]() for case in cases}
+    if engine == "spark":
+        plain_session("4g")
+    evaluate(quasi_identifiers=QUASI_IDENTIFIERS, engine=engine, **inputs(1000))  # To warm the session.
     for case in cases:
         with peak_memory() as peaks:
             seconds, result = timed(lambda case=case: evaluate(**options[case]))
