@@ -17,7 +17,7 @@ from synth_eval_spark.demo.candidates import demo_tables, episode_tables
 from tests.support.processes import ROOT
 from tests.support.tables import people
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.jvm]
 
 TABLES = "demo-output/tables"
 KNOWN = "gender,death"
@@ -61,7 +61,7 @@ def test_the_readme(command):
     people(1600, 1).rename(columns={"illness": "diagnosis"}).to_csv("synthetic.csv", index=False)
     lines = re.findall(r"^synth-eval (.*)", readme.replace("\\\n", ""), re.MULTILINE)
     assert len(lines) >= 3
-    for line in lines:
+    for line in sorted(lines, key=lambda line: not line.startswith("split")):  # It makes the others' tables.
         code, _, errors = command(*shlex.split(line, comments=True))
         assert code == 0, errors
     (example,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
