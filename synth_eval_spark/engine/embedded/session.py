@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -69,6 +70,7 @@ def scratch_folder(spark: "SparkSession") -> Path:
 def embedded_session() -> Iterator["SparkSession"]:
     if not is_installed():
         raise InputError(f"The embedded engine is not installed, or not in the version that is needed. {INSTALL}")
+    require_plain_name(Path(tempfile.gettempdir()), "Set TMPDIR to another folder, or use engine spark.")
     log.info("Starting the embedded engine")
     with ExitStack() as ending:
         scratch = ending.enter_context(tempfile.TemporaryDirectory(prefix="synth-eval-", ignore_cleanup_errors=True))
@@ -78,6 +80,12 @@ def embedded_session() -> Iterator["SparkSession"]:
         ending.callback(spark.stop)
         vars(spark)[_SCRATCH] = scratch
         yield spark
+
+
+def require_plain_name(folder: Path, advice: str) -> None:
+    """Sail takes a path for a URL or a pattern, and could write somewhere else."""
+    if re.search(r"[#%?*\[{]", str(folder)):
+        raise InputError(f"The embedded engine can't write in {folder}, whose path has one of # % ? * [ {{. {advice}")
 
 
 def _start_server(scratch: str) -> "subprocess.Popen[bytes]":
@@ -110,13 +118,14 @@ def _connect(server: Any) -> Any:
     from pyspark.sql.connect.client import DefaultChannelBuilder
     from pyspark.sql.connect.session import SparkSession
 
+    from synth_eval_spark.engine.embedded.retries import BriefRetries
+
     port = server.stdout.readline().strip()
     if not port.isdigit():
         raise InputError(f"The embedded engine did not start. Set {DEBUG_VARIABLE}=1 to see why, or use engine spark.")
     # gRPC would otherwise send even this machine's traffic through any proxy that the environment names.
     channel = DefaultChannelBuilder(f"sc://127.0.0.1:{int(port)}", [("grpc.enable_http_proxy", 0)])
     spark = SparkSession.Builder().channelBuilder(channel).create()
-    # If the engine has died it won't be back, and PySpark would keep trying for ten minutes.
-    spark.client.set_retry_policies([])
+    spark.client.set_retry_policies([BriefRetries()])
     spark.release_session_on_close = False
     return spark

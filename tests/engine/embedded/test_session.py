@@ -2,13 +2,14 @@
 
 import os
 import socket
+import tempfile
 
 import psutil
 import pytest
 
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed, scratch_folder
 from synth_eval_spark.engine.failures import without_values
-from synth_eval_spark.errors import SynthEvalError
+from synth_eval_spark.errors import InputError, SynthEvalError
 from tests.support.processes import start, wait_for
 
 pytestmark = pytest.mark.skipif(not is_installed(), reason="The embedded engine needs PySpark 4.2")
@@ -43,6 +44,7 @@ def test_no_row_goes_through_a_proxy_that_the_environment_names(monkeypatch):
             proxy.accept()
 
 
+@pytest.mark.filterwarnings("ignore:.*RETRIES_EXCEEDED")
 def test_an_engine_that_dies_ends_the_run_with_the_likely_cause():
     with embedded_session() as spark:
         server_of(psutil.Process(), scratch_folder(spark)).kill()
@@ -61,3 +63,9 @@ def test_a_run_that_is_killed_leaves_no_server_and_no_rows(tmp_path):
         run.kill()
     wait_for(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE, "the server to end", 30)
     assert not scratch.parent.exists()
+
+
+def test_a_temporary_folder_that_would_be_taken_for_a_url_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no #1"))
+    with pytest.raises(InputError, match="TMPDIR"), embedded_session():
+        pass
