@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.embedded.joining import join_parquet, join_text
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.embedded.session import is_embedded, require_plain_name
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.table import DURATION, Table
@@ -23,6 +23,7 @@ from synth_eval_spark.inputs.paths.sight import exists_to_spark
 from synth_eval_spark.threads import uninterrupted
 
 _BUCKETS = 2**30
+_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
 
 
 def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame, DataFrame]:
@@ -68,6 +69,8 @@ def check_target(spark: SparkSession, location: Location) -> Location:
         raise InputError(f"A split can't be saved as .{kind}. Name a .csv or .parquet file, not {location.text}.")
     if kind == "orc" and is_embedded(spark):
         raise InputError(f"The embedded engine can't write ORC. Name a .csv or .parquet file, not {location.text}.")
+    if location.local and is_embedded(spark):
+        require_plain_name(location.local.absolute(), "Name another place, or use engine spark.")
     location = reach_this_machine(spark, location) if _is_one_file(location) else reach_new_folder(spark, location)
     if not location.local and exists_to_spark(spark, location):
         raise _taken(location)
@@ -118,9 +121,9 @@ def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
     if kind == "csv":
         # Text is kept as it was read, so a file with decimal commas keeps its semicolons.
         separator = "\t" if ".tsv" in location.text.lower() else ";" if separator == ";" else ","
-        writer = writer.options(
-            header=True, escape='"', sep=separator, timestampFormat="yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
-        )
+        writer = writer.options(header=True, escape='"', sep=separator)
+    if kind in ("csv", "json") and not is_embedded(frame.sparkSession):  # Spark would stop at milliseconds.
+        writer = writer.options(timestampFormat=f"{_TIME}XXX", timestampNTZFormat=_TIME)
     compression = {".gz": "gzip", ".bz2": "bz2"}.get(Path(location.text.lower()).suffix)
     must_join = one_file is not None and is_embedded(frame.sparkSession)
     if compression and not must_join:

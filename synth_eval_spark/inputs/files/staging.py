@@ -80,7 +80,7 @@ def staged(
         for file, folders in files.items():
             for columns in read(file):
                 rows = len(next(iter(columns.values())))
-                own = {name: pa.repeat(pa.scalar(folders[name], pa.string()), rows) for name in in_folders} | columns
+                own = columns | {name: pa.repeat(pa.scalar(folders[name], pa.string()), rows) for name in folders}
                 arrays = [own.get(each.name, pa.nulls(rows)).cast(each.type) for each in whole]
                 writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=whole))
     return spark.read.parquet(str(target))

@@ -135,3 +135,13 @@ def test_a_split_saves_durations_as_seconds(spark, tmp_path, command):
     assert command("split", tmp_path / "all.parquet", *halves)[0] == 0
     saved = pd.concat([pd.read_csv(halves[1]), pd.read_parquet(halves[3])])["stay"]
     assert sorted(saved.dropna()) == sorted(TIMED["stay"].dropna().dt.total_seconds())
+
+
+def test_a_split_keeps_microseconds(spark, tmp_path, command):
+    times = pd.Series(pd.date_range("2020-01-01", periods=60, freq="86400000123us", unit="us"))
+    pd.DataFrame({"naive": times, "zoned": times.dt.tz_localize("UTC")}).to_parquet(tmp_path / "all.parquet")
+    halves = "--train", tmp_path / "train.csv", "--holdout", tmp_path / "holdout.csv"
+    assert command("split", tmp_path / "all.parquet", *halves)[0] == 0
+    saved = pd.concat(map(pd.read_csv, halves[1::2]))
+    for name in saved:
+        assert sorted(pd.to_datetime(saved[name], format="ISO8601", utc=True).dt.tz_localize(None)) == list(times)
