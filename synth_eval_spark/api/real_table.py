@@ -3,9 +3,9 @@
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.api.preparation import Warnings
+from synth_eval_spark.api.proposing import likely_rules
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.counting.proposing import likely_rules
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.inputs import split as splitting
