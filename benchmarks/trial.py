@@ -7,6 +7,7 @@ do or over 1% fail.
 import argparse
 import logging
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from trial_few import by_claim, by_size, few_in_one_table
 from trial_tables import FOR_THE_VERDICT, KNOWN, SHAPES
 
 from synth_eval_spark import evaluate
+from synth_eval_spark.engine.embedded.session import embedded_session
 
 LEAST_HONEST_PASSES, MOST_HONEST_FAILURES = 0.95, 0.01
 SEEDS_FOR_A_FEW = 2
@@ -72,8 +74,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0, help="another one gives other tables")
     parser.add_argument("--quick", action="store_true", help="one small table of each shape")
+    parser.add_argument("--embedded", action="store_true", help="on that engine, which is faster")
     options = parser.parse_args()
     logging.getLogger("synth_eval_spark").setLevel(logging.ERROR)
+    with embedded_session() if options.embedded else nullcontext():  # `evaluate` uses the session that is running.
+        return trial(options)
+
+
+def trial(options):
     sizes = {min(SIZES): 1} if options.quick else SIZES
     found = pd.concat(
         one_table(shape, rows, options.first_seed + seed)

@@ -7,6 +7,7 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
 from synth_eval_spark.families.utility.analyses import scan
 from synth_eval_spark.inputs.files.staging_csv import Dialect, delimited
+from synth_eval_spark.inputs.pandas_frames import from_pandas
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.split import save_both
 from tests.support.tables import people
@@ -70,3 +71,9 @@ def test_a_person_is_one_cluster_however_many_passes_a_model_takes(engine, tmp_p
     in_passes = evaluate(tmp_path / "a.parquet", tmp_path / "a.parquet", **options)
     ends = [run.scores[["low", "high"]].dropna().to_numpy() for run in (in_passes, in_one_task)]
     assert ends[0].size and ends[0] == pytest.approx(ends[1], rel=1e-7)
+
+
+def test_a_pandas_table_may_be_larger_than_a_query(engine):
+    table = pd.DataFrame({"note": ["x" * 2**20] * 140, "cost": [1.5, None] * 70})
+    sums = from_pandas(engine, table).frame.selectExpr("sum(length(_slot0))", "count(_slot1)")
+    assert tuple(sums.collect()[0]) == (140 * 2**20, 70)
