@@ -1,6 +1,7 @@
 """The first part of a run: open and profile the tables. Everything that can refuse a run early is here."""
 
 import logging
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from pyspark.sql import SparkSession
@@ -34,18 +35,20 @@ class Warnings:
             log.warning("%s", printable(warning))
 
 
-def prepare(spark: SparkSession, settings: Settings, warn: Warnings) -> list[tuple[Prepared, Matching]]:
+def prepare(
+    spark: SparkSession, settings: Settings, warn: Warnings, kept: ExitStack | None = None
+) -> list[tuple[Prepared, Matching]]:
     """The main table, and then each linked one."""
     log.info("Opening the tables")
     options = {link: of_table(settings, link) if settings.person else settings for link in (None, *settings.linked)}
-    opened = {link: open_tables(spark, own, warn, link) for link, own in options.items()}
+    opened = {link: open_tables(spark, own, warn, link, kept) for link, own in options.items()}
     keys = {}
     for link, tables in opened.items():
         _warn_of_caveats(tables, warn)
         checking.require_keys(tables, options[link])
         keys[link] = columns_to_profile(tables, options[link])
-    kept = conditions.filter_rows(opened[None], options[None], warn)
-    opened = checking.without_the_others(opened, kept, options)
+    chosen = conditions.filter_rows(opened[None], options[None], warn)
+    opened = checking.without_the_others(opened, chosen, options)
     if settings.delta:
         store = Store.at(spark, settings.delta)
         store.check()

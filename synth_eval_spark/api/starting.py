@@ -22,8 +22,6 @@ from synth_eval_spark.store.matches_file import MATCHES, check_matches_name
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_SMALL_BYTES = 8 * 2**20
-
 
 @contextmanager
 def started(
@@ -103,7 +101,7 @@ def _session(settings: Settings, locations: list[tuple[str, Location]], open_end
         settings.readers.get(name, ReaderOptions()).format or location.evident_format() for name, location in locations
     }
     delta = True if settings.delta or "delta" in formats else None if open_ended or None in formats else False
-    is_small = not open_ended and all(_is_small(location) for _, location in locations)
+    is_small = not open_ended and all(location.is_small() for _, location in locations)
     return get_session(for_small_tables(settings.spark) if is_small else settings.spark, settings.delta_jars, delta)
 
 
@@ -121,8 +119,3 @@ def _check_with_spark(
         if any(place.location.is_here() for place in outputs):
             hidden += [file for name, frame in frames for file in sources.files_of_frame(f"table {name!r}", frame)]
         require_apart([sources.in_full(spark, place) for place in outputs], hidden)
-
-
-def _is_small(location: Location) -> bool:
-    path = location.local
-    return bool(path and path.exists() and sum(each.stat().st_size for each in (path, *path.rglob("*"))) < _SMALL_BYTES)

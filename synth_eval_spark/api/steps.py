@@ -46,7 +46,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
 def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
     started, warn = datetime.now(UTC), Warnings()
     with without_values():
-        parts = into_parts(prepare(spark, settings, warn), settings, kept)
+        parts = into_parts(prepare(spark, settings, warn, kept), settings, kept)
         scored = scan_parts(parts)
     log.info("Scoring")
     given = [
@@ -82,7 +82,7 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     with without_values(), ExitStack() as kept:
-        parts = into_parts(prepare(spark, settings, Warnings()), settings, kept)
+        parts = into_parts(prepare(spark, settings, Warnings(), kept), settings, kept)
     families, given = (
         [family for part in parts for family in part.families],
         [part.run for part in parts if part.matching],

@@ -1,6 +1,7 @@
 """Open a run's tables together, since what one shows can settle how another is to be read."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -26,7 +27,11 @@ class Named(NamedTuple):
 
 
 def open_tables(
-    spark: SparkSession, settings: Settings, warn: Callable[[str], None], link: str | None = None
+    spark: SparkSession,
+    settings: Settings,
+    warn: Callable[[str], None],
+    link: str | None = None,
+    kept: ExitStack | None = None,
 ) -> Tables:
     """For a linked table, `settings` are those of `config.people.of_table`."""
     sources = [Named(settings.real, REAL)]
@@ -34,10 +39,12 @@ def open_tables(
     optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
     sources += [Named(given, table) for table, given in settings.releases.items()]
-    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings, link), warn))
+    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings, link, kept), warn))
 
 
-def _open_all(spark: SparkSession, sources: list[Named], settings: Settings, link: str | None) -> list[Table]:
+def _open_all(
+    spark: SparkSession, sources: list[Named], settings: Settings, link: str | None, kept: ExitStack | None
+) -> list[Table]:
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
     names = (*settings.declared.values(), settings.ignore, filter(None, [settings.order]))
     named = {column_key(name).removeprefix(column_key(qualified(link, ""))) for own in names for name in own}
@@ -45,7 +52,7 @@ def _open_all(spark: SparkSession, sources: list[Named], settings: Settings, lin
     def opened(source: Named, known: KnownNames) -> Table:
         name = qualified(link, source.table.name)
         return open_table(
-            spark, source.given, source.table.role, name, settings.readers.get(name, ReaderOptions()), known
+            spark, source.given, source.table.role, name, settings.readers.get(name, ReaderOptions()), known, kept
         )
 
     def first_try(source: Named) -> Table | None:

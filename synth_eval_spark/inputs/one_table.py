@@ -1,7 +1,7 @@
 """Open what the user named as a table, a Delta table at one version."""
 
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -45,8 +45,15 @@ _LONGEST_NAME = 200
 
 
 def open_table(
-    spark: SparkSession, source: Any, role: Role, name: str, reader: ReaderOptions, known: KnownNames = ()
+    spark: SparkSession,
+    source: Any,
+    role: Role,
+    name: str,
+    reader: ReaderOptions,
+    known: KnownNames = (),
+    kept: ExitStack | None = None,
 ) -> Table:
+    """Until `kept` is closed, a large text file is not parsed again."""
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
@@ -55,7 +62,7 @@ def open_table(
     elif isinstance(source, str | os.PathLike):
         location = reach_input(spark, Location.parse(source), reader.format)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
-            content, described = _read(spark, location, reader, name, known), location.text
+            content, described = _read(spark, location, reader, name, known, kept), location.text
     else:
         raise InputError(
             f"{name!r} is a {type(source).__name__}. Give a Spark or pandas DataFrame, a table name or a path."
@@ -136,7 +143,9 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
-def _read(spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
+def _read(
+    spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames, kept: ExitStack | None
+) -> Content:
     if not location.is_path:
         return read_catalog(spark, location)
     kind = reader.format or location.evident_format() or _remote_format(spark, location)
@@ -148,10 +157,12 @@ def _read(spark: SparkSession, location: Location, reader: ReaderOptions, name: 
         return read_delta(spark, location, latest_version(spark, location))
     if location.version is not None:
         raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
+    if kind in ("csv", "json") and (is_embedded(spark) or location.is_small()):  # That engine has made a copy anyway.
+        kept = None
     if kind == "csv":
-        return read_csv(spark, location, reader, name, known)
+        return read_csv(spark, location, reader, name, known, kept)
     if kind == "json":
-        return read_json_lines(spark, location)
+        return read_json_lines(spark, location, kept)
     if kind == "parquet":
         return read_parquet(spark, location)
     if kind == "orc" and is_embedded(spark):

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -10,6 +11,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.table import Content, slot_names
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files.headers import KnownNames
@@ -33,6 +35,7 @@ class _Source:
     recurse: bool
     encoding: str
     option: str  # The start of the name of this table's reader options.
+    kept: ExitStack | None
 
     def read(self, slots: list[str], **options: str | bool) -> DataFrame:
         """The files' rows, each with its `_file`. `ragged` is set for a row with the wrong number of fields."""
@@ -64,7 +67,8 @@ class _Source:
         if is_embedded(self.spark):
             return delimited(self.spark, self.location, self.encoding, slots, Dialect(separator, escape, whole))
         trim = {"ignoreLeadingWhiteSpace": True, "ignoreTrailingWhiteSpace": True}
-        return self.read(slots, sep=separator, escape=escape, multiLine=whole, **trim)
+        parsed = self.read(slots, sep=separator, escape=escape, multiLine=whole, **trim)
+        return keep(parsed, self.kept) if self.kept else parsed
 
     def undecodable(self, file: str, row: int) -> InputError:
         return InputError(
@@ -85,8 +89,10 @@ class _Shape:
     not_data: list[str]  # The title, header and units rows, each with its cells joined.
 
 
-def read_csv(spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
-    source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}")
+def read_csv(
+    spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames, kept: ExitStack | None
+) -> Content:
+    source = _Source(spark, location, must_recurse(spark, location), reader.encoding, f"readers.{name}", kept)
     shape = _find_shape(source, _head(source), reader, known)
     # Line by line, a file splits across tasks. Only quoted line breaks, which then look ragged, need it read whole.
     whole = shape.width == 1 or reader.encoding.startswith(("utf-16", "utf-32"))
@@ -99,12 +105,12 @@ def read_csv(spark: SparkSession, location: Location, reader: ReaderOptions, nam
     slots = slot_names(shape.width)
     own = (*slots, "ragged", "_file", "_row", "_joined", "_is_data")
     partitions = [name for name in rows.columns if name not in own]
-    kept = rows.where("_is_data").select(
+    data = rows.where("_is_data").select(
         *(slots[place] for place in shape.layout.names), *(rows[p] for p in partitions)
     )
     names = [*shape.layout.names.values(), *partitions]
     return Content(
-        kept.toDF(*slot_names(len(names))),
+        data.toDF(*slot_names(len(names))),
         names,
         rows=sum(file.data for file in files),
         separator=shape.separator,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import ExitStack
 from dataclasses import replace
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -9,6 +10,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files import staging
@@ -26,7 +28,7 @@ _HEAD_CHARACTERS = 2**15
 _RESAVE = "Save JSON Lines, with one whole object on each line: in pandas, `to_json(orient='records', lines=True)`."
 
 
-def read_json_lines(spark: SparkSession, location: Location) -> Content:
+def read_json_lines(spark: SparkSession, location: Location, kept: ExitStack | None) -> Content:
     lines = _lines(spark, location)
     in_order = lines.orderBy("file", "line") if is_embedded(spark) else lines
     # A limit on the text too: an array may be all on one line.
@@ -44,7 +46,8 @@ def read_json_lines(spark: SparkSession, location: Location) -> Content:
     if frame is None:
         place = _first(lines, F.expr("trim(value) != '' and json_object_keys(value) is null"), location)
         raise InputError(f"{place or f'Part of {location.text}'} is not a JSON object. {_RESAVE}")
-    return _in_written_order(Content.of(frame), head)
+    content = _in_written_order(Content.of(frame), head)
+    return replace(content, frame=keep(content.frame, kept)) if kept else content
 
 
 def _lines(spark: SparkSession, location: Location) -> DataFrame:

@@ -14,6 +14,7 @@ from synth_eval_spark.config.reader import Format
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.formats import format_by_suffix
 
+SMALL_BYTES = 8 * 2**20
 SPARK_FORMATS = ("csv", "json", "parquet", "orc", "delta")  # Python reads the others, on the driver.
 VOLUMES = "/Volumes"  # On Databricks, the one place that Python and Spark know by the same path.
 
@@ -107,6 +108,13 @@ class Location:
 
     def is_pattern(self) -> bool:
         return self.is_path and bool(re.search(r"[*?\[{]", self.text)) and not self.is_here()
+
+    def is_small(self) -> bool:
+        """Whether Spark's fixed costs outweigh reading it."""
+        path = self.local
+        return bool(
+            path and path.exists() and sum(each.stat().st_size for each in (path, *path.rglob("*"))) < SMALL_BYTES
+        )
 
     def is_absent(self) -> bool:
         return bool(self.local and not self.is_here() and not self.is_pattern())
