@@ -18,6 +18,7 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.foreign import foreign
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
+from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
@@ -39,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 def run(spark: SparkSession, settings: Settings) -> Result:
-    with ExitStack() as kept:
+    with Lifetime() as kept:
         return Result(_record(spark, settings, kept), None if is_embedded(spark) else spark, settings.verbose)
 
 
@@ -81,7 +82,7 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
 
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
-    with without_values(), ExitStack() as kept:
+    with without_values(), Lifetime() as kept:
         parts = into_parts(prepare(spark, settings, Warnings(), kept), settings, kept)
     families, given = (
         [family for part in parts for family in part.families],

@@ -131,7 +131,7 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
 
     chosen = local_settings() | (DELTA_SETTINGS if delta else {}) | dict(settings)
     if str(chosen["spark.master"]).startswith("local"):
-        chosen = _ONE_MACHINE | chosen
+        chosen = _ONE_MACHINE | {"spark.local.dir": _private_folder()} | chosen
         os.environ["PYSPARK_PYTHON"] = sys.executable  # The one Python that is sure to have this package.
     if not _WAREHOUSE.exists():
         atexit.register(_remove_if_empty, _WAREHOUSE.absolute())
@@ -145,6 +145,13 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
         except Exception as error:
             chatter.seek(0)
             raise _start_failure(chatter.read().decode(errors="replace"), error) from None
+
+
+def _private_folder() -> str:
+    """Spark's shuffles and kept frames hold real values, and anyone can read the folder that it would make for them."""
+    folder = tempfile.mkdtemp(prefix="synth-eval-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.embedded.session import is_embedded, scratch_folder
 from synth_eval_spark.engine.table import Content, slot_names
+from synth_eval_spark.errors import InputError
 
 
 def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +51,10 @@ def _sent(spark: SparkSession, plain: pd.DataFrame, kinds: dict[str, str]) -> Da
     # The rows would otherwise travel inside every query, and a query can't be over 128 MB.
     file = scratch_folder(spark) / "rows.parquet"
     columns = {slot: pa.array(plain[slot], "int64" if kind == "bigint" else kind) for slot, kind in kinds.items()}
-    pq.write_table(pa.table(columns), file, store_schema=False)
+    try:
+        pq.write_table(pa.table(columns), file, store_schema=False)
+    except OSError as error:
+        raise InputError(f"The temporary folder has no room for a copy of the table ({error.strerror}).") from None
     return spark.read.parquet(str(file))
 
 

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import Row as SparkRow
@@ -234,6 +234,6 @@ def _refuse_faults(source: _Source, shape: _Shape, files: list[SparkRow]) -> Non
 
 def _first_row(source: _Source, shape: _Shape, file: str, fault: str) -> int:
     """The number of the first row with this fault. A file read whole is one partition, so its ids are consecutive."""
-    rows = _numbered(_rows(source, shape, whole=True))
+    rows = _numbered(_rows(replace(source, kept=None), shape, whole=True))
     found = rows.where(F.col("_file") == file).agg(F.min(F.when(_faults(shape)[fault], F.col("_row"))) - F.min("_row"))
     return int(found.collect()[0][0] or 0) + 1

@@ -112,9 +112,9 @@ class Location:
     def is_small(self) -> bool:
         """Whether Spark's fixed costs outweigh reading it."""
         path = self.local
-        return bool(
-            path and path.exists() and sum(each.stat().st_size for each in (path, *path.rglob("*"))) < SMALL_BYTES
-        )
+        if not (path and path.exists()):
+            return False
+        return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file()) < SMALL_BYTES
 
     def is_absent(self) -> bool:
         return bool(self.local and not self.is_here() and not self.is_pattern())
