@@ -65,6 +65,11 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
             yield from pickle.loads(payload)(batches)
         except ImportError as error:
             raise RuntimeError(f"{marker}: {error.name}") from None
+        except BaseException as error:
+            # Sail would take a panic beneath a kernel for the end of its rows, and report no error.
+            if type(error).__name__ == "PanicException":
+                raise RuntimeError("The embedded engine failed while it read a table.") from error
+            raise
 
     return frame.mapInArrow(task, schema)
 

@@ -31,6 +31,8 @@ _SERVER_SETTINGS = {
     "SAIL_MODE": "local",
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(7 * 24 * 3600),
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
+    # With them, a column that has one value in a file becomes a literal, and hashing that literal makes Sail panic.
+    "SAIL_EXECUTION__COLLECT_STATISTICS": "false",
 }
 
 

@@ -4,7 +4,11 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
+from synth_eval_spark.engine.embedded import session
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
+from synth_eval_spark.engine.failures import without_values
+from synth_eval_spark.engine.transport import run_kernel
+from synth_eval_spark.errors import SynthEvalError
 from synth_eval_spark.families.utility.analyses import scan
 from synth_eval_spark.inputs.files.staging_csv import Dialect, delimited
 from synth_eval_spark.inputs.pandas_frames import from_pandas
@@ -77,3 +81,18 @@ def test_a_pandas_table_may_be_larger_than_a_query(engine):
     table = pd.DataFrame({"note": ["x" * 2**20] * 140, "cost": [1.5, None] * 70})
     sums = from_pandas(engine, table).frame.selectExpr("sum(length(_slot0))", "count(_slot1)")
     assert tuple(sums.collect()[0]) == (140 * 2**20, 70)
+
+
+def test_a_column_may_have_one_value_in_a_file(engine, tmp_path):
+    table = people(200, 0).assign(country="Wales", year=2020, nothing=pd.Series([None] * 200, dtype="string"))
+    table.to_parquet(tmp_path / "real.parquet", coerce_timestamps="us")
+    scores = evaluate(tmp_path / "real.parquet", table, only=["copies"]).scores
+    assert scores.query("metric == 'exact_match_rate'")["value"].tolist() == [1]
+
+
+def test_a_panic_beneath_a_kernel_is_an_error_and_not_the_end_of_the_rows(monkeypatch):
+    monkeypatch.setitem(session._SERVER_SETTINGS, "SAIL_EXECUTION__COLLECT_STATISTICS", "true")
+    with embedded_session() as spark:
+        hashes = from_pandas(spark, pd.DataFrame({"year": [2020] * 4})).frame.selectExpr("xxhash64(_slot0) as hash")
+        with pytest.raises(SynthEvalError, match="RuntimeError"), without_values():
+            run_kernel(hashes, iter, "hash long").collect()
