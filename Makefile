@@ -43,7 +43,7 @@ lint: .venv/ready
 # How often the verdict is right; docs/verdict.md has the results.
 trial: .venv/ready
 	$(BENCH)/trial.py $(TRIAL)
-	$(BENCH)/people.py splits
+	$(BENCH)/people.py splits $(filter --embedded,$(TRIAL))
 
 # Run nothing beside these.
 bench: .venv/ready .envs/peers/ready

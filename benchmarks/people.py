@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections import Counter
+from contextlib import nullcontext
 
 from data import FOLDER
 from harness import peak_memory, plain_session, timed
@@ -10,6 +11,7 @@ from harness import peak_memory, plain_session, timed
 from synth_eval_spark import evaluate
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.demo.candidates import episode_tables
+from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.session import get_session
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.split import split
@@ -67,4 +69,6 @@ def splits(people=5000):
 
 if __name__ == "__main__":
     logging.getLogger("synth_eval_spark").setLevel(logging.ERROR)
-    {"scale": scale, "splits": splits}[sys.argv[1]](*sys.argv[2:])
+    job, *sizes = (each for each in sys.argv[1:] if each != "--embedded")
+    with embedded_session() if "--embedded" in sys.argv and job == "splits" else nullcontext():
+        {"scale": scale, "splits": splits}[job](*sizes)
