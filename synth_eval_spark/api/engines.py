@@ -16,8 +16,9 @@ from synth_eval_spark.inputs.paths.locations import Location
 
 log = logging.getLogger(__name__)
 
-# The embedded engine holds its joins and windows in memory. docs/performance.md has the measurements behind this.
-BYTES_FOR_A_ROW = 300
+# docs/performance.md has the measurements behind these.
+BYTES_FOR_A_CELL = 64
+BYTES_FOR_A_ROW = 12 * BYTES_FOR_A_CELL  # At least, since some scans' records are as large for a narrow row.
 _TEXT_BYTES_IN_A_ROW, _COMPRESSION = 40, 5  # On the small side, so that rows are overcounted.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -63,7 +64,7 @@ def _memory_for(file: Path) -> float:
     with suppress(pa.ArrowException, OSError):  # Then it is not Parquet, and its reader will say if it should be.
         footer = pq.read_metadata(file)
         unpacked = sum(footer.row_group(place).total_byte_size for place in range(footer.num_row_groups))
-        return float(footer.num_rows * BYTES_FOR_A_ROW + unpacked)
+        return float(footer.num_rows * max(BYTES_FOR_A_ROW, footer.num_columns * BYTES_FOR_A_CELL) + unpacked)
     text = file.stat().st_size * (_COMPRESSION if file.suffix.lower() in (".gz", ".bz2", ".orc", ".xlsx") else 1)
     return text * (1 + BYTES_FOR_A_ROW / _TEXT_BYTES_IN_A_ROW)
 

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 
+import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
@@ -63,6 +64,14 @@ def test_tables_that_may_not_fit_go_to_spark_or_are_warned_of(laptop, monkeypatc
         (True, "INFO"),
         (True, "WARNING"),
     ]
+
+
+@pytest.mark.parametrize(("columns", "fits"), [(1, True), (12, True), (300, False)])
+def test_a_wide_table_needs_more_memory_for_each_row(tmp_path, columns, fits):
+    pd.DataFrame({f"c{place}": [0] * 1000 for place in range(columns)}).to_parquet(tmp_path / "a.parquet")
+    table = [Location.of_path(tmp_path / "a.parquet")]
+    assert engines.fits_in_memory(table, 2000 * engines.BYTES_FOR_A_ROW) == fits
+    assert not engines.fits_in_memory(table, 999 * engines.BYTES_FOR_A_ROW)
 
 
 @pytest.mark.slow
