@@ -30,7 +30,10 @@ class Lifetime(ExitStack):
 
 
 def keep(frame: DataFrame, until: ExitStack, in_order: bool = False) -> DataFrame:
-    """Serverless compute refuses this. Each scan then makes the frame again, which is slower but gives the same."""
+    """Only the frame that is returned is kept.
+
+    Serverless compute refuses this. Each scan then makes the frame again, which is slower but gives the same.
+    """
     if is_embedded(frame.sparkSession):  # It has no cache, and its files don't keep the order of rows.
         if in_order:
             return frame

@@ -62,7 +62,7 @@ def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> d
         in_order = any(design.is_clustered for design in designs.values())  # A person can span two values.
         large = {table: keep(frame, kept, in_order) for table, frame in packed.items() if steps[table] > 1}
         fits = _in_one_task(
-            {table: frame.where(f"number % {steps[table]} = 0") for table, frame in packed.items()}, designs
+            {table: frame.where(f"number % {steps[table]} = 0") for table, frame in (packed | large).items()}, designs
         )
         for place, design in designs.items():
             own = {table: frame.where(f"analysis = {place}") for table, frame in large.items()}
