@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
+from synth_eval_spark.engine.transport import run_kernel
+
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 
 
 def with_depth(lines: DataFrame, is_one_document: bool) -> DataFrame:
     """The same rows, with `depth` in place of `value`."""
     others = "".join(f", {name} {kind}" for name, kind in lines.dtypes if name != "value")
-    return lines.mapInArrow(partial(_depths, is_one_document), f"depth long{others}")
+    return run_kernel(lines, partial(_depths, is_one_document), f"depth long{others}")
 
 
 def _depths(is_one_document: bool, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
