@@ -1,6 +1,6 @@
 """Array types, hashes and look-ups that the kernels share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,3 +84,18 @@ def record_batch(schema: str, *columns: Array | pa.Array | int) -> pa.RecordBatc
     rows = max(len(column) for column in columns if not isinstance(column, int))
     arrays = [np.full(rows, column, np.int64) if isinstance(column, int) else column for column in columns]
     return pa.RecordBatch.from_arrays(arrays, [part.split()[0] for part in schema.split(",")])
+
+
+def cut(data: bytes | Array, starts: Ints) -> pa.Array:
+    """Bytes as binary values that begin at `starts`, without a copy."""
+    offsets = np.append(starts, len(data)).astype(np.int32)
+    return pa.Array.from_buffers(pa.binary(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def uncut(values: pa.Array, starts: Ints) -> Iterator[tuple[slice, memoryview]]:
+    """Each run of binary values, and its bytes. They lie end to end in Arrow's buffer, so that needs no copy."""
+    values = values.cast(pa.large_binary())
+    offsets: Ints = np.frombuffer(values.buffers()[1], np.int64)[values.offset :]
+    data = memoryview(values.buffers()[2])
+    for start, stop in zip(starts, [*starts[1:], len(values)], strict=True):
+        yield slice(start, stop), data[offsets[start] : offsets[stop]]

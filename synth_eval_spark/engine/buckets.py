@@ -6,11 +6,12 @@ A *record* is a row of a numpy structured array with a field `digest`. Records w
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from math import gcd
 
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, record_batch, run_starts
+from synth_eval_spark.arrays import Array, cut, record_batch, run_starts, uncut
 
 BUCKET_SCHEMA = "bucket long, late boolean, records binary"
 _RECORDS_PER_BUCKET = 500_000
@@ -31,16 +32,16 @@ class Buckets:
 
     def scatter(self, parts: Iterable[Array], late: bool = False) -> Iterator[pa.RecordBatch]:
         """Rows of BUCKET_SCHEMA."""
+        from synth_eval_spark.engine.bucket_loops import sort_by_bucket
+
         for records in _gathered(parts):
-            bucket = (records["digest"].view(np.uint64) >> np.uint64(32)) * np.uint64(self.count) >> np.uint64(32)
-            # On 16 bits numpy sorts in linear time.
-            order = np.argsort(bucket.astype(np.uint16) if self.count <= 2**16 else bucket, kind="stable")
-            records, bucket = records.take(order), bucket.take(order).astype(np.int64)
-            starts = np.union1d(run_starts(bucket), np.arange(0, len(records), _BYTES_PER_VALUE // records.itemsize))
-            offsets = (np.r_[starts, len(records)] * records.itemsize).astype(np.int32)
-            buffers = [None, pa.py_buffer(offsets), pa.py_buffer(records.view(np.uint8))]
-            values = pa.Array.from_buffers(pa.binary(), len(starts), buffers)
-            yield record_batch(BUCKET_SCHEMA, bucket[starts], np.full(len(starts), late), values)
+            words = records.view(f"u{gcd(records.itemsize, 4)}").reshape(len(records), -1)
+            firsts = sort_by_bucket(records["digest"], self.count, words, ordered := np.empty_like(words))
+            evenly = np.arange(0, len(records), _BYTES_PER_VALUE // records.itemsize)
+            starts = np.union1d(firsts[firsts < len(records)], evenly)
+            bucket = np.searchsorted(firsts, starts, "right") - 1  # An empty bucket starts where the next does.
+            values = cut(ordered.view(np.uint8).ravel(), starts * records.itemsize)
+            yield record_batch(BUCKET_SCHEMA, bucket, np.full(len(starts), late), values)
 
 
 def _gathered(parts: Iterable[Array]) -> Iterator[Array]:
@@ -50,10 +51,15 @@ def _gathered(parts: Iterable[Array]) -> Iterator[Array]:
         waiting.append(part)
         size += part.nbytes
         if size >= _BYTES_TO_GATHER:
-            yield np.concatenate(waiting)
+            yield _end_to_end(waiting)
             waiting, size = [], 0
     if size:
-        yield np.concatenate(waiting)
+        yield _end_to_end(waiting)
+
+
+def _end_to_end(parts: list[Array]) -> Array:
+    """Joined as bytes, since numpy would copy records one field at a time."""
+    return np.concatenate([np.ascontiguousarray(part).view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def records_of(layout: np.dtype, **fields: Array | int) -> Array:
@@ -84,11 +90,7 @@ def _from(first: memoryview, rest: Iterator[tuple[int, bool, memoryview]]) -> It
 
 
 def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, bool, memoryview]]:
-    """Neighbouring values lie end to end in Arrow's buffer, so a run of them needs no copy."""
     for batch in batches:
         bucket, late = (batch.column(name).to_numpy(zero_copy_only=False) for name in ("bucket", "late"))
-        values = batch.column("records").cast(pa.large_binary())
-        offsets: Ints = np.frombuffer(values.buffers()[1], np.int64)[values.offset :]
-        data, starts = memoryview(values.buffers()[2]), run_starts(bucket, late)
-        for start, stop in zip(starts, [*starts[1:], len(batch)], strict=True):
-            yield int(bucket[start]), bool(late[start]), data[offsets[start] : offsets[stop]]
+        for rows, data in uncut(batch.column("records"), run_starts(bucket, late)):
+            yield int(bucket[rows.start]), bool(late[rows.start]), data

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
+from synth_eval_spark.engine.bucket_loops import may_repeat
 from synth_eval_spark.engine.buckets import Buckets, records_of, reduce_buckets
+from synth_eval_spark.families.disclosure.kernel import PRESENCE
 
 
 def shuffled(batches, rows_per_batch):
@@ -49,3 +51,23 @@ def test_late_records_reach_the_reducer_after_all_their_bucket_s_others():
 
     counts = np.array(list(reduce_buckets(reducer, CLASS, CLASS, shuffled(batches, 4))))
     assert counts.sum(axis=0).tolist() == [2000, 5000, 3]
+
+
+@given(st.integers(0, 99), st.sampled_from([1, 7, 70_000]), st.sampled_from([CLASS, PRESENCE]))
+def test_every_record_arrives_once_and_in_its_digest_s_bucket(seed, buckets, layout):
+    records = np.frombuffer(np.random.default_rng(seed).bytes(2000 * layout.itemsize), layout)
+    batches = list(Buckets(buckets).scatter([records[::2], records[:0], records[1::2]]))
+    arrived = []
+    for row in pa.Table.from_batches(batches).to_pylist():
+        arrived += (own := np.frombuffer(row["records"], layout)).tolist()
+        assert {(digest % 2**64 >> 32) * buckets >> 32 for digest in own["digest"].tolist()} == {row["bucket"]}
+    assert sorted(arrived) == sorted(records.tolist())
+
+
+def test_no_repeated_digest_is_screened_out_and_most_others_are():
+    digests = np.random.default_rng(0).integers(-(2**63), 2**63, 500_000)
+    digests[-1000:] = digests[:1000]
+    found = may_repeat(digests)
+    assert found[:1000].all()
+    assert found[-1000:].all()
+    assert found.mean() < 0.05

@@ -81,6 +81,9 @@ def _places_in_runs(*columns: Array) -> Array:
 
 def _repeated(prints: Array) -> Array:
     """Nearly every fingerprint is in one row alone. This leaves those out, before the slower sorting."""
+    from synth_eval_spark.engine.bucket_loops import may_repeat
+
+    prints = prints[may_repeat(prints["digest"])]
     order = np.argsort(digests := prints["digest"].copy())
     same = np.diff(digests.take(order), append=~digests[order[-1:]]) == 0
     return prints.take(order[same | np.roll(same, 1)])
