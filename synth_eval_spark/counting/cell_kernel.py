@@ -76,10 +76,14 @@ class CellCounter:
 
     def _count_cells(self, batch: Batch, codes: list[Ints], weights: Floats | None = None) -> Iterator[Array]:
         """For each column, a row of counts for each subgroup."""
+        from synth_eval_spark.counting.loops import cell_rows
+
         groups, group = (self.grouper.size, self.grouper.of(batch.columns)) if self.grouper else (1, None)
         for i, cells in enumerate(self.cells):
             joint = codes[i] if group is None else group * cells.size + codes[i]
-            yield np.bincount(joint, weights, minlength=groups * cells.size).reshape(groups, cells.size)
+            size = groups * cells.size
+            rows = cell_rows(joint, size) if weights is None else np.bincount(joint, weights, minlength=size)
+            yield rows.reshape(groups, cells.size)
 
     def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
         """The rows that have one or more values that no real row could have, and those that have two or more."""

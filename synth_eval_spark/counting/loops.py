@@ -21,11 +21,21 @@ def add_pairs(levels: Array, pairs: PairLayout, tables: Ints) -> None:
 
 
 @compiled()
-def level_totals(levels: Array, size: int, values: Floats) -> Floats:
-    """The sum of each level's rows of `values`."""
-    sums = np.zeros((size, values.shape[1]))
+def cell_rows(cells: Ints, size: int) -> Ints:
+    """As `np.bincount`. Rows take turns among four tallies, so that one need not wait for the last in its cell."""
+    tallies = np.zeros((4, size), np.int64)
+    for row in range(np.uint64(len(cells))):
+        tallies[row & np.uint64(3), np.uint64(cells[row])] += 1
+    return tallies.sum(axis=0)
+
+
+@compiled()
+def level_totals(levels: Array, size: int, values: Floats) -> tuple[Ints, Floats]:
+    """How many rows each level has, and their sum in `values`."""
+    rows, sums = np.zeros(size, np.int64), np.zeros((size, values.shape[1]))
     for row in range(np.uint64(len(levels))):
         level = levels[row]
+        rows[level] += 1
         for column in range(np.uint64(values.shape[1])):
             sums[level, column] += values[row, column]
-    return sums
+    return rows, sums

@@ -83,10 +83,11 @@ class Centred:
     def level_sums(self, levels: Array, size: int) -> LevelSums:
         from synth_eval_spark.counting.loops import level_totals
 
-        rows = np.repeat(np.bincount(levels, minlength=size)[:, None], len(self.centre), axis=1).astype(np.float64)
+        counted, sums = level_totals(levels, size, self.values)
+        rows = np.repeat(counted[:, None], len(self.centre), axis=1).astype(np.float64)
         if len(self.gappy):
-            rows[:, self.gappy] -= level_totals(levels, size, self.absent)
-        return LevelSums(self.centre, rows, level_totals(levels, size, self.values))
+            rows[:, self.gappy] -= level_totals(levels, size, self.absent)[1]
+        return LevelSums(self.centre, rows, sums)
 
 
 def _typical(numbers: Floats) -> float:
