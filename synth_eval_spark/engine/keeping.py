@@ -40,6 +40,12 @@ def keep(frame: DataFrame, until: ExitStack, in_order: bool = False) -> DataFram
         folder = str(scratch_folder(frame.sparkSession) / "kept")
         frame.write.option("compression", "snappy").parquet(folder)
         return frame.sparkSession.read.schema(frame.schema).parquet(folder)
+    kept = try_to_keep(frame, until)
+    return frame if kept is None else kept
+
+
+def try_to_keep(frame: DataFrame, until: ExitStack) -> DataFrame | None:
+    """On Spark alone. None if the platform refuses."""
     # Spark serves a kept frame to any query with the same plan. Without a mark of its own, one that a killed run left
     # on a cluster would stand in for the new files at the same path.
     mark = f"_{uuid.uuid4().hex}"
@@ -47,7 +53,8 @@ def keep(frame: DataFrame, until: ExitStack, in_order: bool = False) -> DataFram
     with suppress(*SPARK_ERRORS):
         marked.persist(StorageLevel.DISK_ONLY)
         until.callback(_drop, marked)
-    return marked.drop(mark)
+        return marked.drop(mark)
+    return None
 
 
 def _drop(frame: DataFrame) -> None:

@@ -7,6 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.reader import ReaderOptions
+from synth_eval_spark.engine.snapshot_kernel import Wanted
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
 from synth_eval_spark.model.roles import TableId
@@ -79,6 +80,23 @@ class Field:
 
 
 @dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Columns of a frame, as `engine/snapshot.py` keeps them."""
+
+    source: DataFrame  # It stands in for no other, such as a filter of this one.
+    frame: DataFrame
+    places: dict[str, int]  # By a field's SQL, which has its type.
+    hashed: frozenset[int]  # The places that hold a text's hash.
+
+    def column(self, wanted: Field) -> Wanted | None:
+        """How to read a field from it, if that can be done."""
+        place = self.places.get(wanted.sql)
+        if place is None or (place in self.hashed and not wanted.spellings):
+            return None
+        return Wanted(place, wanted.conventions, wanted.spellings if place in self.hashed else None)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     input: Input
     frame: DataFrame
@@ -90,6 +108,7 @@ class Table:
     link: str | None = None  # The linked table that it is one of. Its name and its columns' then start with that.
     # For a table whose columns are computed in Python: given their keys, what makes them from the frame's batches.
     derive: Callable[[Sequence[str]], Decode] | None = None
+    snapshot: Snapshot | None = None
 
     @property
     def id(self) -> TableId:

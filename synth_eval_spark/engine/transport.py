@@ -24,9 +24,10 @@ from synth_eval_spark.engine.partials import (
     partials,
     read_key,
 )
+from synth_eval_spark.engine.snapshot_kernel import Reader
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.model.summary import Finish, Joint, Summary
-from synth_eval_spark.values.decoding import Decoder, Packing
+from synth_eval_spark.values.decoding import Decode, Decoder, Packing
 from synth_eval_spark.values.generalise import Generalisation, View
 from synth_eval_spark.version import VERSION
 
@@ -37,7 +38,7 @@ Name = TypeVar("Name", bound=Hashable)
 # small methods.
 _MOST_HASHES_IN_ONE_METHOD = 32
 _HASHES_PER_WHOLE = 2  # The Java that packs a whole number counts as this many hashes.
-_SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
+SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
 
 
 @dataclass
@@ -109,7 +110,7 @@ def _pack(columns: list[Field]) -> tuple[list[list[str]], list[Packing]]:
         used += width
     length = sum(_HASHES_PER_WHOLE if column.wholes else 1 for column in columns if _width(column) < 64)
     if length > _MOST_HASHES_IN_ONE_METHOD:
-        fields[shared].append(_SPLIT_THE_METHOD)
+        fields[shared].append(SPLIT_THE_METHOD)
     return fields, packings
 
 
@@ -131,8 +132,22 @@ def _code(column: Field) -> str:
 
 def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
     """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
-    frame, decoder = (table.frame, table.derive(keys)) if table.derive else hand_over(table, keys, grouped)
+    frame, decoder = _source(table, keys, grouped)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
+
+
+def _source(table: Table, keys: Sequence[str], grouped: bool) -> tuple[DataFrame, Decode]:
+    if table.derive:
+        return table.frame, table.derive(keys)
+    snapshot = table.snapshot
+    if snapshot is None or snapshot.source is not table.frame:
+        return hand_over(table, keys, grouped)
+    columns = tuple(filter(None, (snapshot.column(table.fields[key]) for key in keys)))
+    if not columns or len(columns) < len(keys):
+        return hand_over(table, keys, grouped)
+    places = ", ".join(str(column.place) for column in columns)
+    pieces = snapshot.frame.where(f"piece is not null and place in ({places})")
+    return pieces.select("block", "place", "start", "piece"), Reader(columns, grouped)
 
 
 def stacked(frames: Iterable[DataFrame]) -> DataFrame:

@@ -140,10 +140,14 @@ class Decoder:
     def with_sources(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Batch, pa.Table]]:
         """Each batch of values, with the same rows as they arrived."""
         readers = [(packing.position, packing.reader()) for packing in self.packings]
-        for table in joined(batches, min(_BATCH_ROWS, _BATCH_CELLS // max(len(readers), 1))):
+        for table in joined(batches, batch_rows(len(readers))):
             arrays = [column.combine_chunks() for column in table.columns]
             repeats = arrays[-1].to_numpy() if self.grouped else np.ones(len(table), np.int64)
             yield Batch([read(arrays[position]) for position, read in readers], repeats), table
+
+
+def batch_rows(columns: int) -> int:
+    return min(_BATCH_ROWS, _BATCH_CELLS // max(columns, 1))
 
 
 def joined(batches: Iterable[pa.RecordBatch], enough_rows: int = _BATCH_ROWS) -> Iterator[pa.Table]:

@@ -16,7 +16,7 @@ from synth_eval_spark.values.text import WORDS_IN_A_PHRASE, Clue, code_clues, co
 
 MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
 _MOST_SPELLINGS = 4096
-_MOST_SPELLING_BYTES = 2**18
+MOST_SPELLING_BYTES = 2**18
 _LONGEST_WORD = 80
 _NO_DIGITS = 2**31
 
@@ -95,7 +95,7 @@ def _first_words(words: Counter[str]) -> dict[str, int]:
 
 def _if_few(spellings: Spellings) -> Spellings | None:
     size = pc.sum(pc.binary_length(spellings.texts)).as_py() or 0
-    return spellings if len(spellings.hashes) <= _MOST_SPELLINGS and size <= _MOST_SPELLING_BYTES else None
+    return spellings if len(spellings.hashes) <= _MOST_SPELLINGS and size <= MOST_SPELLING_BYTES else None
 
 
 def _together(first: Spellings | None, second: Spellings | None) -> Spellings | None:
