@@ -55,15 +55,19 @@ def prepare(
         if settings.run_id:
             inputs = [table.input for tables in opened.values() for table in tables.opened]
             store.refuse_other_run(settings.run_id, inputs, settings.recorded())
-    return [_profiled(tables, keys[link], options[link], warn) for link, tables in opened.items()]
+    if settings.person:  # Its scans read the rows that were shuffled by person, and would not use a snapshot.
+        kept = None
+    return [_profiled(tables, keys[link], options[link], warn, kept) for link, tables in opened.items()]
 
 
-def _profiled(tables: Tables, keys: list[str], settings: Settings, warn: Warnings) -> tuple[Prepared, Matching]:
+def _profiled(
+    tables: Tables, keys: list[str], settings: Settings, warn: Warnings, kept: ExitStack | None
+) -> tuple[Prepared, Matching]:
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
     # These are read even if `ignore` keeps them from being evaluated.
     used = dict.fromkeys(map(column_key, filter(None, (settings.person, settings.order, settings.weight))))
     only_read = [key for key in used if key not in keys]
-    tables, profile = scan_profile(tables, keys + only_read, settings, warn)
+    tables, profile = scan_profile(tables, keys + only_read, settings, warn, kept)
     checking.require_an_order(profile, settings)
     columns, identifiers = ([c for c in own if c.key in keys] for own in (profile.columns, profile.identifiers))
     matching = match_columns(tables, replace(profile, columns=columns, identifiers=identifiers), settings, warn)

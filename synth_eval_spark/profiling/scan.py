@@ -1,6 +1,7 @@
 """Profile the real table: each column's kind and cells, and how every table is to be read."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -18,15 +19,14 @@ from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.profiling.commonest import Commonest, scan_commonest
 from synth_eval_spark.profiling.conventions import contents, has_dotted_codes, kept_its_codes, settle, unreadable_rows
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
+from synth_eval_spark.profiling.first_read import read_first
 from synth_eval_spark.profiling.keys import scan_constancy
 from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
-from synth_eval_spark.profiling.ranges import scan_ranges
-from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, scan_texts, settle_timestamps
-from synth_eval_spark.threads import concurrently, in_background
+from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
 from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
-from synth_eval_spark.values.decoding import Batch, SmallWholes, read_column
+from synth_eval_spark.values.decoding import Batch, read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.text_profile import TextProfile
@@ -35,20 +35,20 @@ _NEARLY_CONSTANT = 0.9
 
 
 def scan_profile(
-    tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None]
+    tables: Tables, keys: Sequence[str], settings: Settings, warn: Callable[[str], None], kept: ExitStack | None = None
 ) -> tuple[Tables, Profile]:
-    """Returns the tables again, now knowing how to read those of the columns that they have."""
-    finding_ranges = in_background(lambda: concurrently(partial(scan_ranges, keys=keys), tables.opened))
-    text_profiles = scan_texts(tables.opened, keys, settings.missing)
-    ranges = dict(zip((table.id for table in tables.opened), finding_ranges(), strict=True))
+    """Returns the tables again, now knowing how to read those of the columns that they have.
+
+    Until `kept` is closed, a large one is read from its snapshot.
+    """
+    tables, text_profiles = read_first(tables, keys, settings.missing, kept)
     tables = settle_timestamps(tables, keys, text_profiles, warn)
     facts = _first_facts(tables.real, keys, text_profiles[REAL], settings)
     _find_dotted_codes(tables.opened, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
     offered = {key for key in keys if not tables.candidates or any(table.has(key) for table in tables.candidates)}
     tables = Tables.of(
-        _with_conventions(table, text_profiles[table.id], ranges[table.id], facts, offered, settings)
-        for table in tables.opened
+        _with_conventions(table, text_profiles[table.id], facts, offered, settings) for table in tables.opened
     )
     _scan_numbers(_only_quantities(tables.real, [each for each in facts if each.may_be_numeric]), facts, settings)
     _count_distinct(tables.real, facts)
@@ -104,7 +104,6 @@ def _find_dotted_codes(
 def _with_conventions(
     table: Table,
     text_profiles: dict[str, TextProfile],
-    ranges: dict[str, SmallWholes],
     facts: list[Facts],
     offered: set[str],
     settings: Settings,
@@ -115,9 +114,7 @@ def _with_conventions(
             strict = each.key in offered and each.given in (None, "numeric")
             conventions = settle(table, each.key, text_profiles, each.contents, first, strict)
             spellings = text_profiles[each.key].spellings if each.key in text_profiles else None
-            fields[each.key] = replace(
-                fields[each.key], conventions=conventions, spellings=spellings, wholes=ranges.get(each.key)
-            )
+            fields[each.key] = replace(fields[each.key], conventions=conventions, spellings=spellings)
     return replace(table, fields=fields)
 
 

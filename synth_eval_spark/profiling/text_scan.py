@@ -1,13 +1,16 @@
 """Find how every table spells its text columns, and how it stores its times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from pyspark.sql import DataFrame
+
+from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.engine.transport import merged, numbered, run_kernel
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY
@@ -16,21 +19,36 @@ from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, prof
 
 TextProfiles = dict[TableId, dict[str, TextProfile]]  # By table, then by column key.
 
+# The embedded engine groups one column at a time three times as fast as all at once, but takes longer to plan it.
+LEAST_ROWS_BY_COLUMN = 500_000
+
 
 def first_conventions(table: Table, missing: tuple[str, ...]) -> Conventions:
     return Conventions(missing, table.reader.decimal or ".", date_format=table.reader.date_format)
 
 
-def scan_texts(tables: Sequence[Table], keys: Sequence[str], missing: tuple[str, ...]) -> TextProfiles:
-    """One job for all tables. Spark groups the spellings, so that each is folded and parsed once."""
-    text = {table: [key for key in keys if table.has(key) and table.fields[key].type == "string"] for table in tables}
-    frames = []
+def text_keys(table: Table, keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if table.has(key) and table.fields[key].type == "string"]
+
+
+def spelling_counts(table: Table, keys: Sequence[str], first_rows: int | None = None) -> DataFrame:
+    """A row for each spelling of each column, with the column's `position` in `keys`."""
+    frame = table.frame if first_rows is None else table.frame.limit(first_rows)
+    cells = [table.fields[key].sql for key in keys]
+    if is_embedded(frame.sparkSession) and table.rows >= LEAST_ROWS_BY_COLUMN:
+        counts = numbered((frame.selectExpr(f"{sql} as text").groupBy("text").count() for sql in cells), "position")
+    else:
+        exploded = frame.selectExpr(f"posexplode(array({', '.join(cells)})) as (position, text)")
+        counts = exploded.groupBy("position", "text").count()
+    return counts.selectExpr("position", "text", "xxhash64(text) as hash", "`count` as `rows`")
+
+
+def scan_texts(text: Mapping[Table, Sequence[str]], missing: tuple[str, ...]) -> TextProfiles:
+    """One job for all tables' columns. Spark groups the spellings, so that each is folded and parsed once."""
+    tables, frames = list(text), []
     for table in filter(text.get, tables):
-        cells = ", ".join(table.fields[key].sql for key in text[table])
-        counts = table.frame.selectExpr(f"posexplode(array({cells})) as (position, text)").groupBy("position", "text")
-        spellings = counts.count().selectExpr("position", "text", "xxhash64(text) as hash", "`count` as `rows`")
         kernel = partial(partials, partial(profile_columns, first_conventions(table, missing)))
-        frames.append(run_kernel(spellings, kernel, PARTIAL_SCHEMA))
+        frames.append(run_kernel(spelling_counts(table, text[table]), kernel, PARTIAL_SCHEMA))
     summaries = [summary.under(TEXT_PROFILE) for summary in merged(frames)] if frames else []
     found = dict(zip(filter(text.get, tables), summaries, strict=True))
     for table, text_profiles in found.items():

@@ -1,0 +1,117 @@
+"""The first read of a run's tables: how each spells its text, and what makes the later scans of a large one cheap.
+
+On Spark that is a snapshot. The spellings of a column that has few are guessed from its first rows, and counted while
+the snapshot is taken. The column is read again only if those counts leave rows over.
+"""
+
+from collections.abc import Container, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import functions as F
+
+from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.snapshot import HashRows, count_hashes, take_snapshot
+from synth_eval_spark.engine.table import Snapshot, Table
+from synth_eval_spark.profiling.ranges import with_ranges
+from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, scan_texts, spelling_counts, text_keys
+from synth_eval_spark.threads import concurrently, in_background
+from synth_eval_spark.values.decoding import Spellings
+from synth_eval_spark.values.text_profile import MOST_SPELLING_BYTES, TextProfile, text_profile
+
+Item = TypeVar("Item")
+
+LEAST_ROWS = 500_000  # On fewer, the extra jobs cost more than they save.
+FIRST_ROWS = 10_000
+_MOST_GUESSED = 256  # With more spellings in its first rows, a column probably has others further down.
+_LONGEST_KEPT = 100  # The mean length of a column's spellings. Longer ones are notes, which most scans leave alone.
+
+
+class Begun(NamedTuple):
+    """A table whose snapshot is still to be filled."""
+
+    snapshot: Snapshot
+    keys: list[str]  # In the order of their places.
+    guesses: dict[str, Spellings]
+
+
+def read_first(
+    tables: Tables, keys: Sequence[str], missing: tuple[str, ...], kept: ExitStack | None
+) -> tuple[Tables, TextProfiles]:
+    """Without `kept`, no snapshot is taken."""
+    large = [table for table in tables.all if table.rows >= LEAST_ROWS and not is_embedded(table.frame.sparkSession)]
+    begun = _begin_all(large, keys, kept) if kept else {}
+    ranging = in_background(lambda: concurrently(partial(with_ranges, keys=keys), _without(tables.opened, begun)))
+    confirming = in_background(partial(_confirm_all, begun, missing))
+    guessed = {table: own.guesses for table, own in begun.items()}
+    unguessed = {table: _without(text_keys(table, keys), guessed.get(table, ())) for table in tables.opened}
+    surveyed, confirmed = scan_texts(unguessed, missing), confirming()
+    again = scan_texts({table: _without(guessed[table], confirmed[table.id]) for table in begun}, missing)
+    found = {table: own | confirmed.get(table, {}) | again.get(table, {}) for table, own in surveyed.items()}
+    ready = {table.id: table for table in ranging()}
+    for table, own in begun.items():
+        assert kept
+        ready[table.id] = replace(table, snapshot=_readable(table, own, found[table.id], kept))
+    return Tables.of(ready[table.id] for table in tables.opened), found
+
+
+def _without(items: Iterable[Item], others: Container[Item]) -> list[Item]:
+    return [item for item in items if item not in others]
+
+
+def _begin_all(tables: list[Table], keys: Sequence[str], kept: ExitStack) -> dict[Table, Begun]:
+    begun = concurrently(lambda table: _begin(table, [key for key in keys if table.has(key)], kept), tables)
+    return {table: own for table, own in zip(tables, begun, strict=True) if own}
+
+
+def _begin(table: Table, keys: list[str], kept: ExitStack) -> Begun | None:
+    guesses, notes = _look_at_first_rows(table, text_keys(table, keys))
+    keys = _without(keys, notes)
+    snapshot = take_snapshot(table, keys, {key: own.hashes for key, own in guesses.items()}, kept) if keys else None
+    return Begun(snapshot, keys, guesses) if snapshot else None
+
+
+def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Spellings], list[str]]:
+    """The spellings of the columns that seem to have few, and the columns that seem to hold notes."""
+    if not keys:
+        return {}, []
+    is_long = f"coalesce(avg(octet_length(text)), 0) > {_LONGEST_KEPT}"
+    is_few = f"count(*) <= {_MOST_GUESSED} and coalesce(sum(octet_length(text)), 0) <= {MOST_SPELLING_BYTES}"
+    columns = spelling_counts(table, keys, FIRST_ROWS).groupBy("position")
+    few = F.expr(f"if({is_few}, collect_list(struct(hash, text, `rows`)), null)")
+    guesses, notes = {}, []
+    for position, seems_long, spellings in columns.agg(F.expr(is_long), few).collect():
+        if spellings:
+            hashes, texts, rows = zip(*spellings, strict=True)
+            guesses[keys[position]] = Spellings(np.array(hashes), pa.array(texts, pa.string()), np.array(rows))
+        elif seems_long:
+            notes.append(keys[position])
+    return guesses, notes
+
+
+def _confirm_all(begun: dict[Table, Begun], missing: tuple[str, ...]) -> TextProfiles:
+    """The profiles of the columns whose guessed spellings prove to be all that they have."""
+    counts = count_hashes([own.snapshot for own in begun.values()]) if begun else []
+    confirmed: TextProfiles = {table.id: {} for table in begun}
+    for (table, own), rows in zip(begun.items(), counts, strict=True):
+        for key, guess in own.guesses.items():
+            if spellings := _confirmed(table, guess, rows[own.keys.index(key)]):
+                confirmed[table.id][key] = text_profile(spellings, first_conventions(table, missing))
+    return confirmed
+
+
+def _confirmed(table: Table, guess: Spellings, rows: HashRows) -> Spellings | None:
+    table.expect_rows(sum(rows.values()))
+    counts = np.array([rows[each] for each in guess.hashes.tolist()])
+    return replace(guess, rows=counts) if counts.all() and not rows[None] else None
+
+
+def _readable(table: Table, begun: Begun, found: dict[str, TextProfile], kept: ExitStack) -> Snapshot | None:
+    """Hashes can't be read back without their spellings. If a column has too many after all, its text is kept."""
+    few = {key: guess.hashes for key, guess in begun.guesses.items() if found[key].spellings}
+    return begun.snapshot if len(few) == len(begun.guesses) else take_snapshot(table, begun.keys, few, kept)
