@@ -36,7 +36,7 @@ class Warnings:
 
 
 def prepare(
-    spark: SparkSession, settings: Settings, warn: Warnings, kept: ExitStack | None = None
+    spark: SparkSession, settings: Settings, warn: Warnings, kept: ExitStack | None = None, will_scan: bool = True
 ) -> list[tuple[Prepared, Matching]]:
     """The main table, and then each linked one."""
     log.info("Opening the tables")
@@ -55,7 +55,7 @@ def prepare(
         if settings.run_id:
             inputs = [table.input for tables in opened.values() for table in tables.opened]
             store.refuse_other_run(settings.run_id, inputs, settings.recorded())
-    if settings.person:  # Its scans read the rows that were shuffled by person, and would not use a snapshot.
+    if settings.person or not will_scan:  # A snapshot would not pay. With `person`, scans read the shuffled rows.
         kept = None
     return [_profiled(tables, keys[link], options[link], warn, kept) for link, tables in opened.items()]
 

@@ -19,6 +19,7 @@ from synth_eval_spark.counting.foreign import foreign
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.keeping import Lifetime
+from synth_eval_spark.engine.snapshot import require_unchanged
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
@@ -49,6 +50,7 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
     with without_values():
         parts = into_parts(prepare(spark, settings, warn, kept), settings, kept)
         scored = scan_parts(parts)
+        require_unchanged(parts[-1].run.tables.all)
     log.info("Scoring")
     given = [
         (part.run, part.matching, each.run.common) for part, each in zip(parts, scored, strict=True) if part.matching
@@ -83,7 +85,7 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     with without_values(), Lifetime() as kept:
-        parts = into_parts(prepare(spark, settings, Warnings(), kept), settings, kept)
+        parts = into_parts(prepare(spark, settings, Warnings(), kept, will_scan=False), settings, kept)
     families, given = (
         [family for part in parts for family in part.families],
         [part.run for part in parts if part.matching],

@@ -24,6 +24,7 @@ from synth_eval_spark.values.generalise import EVERYONE, Generalisation
 Wanted = tuple[Column, Generalisation | None]
 
 _ROWS_WORTH_GROUPING = 4  # For each combination.
+_ROWS_IN_A_PARTITION = 2_000_000  # Roughly.
 
 
 def has_few_combinations(columns: Iterable[Column], real: Table) -> bool:
@@ -34,6 +35,11 @@ def has_few_combinations(columns: Iterable[Column], real: Table) -> bool:
 def _combinations(columns: Iterable[Column]) -> float:
     """The most that real can have. Missing is one more value."""
     return prod(inf if column.distinct is None else column.distinct + 1.0 for column in columns)
+
+
+def _times_grouped(table: Table) -> int:
+    """Spark groups a whole table at once, but a snapshot is grouped a partition at a time."""
+    return 1 + table.rows // _ROWS_IN_A_PARTITION if table.snapshot else 1
 
 
 def scan_classes(
@@ -47,7 +53,7 @@ def scan_classes(
     parts = len(groupings) + (sum(each.by_subgroup for each in groupings) if by else 0)
     most = parts * sum(table.rows for table in tables)
     # A candidate may have more combinations than real, so the buckets allow for the most, and only the tasks are fewer.
-    likely = parts * len(tables) * _combinations(columns) if grouped else most
+    likely = parts * _combinations(columns) * sum(map(_times_grouped, tables)) if grouped else most
     classifier = Classifier(views, groupings, by.grouper(selection) if by else None, Buckets.for_records(most))
     frames = (
         transform(table, selection.keys, partial(classifier, place), BUCKET_SCHEMA, grouped)

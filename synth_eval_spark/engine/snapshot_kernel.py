@@ -1,6 +1,7 @@
 """The executors' half of a snapshot: a table's rows to small blocks of bytes, and back to batches of values."""
 
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +18,7 @@ from synth_eval_spark.values.decoding import TABLE_CHANGED, Batch, Spellings, ba
 
 # A row is either a piece of one column of one block, or, with no piece, how many rows have a hash.
 SNAPSHOT_SCHEMA = "place long, block long, start long, hash long, rows long, piece binary"
-_PIECE_BYTES = 2**12  # Spark keeps 10,000 rows together, and hands over as many, whatever their size.
+_PIECE_BYTES = 2**12  # Spark hands Python 10,000 rows at a time, whatever their size.
 _BYTES_TO_HOLD = 2**28
 _ROWS_TO_TRY = 1000
 _NULL_AS = {pa.int64(): MISSING, pa.float64(): np.nan}  # `read_column` takes these for missing.
@@ -61,7 +62,7 @@ class Writer:
         wait for the other, and on some Linux kernels can stall the connection for good.
         """
         held, size = [], 0
-        for rows in self._rows(batches):
+        for rows in self._written(batches):
             held.append(rows)
             size += rows.nbytes
             if size >= _BYTES_TO_HOLD:
@@ -69,7 +70,7 @@ class Writer:
                 held, size = [], 0
         yield from held
 
-    def _rows(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def _written(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         counts = {place: np.zeros(len(hashes) + 1, np.int64) for place, hashes in self.expected.items()}
         places = [place for field in self.places for place in field]
         for block, table in enumerate(joined(batches, batch_rows(len(places)))):
@@ -167,7 +168,10 @@ class _Run(NamedTuple):
 def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[int, Stored]]:
     runs = (run for batch in batches for run in _runs(batch))
     for _, block in groupby(runs, lambda run: run.block):
-        yield {place: _whole(list(own)) for place, own in groupby(block, lambda run: run.place)}
+        columns: dict[int, list[_Run]] = defaultdict(list)
+        for run in block:
+            columns[run.place].append(run)
+        yield {place: _whole(own) for place, own in columns.items()}
 
 
 def _runs(batch: pa.RecordBatch) -> Iterator[_Run]:
@@ -177,6 +181,7 @@ def _runs(batch: pa.RecordBatch) -> Iterator[_Run]:
 
 
 def _whole(runs: list[_Run]) -> Stored:
+    """Blocks are numbered within a partition, so two partitions that were merged would also fail this check."""
     starts = np.concatenate([run.starts for run in runs])
     if not np.array_equal(starts, np.arange(len(starts)) * _PIECE_BYTES):
         raise RuntimeError("Spark did not keep the order of a snapshot's rows.")

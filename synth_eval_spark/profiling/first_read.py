@@ -47,17 +47,24 @@ def read_first(
     large = [table for table in tables.all if table.rows >= LEAST_ROWS and not is_embedded(table.frame.sparkSession)]
     begun = _begin_all(large, keys, kept) if kept else {}
     ranging = in_background(lambda: concurrently(partial(with_ranges, keys=keys), _without(tables.opened, begun)))
-    confirming = in_background(partial(_confirm_all, begun, missing))
-    guessed = {table: own.guesses for table, own in begun.items()}
-    unguessed = {table: _without(text_keys(table, keys), guessed.get(table, ())) for table in tables.opened}
-    surveyed, confirmed = scan_texts(unguessed, missing), confirming()
-    again = scan_texts({table: _without(guessed[table], confirmed[table.id]) for table in begun}, missing)
-    found = {table: own | confirmed.get(table, {}) | again.get(table, {}) for table, own in surveyed.items()}
+    found = _text_profiles(tables, keys, missing, begun)
     ready = {table.id: table for table in ranging()}
     for table, own in begun.items():
         assert kept
         ready[table.id] = replace(table, snapshot=_readable(table, own, found[table.id], kept))
     return Tables.of(ready[table.id] for table in tables.opened), found
+
+
+def _text_profiles(
+    tables: Tables, keys: Sequence[str], missing: tuple[str, ...], begun: dict[Table, Begun]
+) -> TextProfiles:
+    """A column whose spellings were not guessed, or were guessed wrongly, is surveyed in full."""
+    confirming = in_background(partial(_confirm_all, begun, missing))
+    guessed = {table: own.guesses for table, own in begun.items()}
+    unguessed = {table: _without(text_keys(table, keys), guessed.get(table, ())) for table in tables.opened}
+    surveyed, confirmed = scan_texts(unguessed, missing), confirming()
+    again = scan_texts({table: _without(guessed[table], confirmed[table.id]) for table in begun}, missing)
+    return {table: own | confirmed.get(table, {}) | again.get(table, {}) for table, own in surveyed.items()}
 
 
 def _without(items: Iterable[Item], others: Container[Item]) -> list[Item]:
@@ -83,12 +90,14 @@ def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Spelli
     is_long = f"coalesce(avg(octet_length(text)), 0) > {_LONGEST_KEPT}"
     is_few = f"count(*) <= {_MOST_GUESSED} and coalesce(sum(octet_length(text)), 0) <= {MOST_SPELLING_BYTES}"
     columns = spelling_counts(table, keys, FIRST_ROWS).groupBy("position")
-    few = F.expr(f"if({is_few}, collect_list(struct(hash, text, `rows`)), null)")
+    # As bytes: collecting text would mend invalid UTF-8, and a value would no longer match itself in another table.
+    few = F.expr(f"if({is_few}, collect_list(struct(hash, cast(text as binary), `rows`)), null)")
     guesses, notes = {}, []
     for position, seems_long, spellings in columns.agg(F.expr(is_long), few).collect():
         if spellings:
             hashes, texts, rows = zip(*spellings, strict=True)
-            guesses[keys[position]] = Spellings(np.array(hashes), pa.array(texts, pa.string()), np.array(rows))
+            spelled = pa.array(texts, pa.binary()).view(pa.string())
+            guesses[keys[position]] = Spellings(np.array(hashes), spelled, np.array(rows))
         elif seems_long:
             notes.append(keys[position])
     return guesses, notes

@@ -92,7 +92,8 @@ def test_hashes_are_read_as_their_spellings_and_an_unknown_one_stops_the_run():
         read([11, 12])
 
 
-def test_pieces_out_of_order_are_refused():
-    kept = pieces(list(Writer(((0,),), {})([pa.record_batch([pa.array(np.arange(2000))], ["a"])])), 1)
+@pytest.mark.parametrize("disturbed", [lambda rows: rows[::-1], lambda rows: rows + rows], ids=["reversed", "merged"])
+def test_pieces_out_of_order_are_refused(disturbed):
+    kept = pieces(list(Writer(((0, 1),), {})(as_sent([pa.array(np.arange(2000))] * 2, [(0, 1)]))), 1)
     with pytest.raises(RuntimeError, match="did not keep the order"):
-        list(Reader((Wanted(0, CONVENTIONS, None),), False)(kept[::-1]))
+        list(Reader((Wanted(0, CONVENTIONS, None),), False)(disturbed(kept)))

@@ -4,23 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from synth_eval_spark import evaluate
+from synth_eval_spark import InputError, evaluate
+from synth_eval_spark.api import steps
+from synth_eval_spark.arrays import record_batch
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine import snapshot
 from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.transport import summarise
+from synth_eval_spark.engine.transport import summarise, transform
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.profiling import first_read, text_scan
 from synth_eval_spark.values import text_profile
+from synth_eval_spark.values.canonical import Conventions
+from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, histograms
 from tests.support.tables import KNOWN, among, people, same, values
 
 
-def count_all_as_large(monkeypatch):
-    monkeypatch.setattr(first_read, "LEAST_ROWS", 0)
+def count_as_large(monkeypatch, rows=0):
+    monkeypatch.setattr(first_read, "LEAST_ROWS", rows)
     monkeypatch.setattr(first_read, "FIRST_ROWS", 50)
     monkeypatch.setattr(text_scan, "LEAST_ROWS_BY_COLUMN", 0)
 
@@ -30,29 +36,65 @@ def awkward(rows, seed):
     table.loc[3:9, ["age", "job", "income"]] = None
     table.loc[rows - 20 :, "region"] = " NORTH"  # Spellings that the first rows lack.
     table.loc[rows - 1, "job"] = f"astronaut {seed}"
-    return table.assign(visits=(table.index % 30).astype(str), admitted=table["admitted"].dt.date)
+    cafe = np.where(table["sex"] == "Male", b"Caf\xe9", b"Caf\xe8")  # Not UTF-8.
+    return table.assign(visits=(table.index % 30).astype(str), admitted=table["admitted"].dt.date, cafe=cafe)
+
+
+def saved(table, folder):
+    stored = pa.Table.from_pandas(table.drop(columns="cafe"), preserve_index=False)
+    stored = stored.append_column("cafe", pa.array(list(table["cafe"]), pa.binary()).view(pa.string()))
+    folder.mkdir()
+    for part in (0, 1):
+        pq.write_table(stored.slice(100 * part, 100 + part * len(table)), folder / f"{part}.parquet")
+    return folder
 
 
 @pytest.mark.connect
-def test_a_run_scores_as_it_would_on_small_tables(spark, monkeypatch, tmp_path):
+@pytest.mark.jvm
+def test_large_tables_score_as_small_ones_do_and_still_match_them(spark, monkeypatch, tmp_path):
     real = awkward(400, 0)
-    tables = {"real": real, "synthetic": among(real[-60:], awkward(400, 1)), "holdout": awkward(300, 2)}
-    for role, table in tables.items():
-        table.to_parquet(tmp_path / f"{role}.parquet")
-    options = {role: tmp_path / f"{role}.parquet" for role in tables} | {"quasi_identifiers": KNOWN}
+    tables = {"real": real, "synthetic": among(real[-60:], awkward(300, 1)), "holdout": awkward(400, 2)}
+    options = {role: saved(table, tmp_path / role) for role, table in tables.items()} | {"quasi_identifiers": KNOWN}
     options |= {"sensitive": ["illness"], "only": ["fidelity", "identity", "copies", "disclosure"]}
-    small = evaluate(**options)
-    count_all_as_large(monkeypatch)
+    small, taken = evaluate(**options), []
+    count_as_large(monkeypatch, 400)
+    take = first_read.take_snapshot
+    monkeypatch.setattr(first_read, "take_snapshot", lambda *given: taken.append(take(*given)) or taken[-1])
     large = evaluate(**options)
+    assert list(map(bool, taken)) == [True, True]
     assert values(large) == same(values(small))
-    assert (large.verdicts, large.warnings) == (small.verdicts, small.warnings)
-    assert large.verdicts == {"synthetic": "fail"}
+    assert (large.verdicts, large.warnings) == ({"synthetic": "fail"}, small.warnings)
+
+
+def test_a_survey_of_one_column_at_a_time_finds_the_same(spark, monkeypatch):
+    def survey():
+        rows = text_scan.spelling_counts(table, ["sex", "region", "job"]).collect()
+        return {(row.position, row.text): (row.hash, row.rows) for row in rows}
+
+    table = open_table(spark, awkward(200, 0).drop(columns="cafe"), "real", "real", ReaderOptions())
+    together = survey()
+    count_as_large(monkeypatch)
+    assert survey() == together
+    assert (together[1, " NORTH"][1], together[2, None][1]) == (20, 7)
+
+
+@pytest.mark.jvm
+def test_a_table_that_changes_after_its_snapshot_stops_the_run(spark, monkeypatch, tmp_path):
+    def save(rows):
+        (tmp_path / "real.csv").write_text("sex\n" + "F\nM\n" * rows)
+
+    save(20)
+    count_as_large(monkeypatch)
+    real, scan_parts = spark.read.csv(str(tmp_path / "real.csv"), header=True), steps.scan_parts
+    monkeypatch.setattr(steps, "scan_parts", lambda parts: save(10) or scan_parts(parts))
+    with pytest.raises(InputError, match=r"had 40 rows at the start of the run, and 20"):
+        evaluate(real, people(40, 0)[["sex"]], only=["fidelity"])
 
 
 @pytest.fixture
 def read(spark, monkeypatch, tmp_path):
     """Save a table and read it first. Then save it with 100 added to `number`, to tell a later read of the file."""
-    count_all_as_large(monkeypatch)
+    count_as_large(monkeypatch)
 
     def first(kept, **texts):
         def save(start):
@@ -69,6 +111,14 @@ def read(spark, monkeypatch, tmp_path):
         return table
 
     return first
+
+
+def each_key(batches):
+    return (record_batch("key long", batch.columns[0].keys()) for batch in batches)
+
+
+def scan_rows(table, key):
+    return [row.key for row in transform(table, [key], each_key, "key long").collect()]
 
 
 def lowest(table, *others):
@@ -95,6 +145,7 @@ def test_text_is_kept_where_the_first_rows_mislead_and_notes_are_not(read, monke
         table = read(kept, code=codes, note=[f"{row} " + "words " * 30 for row in range(100)])
         assert table.fields["code"].spellings is None
         assert (lowest(table, "code"), lowest(table, "note")) == (0, 100)
+        assert scan_rows(table, "code") == read_column(pa.array(codes), Conventions()).keys().tolist()
 
 
 @pytest.mark.jvm
