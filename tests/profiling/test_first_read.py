@@ -10,17 +10,14 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api import steps
-from synth_eval_spark.arrays import record_batch
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine import snapshot
 from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.transport import summarise, transform
+from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.profiling import first_read, text_scan
 from synth_eval_spark.values import text_profile
-from synth_eval_spark.values.canonical import Conventions
-from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, histograms
 from tests.support.tables import KNOWN, among, people, same, values
 
@@ -113,14 +110,6 @@ def read(spark, monkeypatch, tmp_path):
     return first
 
 
-def each_key(batches):
-    return (record_batch("key long", batch.columns[0].keys()) for batch in batches)
-
-
-def scan_rows(table, key):
-    return [row.key for row in transform(table, [key], each_key, "key long").collect()]
-
-
 def lowest(table, *others):
     return summarise({0: (table, histograms)}, ["number", *others])[0][HISTOGRAM.at(0)].low
 
@@ -140,12 +129,12 @@ def test_the_file_is_not_read_again_until_the_run_ends(read):
 def test_text_is_kept_where_the_first_rows_mislead_and_notes_are_not(read, monkeypatch):
     monkeypatch.setattr(first_read, "_MOST_GUESSED", 10)
     # Each is so long that together they are too much to send as spellings.
-    codes = ["none"] * 50 + [f"{row} " + "x" * (text_profile.MOST_SPELLING_BYTES // 40) for row in range(50)]
+    codes = ["none"] * 50 + [str(row) + " " * (text_profile.MOST_SPELLING_BYTES // 40) for row in range(50)]
     with Lifetime() as kept:
         table = read(kept, code=codes, note=[f"{row} " + "words " * 30 for row in range(100)])
         assert table.fields["code"].spellings is None
         assert (lowest(table, "code"), lowest(table, "note")) == (0, 100)
-        assert scan_rows(table, "code") == read_column(pa.array(codes), Conventions()).keys().tolist()
+        assert summarise({0: (table, histograms)}, ["code"])[0][HISTOGRAM.at(0)].values.tolist() == list(range(50))
 
 
 @pytest.mark.jvm
