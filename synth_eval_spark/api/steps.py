@@ -79,7 +79,9 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
     )
     if settings.matches:
         with without_values():
-            write_matches(settings.matches, suspect_rows(parts[-1].run, scored[-1].scanned, candidates))
+            suspects = suspect_rows(parts[-1].run, scored[-1].scanned, candidates)
+            require_unchanged(parts[-1].run.tables.candidates)
+            write_matches(settings.matches, suspects)
     return record
 
 

@@ -37,9 +37,10 @@ def _combinations(columns: Iterable[Column]) -> float:
     return prod(inf if column.distinct is None else column.distinct + 1.0 for column in columns)
 
 
-def _times_grouped(table: Table) -> int:
+def _rows_once_grouped(table: Table, columns: list[Column]) -> float:
     """Spark groups a whole table at once, but a snapshot is grouped a partition at a time."""
-    return 1 + table.rows // _ROWS_IN_A_PARTITION if table.snapshot else 1
+    times = 1 + table.rows // _ROWS_IN_A_PARTITION if table.snapshot else 1
+    return min(times * _combinations(columns), table.rows)
 
 
 def scan_classes(
@@ -53,7 +54,7 @@ def scan_classes(
     parts = len(groupings) + (sum(each.by_subgroup for each in groupings) if by else 0)
     most = parts * sum(table.rows for table in tables)
     # A candidate may have more combinations than real, so the buckets allow for the most, and only the tasks are fewer.
-    likely = parts * _combinations(columns) * sum(map(_times_grouped, tables)) if grouped else most
+    likely = parts * sum(_rows_once_grouped(table, columns) for table in tables) if grouped else most
     classifier = Classifier(views, groupings, by.grouper(selection) if by else None, Buckets.for_records(most))
     frames = (
         transform(table, selection.keys, partial(classifier, place), BUCKET_SCHEMA, grouped)

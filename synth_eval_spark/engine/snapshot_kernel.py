@@ -181,7 +181,7 @@ def _runs(batch: pa.RecordBatch) -> Iterator[_Run]:
 
 
 def _whole(runs: list[_Run]) -> Stored:
-    """Blocks are numbered within a partition, so two partitions that were merged would also fail this check."""
+    """Blocks are numbered within a partition, so this also catches two of one number from merged partitions."""
     starts = np.concatenate([run.starts for run in runs])
     if not np.array_equal(starts, np.arange(len(starts)) * _PIECE_BYTES):
         raise RuntimeError("Spark did not keep the order of a snapshot's rows.")

@@ -21,7 +21,7 @@ from synth_eval_spark.values.canonical import ValueType
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.sql_types import SQL_TYPES, Typed, with_typed
-from synth_eval_spark.values.text import read_text
+from synth_eval_spark.values.text import as_strings, read_text
 
 _LITERAL_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`((?:[^`]|``)*)`|(\w+)(?!\w|\s*\()""")
 
@@ -47,9 +47,9 @@ def _holds(real: Table, column: Column) -> ValueType:
 def typed_as_in_real(table: Table, real: Table, column: Column) -> Typed:
     field, holds, spelled = real.fields[column.key], _holds(real, column), {}
     if field.spellings and holds == "text":
-        keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, field.spellings.texts.to_pylist()
+        keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, as_strings(field.spellings.texts)
         commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
-        spelled = {int(keys[entry]): (texts[entry] or "").strip() for entry in commonest_last}
+        spelled = {int(keys[entry]): texts[entry].strip() for entry in commonest_last}
     return Typed(table.fields[column.key].conventions, holds, spelled)
 
 

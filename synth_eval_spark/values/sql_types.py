@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from synth_eval_spark.values.canonical import MISSING, Conventions, ValueType
 from synth_eval_spark.values.decoding import read_column
+from synth_eval_spark.values.text import as_strings
 
 SQL_TYPES: dict[ValueType, str] = {"text": "string", "number": "double", "date": "timestamp_ntz", "boolean": "boolean"}
 
@@ -23,7 +24,7 @@ class Typed:
         if self.holds == "text":
             values = values.distinct()
             own = array.take(np.unique(values.per_row(np.arange(len(values.number))), return_index=True)[1])
-            texts = [text and text.strip() for text in own.to_pylist()] if values.text is not None else values.labels()
+            texts = [text.strip() for text in as_strings(own)] if values.text is not None else values.labels()
             entries = zip(values.key.tolist(), texts, strict=True)
             usual = [None if key == MISSING else self.spelled.get(key, text) for key, text in entries]
             return pa.array(usual, pa.string()).take(values.index)

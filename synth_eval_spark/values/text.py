@@ -90,15 +90,18 @@ def code_clues(folded: pa.Array) -> Clue:
     return Clue(sum(clue for clue, pattern in _CODE_CLUES.items() if matches(short, pattern).any()))
 
 
+def as_strings(texts: pa.Array) -> list[str]:
+    """Null is empty. Spark lets in bytes that are not UTF-8: they stay distinct, and never reach an error message."""
+    return [(value or b"").decode(errors="backslashreplace") for value in texts.cast(pa.large_binary()).to_pylist()]
+
+
 def fold(texts: pa.Array) -> pa.Array:
     """Trimmed and in lower case, so that spellings that people read as the same are equal."""
     texts = texts.cast(pa.string()).fill_null("")
     folded = pc.ascii_lower(pc.ascii_trim(texts, " \t\r\n\v\f\0"))
     other = pc.invert(pc.string_is_ascii(folded))
     if pc.any(other).as_py():
-        # Spark lets bytes that are not UTF-8 into a string. They stay distinct, and never reach an error message.
-        raw = texts.filter(other).cast(pa.binary()).to_pylist()
-        redone = [parsing.fold_unicode(value.decode(errors="backslashreplace")) for value in raw]
+        redone = list(map(parsing.fold_unicode, as_strings(texts.filter(other))))
         folded = pc.replace_with_mask(folded, other, pa.array(redone, pa.string()))
     if pc.any(pc.ends_with(folded, ".")).as_py():  # Someone who types "Male." means "Male".
         folded = pc.replace_substring_regex(folded, r"(\pL)\.$", r"\1")

@@ -10,6 +10,7 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api import steps
+from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine import snapshot
 from synth_eval_spark.engine.keeping import Lifetime
@@ -19,7 +20,7 @@ from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.profiling import first_read, text_scan
 from synth_eval_spark.values import text_profile
 from synth_eval_spark.values.histogram import HISTOGRAM, histograms
-from tests.support.tables import KNOWN, among, people, same, values
+from tests.support.tables import KNOWN, among, people, same, score, values
 
 
 def count_as_large(monkeypatch, rows=0):
@@ -53,12 +54,14 @@ def test_large_tables_score_as_small_ones_do_and_still_match_them(spark, monkeyp
     tables = {"real": real, "synthetic": among(real[-60:], awkward(300, 1)), "holdout": awkward(400, 2)}
     options = {role: saved(table, tmp_path / role) for role, table in tables.items()} | {"quasi_identifiers": KNOWN}
     options |= {"sensitive": ["illness"], "only": ["fidelity", "identity", "copies", "disclosure"]}
+    options |= {"rules": {"eats": "cafe != 'none'"}}
     small, taken = evaluate(**options), []
     count_as_large(monkeypatch, 400)
     take = first_read.take_snapshot
     monkeypatch.setattr(first_read, "take_snapshot", lambda *given: taken.append(take(*given)) or taken[-1])
     large = evaluate(**options)
     assert list(map(bool, taken)) == [True, True]
+    assert score(large, "rule_violations", detail="eats").value == 0
     assert values(large) == same(values(small))
     assert (large.verdicts, large.warnings) == ({"synthetic": "fail"}, small.warnings)
 
@@ -151,3 +154,11 @@ def test_where_no_frame_can_be_kept_the_file_is_read(read, monkeypatch):
     monkeypatch.setattr(snapshot, "try_to_keep", lambda *_: None)
     with Lifetime() as kept:
         assert lowest(read(kept, sex=["F", "M"] * 50), "sex") == 100
+
+
+@pytest.mark.jvm
+def test_a_dry_run_takes_no_snapshot(spark, monkeypatch):
+    count_as_large(monkeypatch)
+    monkeypatch.setattr(first_read, "take_snapshot", lambda *_: pytest.fail("It took one."))
+    settings = parse_settings({"real": people(40, 0), "synthetic": people(40, 1), "only": ["fidelity"]})
+    assert [each.rows for each in steps.dry_run(spark, settings).inputs] == [40, 40]
