@@ -59,7 +59,9 @@ bench-scale: .venv/ready
 	$(BENCH)/people.py scale
 	$(BENCH)/scale.py 5M
 	$(BENCH)/scale.py 50M
-	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique 5M-values 300-columns
+	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique
+	$(BENCH)/scale.py 5M-values
+	$(BENCH)/scale.py 300-columns
 	$(BENCH)/scale.py --embedded 5M nearly-all-unique 5M-values 300-columns
 
 # For example: make study STUDY="--mimic ~/mimic-iii"

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 # Queries travel inside the task, which Spark Connect limits to 128 MB and every worker holds a few times over.
 QUERY_BYTES = 48 * 2**20
-_COMPARISONS_PER_CORE_SECOND = 1e10  # Queries × rows × columns, without pruning; see docs/performance.md.
+_COMPARISONS_PER_CORE_SECOND = 7e9  # Queries × rows × columns, without pruning; see docs/performance.md.
 
 Answer: TypeAlias = Nearest | pd.DataFrame
 
