@@ -9,7 +9,6 @@ import numpy as np
 
 from synth_eval_spark.counting.class_kernel import CLASS, SIZES_SCHEMA, Classifier, Grouping, class_sizes
 from synth_eval_spark.counting.counts import Classes, Counts
-from synth_eval_spark.counting.holdout import LEAST_ROWS_TO_TEST
 from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.run_tables import Tables
@@ -113,4 +112,4 @@ def _has_tail(column: Column, place: int, holdout: Counts | None) -> bool:
     if not isinstance(column.cells, CategoryCells):
         return False
     unseen = holdout.cells[place][:, column.cells.rest].sum() if holdout else 0
-    return bool(column.real_rows[column.cells.rest] or unseen >= LEAST_ROWS_TO_TEST)
+    return bool(column.real_rows[column.cells.rest] or unseen > 1)
