@@ -8,12 +8,12 @@ from synth_eval_spark.model.scores import Score
 _Z = NormalDist().inv_cdf(0.995)
 
 
-def wilson(rate: float, rows: float) -> tuple[float, float]:
-    """The 99% interval for a rate."""
-    middle = rate + _Z**2 / (2 * rows)
-    half = _Z * sqrt(max(rate * (1 - rate), 0) / rows + (_Z / (2 * rows)) ** 2)
-    scale = 1 + _Z**2 / rows
-    return (middle - half) / scale, (middle + half) / scale
+def wilson(rate: float, rows: float, z: float = _Z) -> tuple[float, float]:
+    """The interval for a rate: 99%, unless `z` is another normal quantile."""
+    middle = rate + z**2 / (2 * rows)
+    half = z * sqrt(max(rate * (1 - rate), 0) / rows + (z / (2 * rows)) ** 2)
+    scale = 1 + z**2 / rows
+    return (middle - half) / scale if rate > 0 else 0.0, (middle + half) / scale if rate < 1 else 1.0
 
 
 def excess(metric: str, rate: float, rows: float, chance: float, chance_rows: float) -> Score:

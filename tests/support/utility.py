@@ -64,7 +64,7 @@ def regression(model, outcome, predictors, references, weights=None, people=None
     w, options = np.ones(len(y)) if weights is None else weights[kept].to_numpy(), {}
     if weights is not None or people is not None:
         groups = np.arange(len(y)) if people is None else pd.factorize(people[kept])[0]
-        options = {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
+        options = {"cov_type": "cluster", "cov_kwds": {"groups": groups}, "use_t": True}
     if model == "linear":
         fit = sm.WLS(y, x, w).fit(**options)
     else:

@@ -11,8 +11,11 @@ from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.families.utility.analyses.design import Design
 from synth_eval_spark.families.utility.analyses.newton import Fit, basis, inverse_curvature
 from synth_eval_spark.families.utility.analyses.sums import Sums
+from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.secrecy.suppression import is_small
 
+_UPPER = 0.975  # The quantile at which an interval ends.
+_EXACT = 1e-12  # A rate this near to 0 or 1 is off by rounding alone.
 _SEPARATED = 1e5  # How many times its usual variance an estimate has.
 _STILL_MOVING = 0.1  # Under separation each step adds about 1, however little it gains.
 _ROUNDING = 1e-9  # Of the mean outcome. An exact fit has no smaller residuals, or noise would draw its conclusions.
@@ -41,6 +44,22 @@ class Estimate:
     def sign(self) -> int:
         """0 unless the interval leaves out 0."""
         return (self.low > 0) - (self.high < 0)
+
+
+def korn_graubard(rate: float, error: float, rows: int, freedom: int) -> tuple[float, float]:
+    """Clopper and Pearson's interval, for as many independent rows as would give this standard error.
+
+    A rate of 0 or 1 says nothing of how alike a person's rows are, so there each person counts once.
+    """
+    from scipy.special import betaincinv, stdtrit
+
+    if rate in (0, 1):
+        worth = freedom + 1.0
+    else:
+        worth = min(rate * (1 - rate) / max(error**2, _EXACT / rows), rows)
+        worth *= float(stdtrit(rows - 1, _UPPER) / stdtrit(freedom, _UPPER)) ** 2
+    yes, no = rate * worth, (1 - rate) * worth
+    return float(betaincinv(yes, no + 1, 1 - _UPPER) if yes else 0), float(betaincinv(yes + 1, no, _UPPER) if no else 1)
 
 
 def terms(design: Design, people: Ints, least: int, hides_another: bool) -> Iterator[Term]:
@@ -112,12 +131,24 @@ class Fitted:
             least = (_ROUNDING * self._sums.outcome / self._sums.gram[0, 0]) ** 2
             variance = max(variance, float(least * term.contrast @ self._inverse @ term.contrast))
         value, error = float(term.contrast @ self.fit.parameters), sqrt(max(variance, 0.0))
-        is_exact = self.design.model in ("linear", "mean") and not (self.design.is_weighted or self.design.is_clustered)
-        half = error * float(stdtrit(freedom, 0.975) if is_exact else ndtri(0.975))
+        if self.design.model == "mean" and not self._sums.amounts:
+            return self._rate(term, value, error, freedom)
+        has_known_spread = self.design.model in _OUTCOMES and not self.design.is_robust
+        half = error * float(ndtri(_UPPER) if has_known_spread else stdtrit(freedom, _UPPER))
         if self.design.model == "poisson":
             along = self._inverse @ term.contrast
             error = max(error, sqrt(max(float(along @ self._sums.spread @ along), 0.0)))
         return Estimate(value, error, value - half, value + half)
+
+    def _rate(self, term: Term, value: float, error: float, freedom: int) -> Estimate:
+        """A mean of outcomes that are all 0 or 1. An interval that is even about it would miss a rare one."""
+        from scipy.special import ndtri
+
+        rate = 0.0 if value < _EXACT else 1.0 if value > 1 - _EXACT else value
+        rows = int(self._sums.level_rows[term.rests_on[0]])
+        if self.design.is_weighted or self.design.is_clustered:
+            return Estimate(rate, error, *korn_graubard(rate, error, rows, freedom))
+        return Estimate(rate, error, *wilson(rate, rows, float(ndtri(_UPPER))))
 
     def _problem_with(self, term: Term) -> str | None:
         sums, contrast = self._sums, term.contrast
@@ -154,6 +185,4 @@ class Fitted:
             return float(along @ term.contrast) * (sums.loss / freedom if self.design.model == "linear" else 1), freedom
         people = int(sums.people[term.rests_on[0] if self.design.model == "mean" else 0])
         sandwich = float(along @ sums.spread @ along) * people / (people - 1)
-        return (
-            (sandwich, people - 1) if self.design.model == "mean" else (sandwich * (sums.rows - 1) / freedom, freedom)
-        )
+        return sandwich * (1 if self.design.model == "mean" else (sums.rows - 1) / freedom), people - 1

@@ -20,6 +20,7 @@ class Sums:
     spread: Floats  # The products of each person's scores, which are the middle of the sandwich estimator.
     people: Ints  # By parameter. The constant has everyone.
     with_outcome: Ints  # The same, of those whose outcome is ever other than 0.
+    level_rows: Ints  # The same, of rows. Only a mean counts them.
     amounts: int  # Rows whose outcome is neither 0 nor 1.
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -53,8 +54,9 @@ class Sums:
             kept = np.flatnonzero(outcome)
             owners = records["person"][kept, 0] if design.is_clustered else kept
             count_people(places[kept], owners, with_outcome)
+        level_rows = np.bincount(places[: rows if design.model == "mean" else 0].ravel(), minlength=size)
         misfits = rows - int(np.count_nonzero(fits))
-        return cls(rows, misfits, *totals, score, gram, curvature, spread, people, with_outcome, amounts)
+        return cls(rows, misfits, *totals, score, gram, curvature, spread, people, with_outcome, level_rows, amounts)
 
 
 def _response(model: str, predictor: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats, Array]:
