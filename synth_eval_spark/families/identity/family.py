@@ -16,7 +16,7 @@ from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.generalise import EVERYONE
 
-_REGULATORS = Required(0.09, "the European Medicines Agency's and Health Canada's")
+_HU = Required(0.09, "Hu's, on average risk; the European Medicines Agency's is on any record's maximum risk")
 
 Found = dict[tuple[TableId, int, tuple[str, ...]], Classes]  # By table, subgroup and set of quasi-identifiers.
 
@@ -46,8 +46,8 @@ class Identity(Family[Found]):
         Metric(
             "idr",
             "Singling people out",
-            with_holdout=_REGULATORS,
-            without_holdout=_REGULATORS,
+            with_holdout=_HU,
+            without_holdout=_HU,
             explain=_explain,
             in_groups=InGroups("IDR", highest="IDR is highest"),
             headline="IDR",
