@@ -3,6 +3,7 @@
 from math import floor, log10
 
 from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.rounding import DOWN, UP, to_digits, to_places
 from synth_eval_spark.model.scores import Score, Scores
 
 NOT_MEASURED = "not measured"
@@ -15,7 +16,18 @@ def figure(value: float | None) -> str:
         return NOT_MEASURED
     if abs(value) < 1e-12:
         return "0.000"
-    return f"{value:.{max(3, -floor(log10(abs(value))))}f}"
+    return f"{value:.{_places(value)}f}"
+
+
+def _places(value: float) -> int:
+    return max(3, -floor(log10(abs(value))))
+
+
+def _end(value: float | None, way: str, is_count: bool) -> str:
+    """Of an interval."""
+    if value is None or abs(value) < 1e-12:
+        return count(value and 0) if is_count else figure(value)
+    return count(to_places(value, 0, way)) if is_count else figure(to_places(value, _places(value), way))
 
 
 def p_value(value: float | None) -> str:
@@ -27,8 +39,10 @@ def count(value: float | None) -> str:
 
 
 def with_interval(score: Score | Check, is_count: bool = False) -> str:
-    written = count if is_count else figure
-    return written(score.value) + ("" if score.low is None else f" ({written(score.low)} to {written(score.high)})")
+    value = count(score.value) if is_count else figure(score.value)
+    if score.low is None:
+        return value
+    return f"{value} ({_end(score.low, DOWN, is_count)} to {_end(score.high, UP, is_count)})"
 
 
 def paper_row(scores: Scores, field: str = "value") -> list[str]:
@@ -44,5 +58,14 @@ def paper_row(scores: Scores, field: str = "value") -> list[str]:
     return [figure(of("idr_synthetic_to_real")), figure(of("idr_real_to_synthetic")), *means]
 
 
-def about(count: float) -> str:
-    return f"{float(f'{count:.3g}'):,.0f}"
+def about(people: float, most: float) -> str:
+    """`most` is how many there can be, which rounding must not pass."""
+    return count(min(float(f"{people:.3g}"), most))
+
+
+def at_least(people: float) -> str:
+    return count(to_places(to_digits(people, 3, DOWN), 0, DOWN))
+
+
+def up_to(people: float, most: int) -> str:
+    return count(min(to_places(to_digits(people, 3, UP), 0, UP), most))

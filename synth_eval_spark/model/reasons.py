@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from synth_eval_spark.model.rounding import DOWN, UP, to_digits, to_places
+
 RETRAIN = (
     "Retrain the generator so that it memorises less (fewer epochs, larger leaves, or differential privacy). "
     "Deleting the matching rows is not enough: near copies stay."
@@ -26,6 +28,10 @@ class Figures:
     metric: str
     found: str  # Such as "at least 0.2".
     limit: float
+
+    @classmethod
+    def at_least(cls, metric: str, low: float, limit: float) -> "Figures":
+        return cls(metric, f"at least {to_digits(low, 3, DOWN):g}", limit)
 
     def __str__(self) -> str:
         return f" ({self.metric} is {self.found}; the limit is {self.limit:g})"
@@ -57,6 +63,18 @@ def percent(share: float) -> str:
     if share == 0 or abs(share) >= 0.001:
         return f"{share:.1%}"
     return f"{share:.2%}" if abs(share) >= 0.0001 else "under 0.01%"
+
+
+def least_percent(share: float) -> str:
+    """To follow "at least"."""
+    if 0 < share < 0.001:
+        return f"{to_digits(share, 1, DOWN):.10%}".removesuffix("%").rstrip("0") + "%"
+    return percent(to_places(share, 3, DOWN))
+
+
+def most_percent(share: float) -> str:
+    """To follow "up to"."""
+    return percent(to_places(min(share, 1), 3 if share >= 0.001 else 4, UP))
 
 
 NOT_USABLE = "It is not usable: "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from synth_eval_spark.config.settings import USABLE_MEANS, USABLE_UTILITY, Generalise, UsableLimits
-from synth_eval_spark.display.figures import about
+from synth_eval_spark.display.figures import about, up_to
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
 from synth_eval_spark.model.metric import DEFAULT
@@ -39,12 +39,12 @@ def short_source(source: str) -> str:
 def _beyond_chance(score: Score, people: int) -> str:
     if score.value is None or score.low is None or score.high is None:
         return "not measured"
-    at_most = f"; up to {about(score.high * people)} can't be ruled out" if score.high * people >= 0.5 else ""
+    at_most = f"; up to {up_to(score.high * people, people)} can't be ruled out" if score.high > 0 else ""
     if score.value * people < 0.5:
         return f"none beyond chance{at_most}"
     if score.low <= 0:
-        return f"about {about(score.value * people)}, which chance could explain{at_most}"
-    return f"about {about(score.value * people)} beyond chance{at_most}"
+        return f"about {about(score.value * people, people)}, which chance could explain{at_most}"
+    return f"about {about(score.value * people, people)} beyond chance{at_most}"
 
 
 def people(record: Record, name: str, scores: Scores) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from synth_eval_spark.counting.foreign import Foreign, ForeignColumn
 from synth_eval_spark.errors import listed
-from synth_eval_spark.model.reasons import Reason
+from synth_eval_spark.model.reasons import Reason, least_percent
 from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
 
 _MOST = 0.5
@@ -49,8 +49,8 @@ def foreign_values(found: Foreign) -> Iterator[Reason]:
         )
         share, count = (found.once, "a value") if found.once > _MOST else (found.twice, "several values")
         yield Reason(
-            f"At least {share:.0%} of its rows could not match a real person even if copied, since they have {count} "
-            f"that real never has, in {names}.",
+            f"At least {least_percent(share)} of its rows could not match a real person even if copied, since they "
+            f"have {count} that real never has, in {names}.",
             f"Give {names} the real table's units, range and codes, or list a marker in `missing`.",
         )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.base import Review
-from synth_eval_spark.model.reasons import NOT_USABLE, SPLIT, MetricName, Part, Reason, Sentence, percent, sentence
+from synth_eval_spark.model.reasons import NOT_USABLE, SPLIT, MetricName, Part, Reason, Sentence, most_percent, sentence
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.advice import is_use_measured, worst_loss
@@ -92,7 +92,7 @@ def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
 def _passed(tested: list[Tested], unmatchable: float, reviews: list[Review]) -> Reason:
     highs = [each.check.high or 0 for each in tested if each.limit.required and is_about_people(each.check)]
     most = max(highs) + unmatchable if highs else 0
-    unseen = f" A leak of up to {percent(most)} of people can't be ruled out." if most > 0 else ""
+    unseen = f" A leak of up to {most_percent(most)} of people can't be ruled out." if most > 0 else ""
     reach = "".join(f" {line}" for review in reviews for line in review.reach)
     return Reason(f"No check found a risk above its limit.{reach}{unseen}", _SIGN_OFF)
 

@@ -22,7 +22,7 @@ def explained(check: Check, score: Score) -> Reason:
             step = sentence(f"Add {FAMILY_OF[check.metric].name} to `only`.")
         return Reason(sentence("The check on ", name, f" could not be computed. {check.note}"), step)
     if metric.risk and check.low is not None:
-        figures = Figures(check.metric, f"at least {check.low:.3g}", check.limit)
+        figures = Figures.at_least(check.metric, check.low, check.limit)
         return Reason(sentence(metric.risk.failure.format(percent(check.value)), figures, "."), RETRAIN)
     side = "below" if metric.higher_is_safer else "above"
     why = f" is {check.value:.3g}, {side} the limit of {check.limit:g}. {check.note or ''}".rstrip()

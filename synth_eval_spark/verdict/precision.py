@@ -1,11 +1,12 @@
 """Whether a check that did not fail was precise enough to have seen a leak, and what would make it so."""
 
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil
 
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
+from synth_eval_spark.model.reasons import Figures, Reason, most_percent, sentence
 from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.rounding import DOWN, UP, to_digits
 
 # The most that a passing check may leave open. A tenth is what a holdout of a thousand people can rule out.
 _OF_PEOPLE = 0.1
@@ -48,11 +49,13 @@ def imprecision(check: Check, sizes: Sizes) -> Reason | None:
     if check.high <= allowed:
         lack = "it is unclear how much chance alone would give"
     elif leak := _not_ruled_out(check):
-        lack = f"{leak.format(percent(check.high))} can't be ruled out"
+        lack = f"{leak.format(most_percent(check.high))} can't be ruled out"
     else:
         whose = "its rows may come from real people" if _is_of_the_candidate(check.metric) else "people may be at risk"
-        lack = f"up to {percent(check.high)} of {whose}"
-    figures = Figures(check.metric, f"{check.low:.2g} to {check.high:.2g}", check.limit)
+        lack = f"up to {most_percent(check.high)} of {whose}"
+    figures = Figures(
+        check.metric, f"{to_digits(check.low, 2, DOWN):g} to {to_digits(check.high, 2, UP):g}", check.limit
+    )
     # An interval narrows with the root of the rows. At half of what is allowed, an honest candidate has room to vary.
     times = max((max(below, check.high - check.value) / (allowed / 2)) ** 2, 2)
     return Reason(
@@ -92,5 +95,4 @@ def _larger_table(of_candidate: bool, sizes: Sizes, wanted: float, times: float)
 
 def _about(count: float) -> str:
     """Rounded up to two digits."""
-    step = 10 ** max(floor(log10(count)) - 1, 0)
-    return f"{ceil(count / step) * step:,}"
+    return f"{ceil(to_digits(count, 2, UP)):,}"

@@ -121,7 +121,8 @@ class Copies(Family[Exposures]):
         one, several = ("person", "people") if record.real_people else ("row", "rows")
         found = f"1 synthetic {one} equals" if count == 1 else f"{count:,} synthetic {several} equal"
         if matches.baseline is not None and record.run.holdout == "used":
-            yield f"{found} a real person; unrelated real people would give about {about(matches.baseline * rows)}."
+            usual = about(matches.baseline * rows, rows)
+            yield f"{found} a real person; unrelated real people would give about {usual}."
         else:
             yield f"{found} a real person; without a holdout, what chance would give is only estimated."
         yield from reporting.in_people(scores)

@@ -9,7 +9,7 @@ from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scori
 from synth_eval_spark.families.proximity import distances
 from synth_eval_spark.families.proximity.declarations import METRICS
 from synth_eval_spark.families.proximity.scoring import Scorer
-from synth_eval_spark.model.reasons import SPLIT, Reason, percent
+from synth_eval_spark.model.reasons import SPLIT, Reason, least_percent
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
@@ -53,7 +53,8 @@ class Proximity(Family[Neighbours]):
             said.causes.append(_HOLDOUT_SEEN)
         if near := case.scores.surely(*(each.name for each in METRICS if each.risk and each.risk.is_copying)):
             said.signs["copying"] = (
-                f"It is nearer to the people that it was trained on than chance explains, for at least {percent(near)}."
+                "It is nearer to the people that it was trained on than chance explains, "
+                f"for at least {least_percent(near)}."
             )
         for searched in (REAL, HOLDOUT):
             if nearest := found.nearest.get(Lookup(case.table, searched)):

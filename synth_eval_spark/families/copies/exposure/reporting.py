@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from synth_eval_spark.display.figures import about
+from synth_eval_spark.display.figures import about, at_least
 from synth_eval_spark.families.base import Case, Review, Suspects
 from synth_eval_spark.families.copies.exposure.findings import Exposure, Finding, strongest
 from synth_eval_spark.families.copies.exposure.linkage import Hits
@@ -21,6 +21,7 @@ _TOO_FEW = f"With under {FEWEST_PEOPLE} real people, a few are a large share, wh
 _TOO_DENSE = "This table is too dense for a few copied people to stand out from chance."
 _BLIND = "Without a holdout, and with so many people so alike, a few copied people would not stand out from chance."
 _NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people are, which shows less."
+_WITH_THE_HOLDOUT = "Some of them are in the holdout."
 _ALREADY = "The earlier releases do so by themselves."
 _TOGETHER = "That is together with the earlier releases; it would not fail by itself."
 _PHRASES = "Phrases of their own from"
@@ -60,6 +61,8 @@ def _count(exposure: Exposure, findings: list[Finding]) -> Score:
         notes.append(f"{_PHRASES} {best.linkage.text!r} give them away.")
     if best.is_alarm and not strongest(exposure.alone).is_alarm:
         notes.append(_ALREADY if any(each.is_alarm for each in exposure.earlier) else _TOGETHER)
+    if best.people > pool.real:
+        notes.append(_WITH_THE_HOLDOUT)
     if not pool.holdout:
         notes.append(_NO_HOLDOUT)
     return Score(
@@ -78,7 +81,9 @@ def explain(check: Check, score: Score) -> Reason | None:
         return None
     note = (score.note or "").replace(_NO_HOLDOUT, "").strip()
     figures = Figures(check.metric, f"at least {check.low:,.0f}", check.limit)
-    why = sentence(f"An attacker could pick out {_people(score)} with confidence", figures, f". {note}".rstrip())
+    why = sentence(
+        f"An attacker could pick out {_people(score)} real people with confidence", figures, f". {note}".rstrip()
+    )
     if _ALREADY in note:
         return Reason(why, "Tell whoever approved the earlier releases. No new file can undo what they gave away.")
     if _PHRASES in note:
@@ -87,8 +92,13 @@ def explain(check: Check, score: Score) -> Reason | None:
 
 
 def _people(score: Score) -> str:
-    is_capped = score.high == score.rows
-    return f"{'at least' if is_capped else 'about'} {about(score.value or 0)} real people"
+    """Where the count stopped short, or could be everyone, only its lower end says anything."""
+    is_open_ended = score.low and score.high == score.rows
+    return f"at least {at_least(score.low or 0)}" if is_open_ended else f"about {_about(score)}"
+
+
+def _about(score: Score) -> str:
+    return about(score.value or 0, score.high or 0)
 
 
 def review(exposure: Exposure, case: Case) -> Review:
@@ -97,7 +107,8 @@ def review(exposure: Exposure, case: Case) -> Review:
     if best.people:
         rows = f"one of its {case.run.unit}" if best.tables == (case.table,) else "a row of it or of an earlier release"
         rarely = "" if best.is_alarm else ", which chance would seldom give"
-        said.signs["exposure"] = f"About {about(best.people)} real people stand out as very like {rows}{rarely}."
+        people = about(best.people, best.high)
+        said.signs["exposure"] = f"About {people} real people stand out as very like {rows}{rarely}."
         said.copying = strongest(exposure.alone).people / case.run.common.rows[REAL]
     if exposure.smallest_seen and EXPOSED in case.checks:
         said.reach.append(f"Had {exposure.smallest_seen:,} people been copied exactly, it would have failed.")
@@ -119,9 +130,10 @@ def in_people(scores: Scores) -> Iterator[str]:
     if score.value is None:
         yield from ["People picked out with confidence: not measured."] if score.note else ()
     elif score.low:
-        yield f"People picked out with confidence: {_people(score).removesuffix(' real people')}."
+        whose = ", with the holdout's" if _WITH_THE_HOLDOUT in (score.note or "") else ""
+        yield f"People picked out with confidence: {_people(score)}{whose}."
     elif score.value:
-        yield f"People picked out with confidence: about {about(score.value)}, which chance could just explain."
+        yield f"People picked out with confidence: about {_about(score)}, which chance could just explain."
     else:
         yield "People picked out with confidence: none beyond chance."
 
