@@ -58,7 +58,9 @@ def splits(people=5000):
         sides = [[path.with_name(f"{path.name}-{side}") for path in everyone] for side in ("train", "held")]
         for part, path in enumerate(everyone):
             settings = Settings.parse({"real": path, "person": "patient_id", "seed": seed})
-            for side, frame in zip(sides, split(open_tables(spark, settings, print).real, 0.2, settings), strict=True):
+            for side, frame in zip(
+                sides, split(open_tables(spark, settings, print).real, 0.2, settings, ("patient_id",)), strict=True
+            ):
                 frame.write.mode("overwrite").parquet(str(side[part]))
         result = run(*sides, fresh)
         outcome = result._record.run.holdout, result.verdicts["synthetic"], result.usable["synthetic"]

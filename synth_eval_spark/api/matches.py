@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synth_eval_spark.config.people import only_grouping
+from synth_eval_spark.config.person_key import parts_of
 from synth_eval_spark.engine.fetching import collect_arrow, rows_with
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.errors import printable
@@ -99,16 +101,16 @@ def _people_of(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.T
     suspected = np.array(list(agreeing), np.int64)
     has_a_real_key = np.isin(suspected, people.in_the_pool(suspected))
     for part, source in enumerate(people.layout.sources):
-        given = people.tables[part][table.id]
-        shown = _shown(given, source.profile)
+        given, grouping = people.tables[part][table.id], only_grouping(source.settings)
+        joined = source.person if parts_of(source.person) else None  # No table has this column of its own.
+        shown = [(field, sql) for field, sql in _shown(given, source.profile) if field.name != joined]
         rows = rows_of_people(given, source, suspected, [sql for _, sql in shown])
         if len(rows) == MOST_ROWS_LISTED:
             log.warning("`matches` lists only the first %s rows of %s.", f"{len(rows):,}", printable(str(given)))
         own = {_name(field): rows[field.slot] for field, _ in shown}
         leading = {_CANDIDATE: table.id.name} | ({_TABLE: source.link or "people"} if len(people.tables) > 1 else {})
         ranks = rows["rank"].cast(pa.int64())
-        if len(rows):
-            key = _name(given.fields[column_key(source.person)])
+        for key in (_name(field) for field, _ in shown if len(rows) and column_key(field.name) in grouping):
             own[key] = pc.if_else(has_a_real_key[ranks.to_numpy()], None, own[key])
         trailing = {_RANK: pc.add(ranks, 1), _AGREEING: labels.take(ranks)}
         parts.append(pa.table({name: pa.repeat(text, len(rows)) for name, text in leading.items()} | own | trailing))

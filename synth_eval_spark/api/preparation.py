@@ -13,6 +13,7 @@ from synth_eval_spark.errors import printable
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.people import checking
+from synth_eval_spark.people.keying import with_keys
 from synth_eval_spark.profiling import conditions
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.profiling.scan import scan_profile
@@ -42,11 +43,10 @@ def prepare(
     log.info("Opening the tables")
     options = {link: of_table(settings, link) if settings.person else settings for link in (None, *settings.linked)}
     opened = {link: open_tables(spark, own, warn, link, kept) for link, own in options.items()}
-    keys = {}
-    for link, tables in opened.items():
+    for tables in opened.values():
         _warn_of_caveats(tables, warn)
-        checking.require_keys(tables, options[link])
-        keys[link] = columns_to_profile(tables, options[link])
+    opened, options = with_keys(opened, options)
+    keys = {link: columns_to_profile(tables, options[link]) for link, tables in opened.items()}
     chosen = conditions.filter_rows(opened[None], options[None], warn)
     opened = checking.without_the_others(opened, chosen, options)
     if settings.delta:

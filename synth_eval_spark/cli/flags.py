@@ -14,7 +14,8 @@ ReaderFlag = Annotated[
 ]
 MissingFlag = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Text that means missing. Repeatable.")]
 PersonFlag = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="The key of people who have several rows.", show_default=False)
+    str | None,
+    typer.Option(metavar="A[,B]", help="The column or columns that say whose each row is.", show_default=False),
 ]
 EngineFlag = Annotated[
     str | None,

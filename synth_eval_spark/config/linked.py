@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from synth_eval_spark.config.base import Label, Options
+from synth_eval_spark.config.person_key import PersonKey
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.values.parsing import column_key
 
@@ -33,7 +34,7 @@ class Linked(Options):
     synthetic: Candidates = Field({}, exclude=True, repr=False)
     holdout: Any = Field(None, exclude=True, repr=False)
     released: Releases = Field((), exclude=True, repr=False)
-    person: str | None = None
+    person: PersonKey | None = None
     order: str | None = None
 
     @model_validator(mode="before")

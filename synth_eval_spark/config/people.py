@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.linked import MOST_LINKED, Linked, is_in, qualified
+from synth_eval_spark.config.person_key import parts_of
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.values.parsing import column_key
@@ -30,7 +31,8 @@ def check_people(settings: Settings) -> None:
     if settings.by and link_of(settings, settings.by):
         raise InputError(f"`by` groups people, so it should name a column of the main table, not {settings.by!r}.")
     for table in (None, *settings.linked) if settings.person else ():
-        _check_key(settings, *_key_and_order(settings, table))
+        person, order = _key_and_order(settings, table)
+        check_key(settings, parts_of(person) or (person,), order)
 
 
 def _check_linked(link: str, tables: Linked, settings: Settings) -> None:
@@ -48,25 +50,50 @@ def _check_linked(link: str, tables: Linked, settings: Settings) -> None:
         raise InputError(f"`linked.{link}.released` should list one table for each in `released`, in the same order.")
 
 
-def _check_key(settings: Settings, person: str, order: str | None) -> None:
-    others = {name: kind for name, kind in settings.kinds.items() if kind != "identifier"}
-    for option, names in (settings.declared | {"kinds": tuple(others), "order": (order or "",)}).items():
-        if column_key(person) in map(column_key, names):
+def check_key(settings: Settings, key: tuple[str, ...], order: str | None) -> None:
+    """Some parts of a key may be compared too, as a site is. All of them would compare the key itself."""
+    if len(set(map(column_key, key))) < len(key):
+        raise InputError(f"`person` names a column twice: {listed(key)}.")
+    options = compared(settings)
+    for name in key:
+        option = "order" if column_key(name) == column_key(order or "") else options.get(column_key(name))
+        if option and (len(key) == 1 or option == "order"):
+            what = "the key" if len(key) == 1 else "part of the key"
             raise InputError(
-                f"Column {person!r} is the key in `person`, which only groups rows. Take it out of `{option}`."
+                f"Column {name!r} is {what} in `person`, which only groups rows. Take it out of `{option}`."
             )
+    if all(column_key(name) in options for name in key):
+        where = " and ".join(dict.fromkeys(f"`{options[column_key(name)]}`" for name in key))
+        raise InputError(
+            f"Columns {listed(key)} are the key in `person`, which only groups rows. Take those that number people "
+            f"or households out of {where}. One that many people share, such as a site, may stay."
+        )
+
+
+def compared(settings: Settings) -> dict[str, str]:
+    """The keys of the columns that an option asks to have compared, each with such an option."""
+    others = tuple(name for name, kind in settings.kinds.items() if kind != "identifier")
+    named = settings.declared | {"kinds": others}
+    return {column_key(name): option for option, names in reversed(named.items()) for name in names}
+
+
+def only_grouping(settings: Settings) -> set[str]:
+    """In a table's own settings, once it is open: the keys of the columns that only say whose each row is."""
+    return set(map(column_key, filter(None, (settings.person, *parts_of(settings.person))))) - set(compared(settings))
+
+
+def in_table(link: str | None, name: str) -> str:
+    """A column of a linked table may be named with or without that table's name."""
+    return name if link is None or is_in(link, name) else qualified(link, name.strip())
 
 
 def _key_and_order(settings: Settings, link: str | None) -> tuple[str, str | None]:
+    """The key as it was given. Only the table can show whether it is one column: see `people.keying`."""
     assert settings.person
     if link is None:
         return settings.person, settings.order
     own = settings.linked[link]
-    person, order = (
-        name if name is None or is_in(link, name) else qualified(link, name.strip())
-        for name in (own.person or settings.person, own.order)
-    )
-    return person or "", order
+    return in_table(link, own.person or settings.person), own.order and in_table(link, own.order)
 
 
 def link_of(settings: Settings, column: str) -> str | None:
@@ -90,13 +117,11 @@ def of_table(settings: Settings, link: str | None) -> Settings:
         "order": order,
         "weight": settings.weight if own([settings.weight or ""]) else None,
         "analyses": _analyses_of(settings, link),
-        "kinds": kinds | {person: "identifier"},
+        "kinds": kinds,
         "generalise": {name: settings.generalise[name] for name in own(settings.generalise)},
         "rules": {name: _quoted(link, rule) for name, rule in rules.items()} if link else rules,
     }
     if link:
-        if column_key(settings.person or "") in map(column_key, settings.ignore):
-            changed["ignore"] = (*own(settings.ignore), person)
         tables, names = settings.linked[link], list(settings.synthetic)
         changed |= {option: getattr(tables, option) for option in ("real", "holdout", "released")}
         changed |= {"synthetic": {name: tables.candidates(names)[name] for name in names}}

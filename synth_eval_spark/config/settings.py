@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from synth_eval_spark.config.analyses import MOST_ANALYSES, Analysis
 from synth_eval_spark.config.base import Label, Names, Options, require_known
 from synth_eval_spark.config.linked import Candidates, Linked, Releases, qualified
+from synth_eval_spark.config.person_key import PersonKey
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.roles import TableId, release
@@ -89,7 +90,7 @@ class Settings(Options):
     readers: dict[str, ReaderOptions] = Field({})
     where: str | None = None
     # People with several rows.
-    person: str | None = None
+    person: PersonKey | None = None
     order: str | None = None
     linked: dict[Label, Linked] = Field({})
     # Columns.

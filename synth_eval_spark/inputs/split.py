@@ -26,10 +26,10 @@ _BUCKETS = 2**30
 _TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
 
 
-def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame, DataFrame]:
+def split(table: Table, fraction: float, settings: Settings, key: tuple[str, ...]) -> tuple[DataFrame, DataFrame]:
     """Only the seed and the rows' contents decide, so the order and partitioning of the table don't matter.
 
-    With `person`, only the seed and the key do. So a person falls on the same side in every table.
+    With a person's `key`, only the seed and that do. So a person falls on the same side in every table.
     """
     fields, embedded = table.fields.values(), is_embedded(table.frame.sparkSession)
     # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
@@ -44,8 +44,8 @@ def split(table: Table, fraction: float, settings: Settings) -> tuple[DataFrame,
     # Equal rows are different people, so each is numbered and drawn on its own.
     repeat = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
     frame, ticket = table.frame, F.xxhash64(F.lit(settings.seed), "_content", repeat)
-    if settings.person:
-        frame = with_ids(table, settings)
+    if key:
+        frame = with_ids(table, key, settings.missing)
         ticket = F.when(F.isnull("_person"), ticket).otherwise(F.xxhash64(F.lit(settings.seed), "_person"))
     drawn = F.pmod(ticket, F.lit(_BUCKETS)) < fraction * _BUCKETS
     marked = frame.withColumn("_content", content).withColumn("_drawn", drawn)

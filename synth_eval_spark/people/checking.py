@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from pyspark.sql import DataFrame
+
 from synth_eval_spark.config.linked import NO_NESTING
-from synth_eval_spark.config.people import link_of
+from synth_eval_spark.config.person_key import parts_of
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.run_tables import Tables
@@ -13,29 +15,12 @@ from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.people.keying import Link
 from synth_eval_spark.people.rows import MAIN
-from synth_eval_spark.profiling.matching import require_column
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
-Link = str | None
 _MOST_WITHOUT_AN_OWNER = 0.5
-
-
-def require_keys(tables: Tables, settings: Settings) -> None:
-    for table in tables.of_people if settings.person else ():
-        if table.link and column_key(settings.person or "") not in table.fields:
-            raise InputError(
-                f"There is no column {settings.person!r} in {table}. If its key has another name, set "
-                f"`linked.{table.link}.person`. If it belongs to another linked table, join the two. {NO_NESTING}"
-            )
-        for option in ("person", "order"):
-            if name := getattr(settings, option):
-                require_column(table, name, option)
-        if not table.link and (
-            clashing := [each.name for each in table.fields.values() if link_of(settings, each.name)]
-        ):
-            raise InputError(f"In {table}, {listed(clashing)} would be taken for a linked table's. Rename either.")
 
 
 def require_an_order(profile: Profile, settings: Settings) -> None:
@@ -59,18 +44,23 @@ def without_the_others(
 
 
 def _of_those_kept(table: Table, settings: Settings, everyone: Tables, kept: Tables, main: Settings) -> Table:
-    before, after = (with_ids(each[table.id], main).select("_person") for each in (everyone, kept))
+    before, after = (_with_ids(each[table.id], main).select("_person") for each in (everyone, kept))
     left_out = before.join(after.hint("merge"), "_person", "left_anti").hint("merge")
-    frame = with_ids(table, settings).join(left_out, "_person", "left_anti").select(*table.frame.columns)
+    frame = _with_ids(table, settings).join(left_out, "_person", "left_anti").select(*table.frame.columns)
     if not (rows := frame.count()):
         raise InputError(f"`where` leaves no rows of {table}. Check the condition; text in it is case-sensitive.")
     return replace(table, frame=frame, input=replace(table.input, rows=rows))
+
+
+def _with_ids(table: Table, settings: Settings) -> DataFrame:
+    return with_ids(table, [settings.person or ""], settings.missing)
 
 
 def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], None]) -> None:
     def some(count: int) -> str:
         return f"{count:,}" if count >= settings.min_cell else "a few"
 
+    key = arranged.layout.sources[MAIN].person
     if not any(source.columns for source in arranged.layout.sources):
         raise InputError(
             "Every column of every table is a key or an identifier. Declare those that are not in `kinds`."
@@ -80,13 +70,12 @@ def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], N
         if settings.linked and census.repeated_keys:
             raise InputError(
                 f"With `linked`, {main} should have one row for each person, but {some(census.repeated_keys)} keys in "
-                f"{settings.person!r} are repeated (case, space and leading zeros don't count). Remove the repeats, "
+                f"{key!r} are repeated (case, space and leading zeros don't count). Remove the repeats, "
                 "or list this table in `linked` too, under a table of the distinct people."
             )
         if keyless := census.tallies[MAIN].keyless:
-            warn(
-                f"In {main}, {some(keyless)} rows have no {settings.person!r}. Each distinct one is taken for a person."
-            )
+            lack = "lack all or part of" if parts_of(key) else "have no"
+            warn(f"In {main}, {some(keyless)} rows {lack} {key!r}. Each distinct one is taken for a person.")
         for part in range(1, len(census.tallies)):
             _check_orphans(arranged, part, main, some, warn)
     _warn_of_varying(arranged, settings, warn)

@@ -31,16 +31,17 @@ def likely_key(columns: list[Column]) -> Column | None:
     return min(named, key=lambda each: each.distinct or float("inf"), default=None)
 
 
-def likely_order(real: Table, person: str, columns: list[Column]) -> Column | None:
+def likely_order(real: Table, person: tuple[str, ...], columns: list[Column]) -> Column | None:
     """The first date, or failing that the first number with a name such as `wave`, that varies within most people."""
     dates = [each for each in columns if each.holds == "date"]
     steps = [each for each in columns if each.holds in ("number", "time") and _STEP.search(each.key)]
-    choices = [each for each in dates + steps if each.key != column_key(person)]
+    choices = dates + steps
     if not choices:
         return None
     slots = [real.fields[each.key].slot for each in choices]
     varying = (F.expr(f"cast(min({slot}) != max({slot}) as int) as {slot}") for slot in slots)
-    people = real.frame.groupBy(real.fields[column_key(person)].slot).agg(F.count("*").alias("size"), *varying)
+    key = [real.fields[column_key(name)].slot for name in person]
+    people = real.frame.groupBy(*key).agg(F.count("*").alias("size"), *varying)
     shares = people.where("size > 1").agg(*map(F.avg, slots)).collect()[0]
     return next((each for each, share in zip(choices, shares, strict=True) if (share or 0) > 0.5), None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from synth_eval_spark.config.people import only_grouping
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
@@ -46,8 +47,9 @@ def columns_to_profile(tables: Tables, settings: Settings) -> list[str]:
     for name in settings.ignore:
         if not any(column_key(name) in table.fields for table in tables.all):
             require_column(tables.real, name, "ignore")
-    ignored = set(map(column_key, settings.ignore))
-    usable = [key for key in tables.real.fields if key not in ignored and tables.real.has(key)]
+    # A part of the key is profiled only if it is an identifier by itself.
+    unused = {*map(column_key, settings.ignore), *(only_grouping(settings) - set(map(column_key, settings.kinds)))}
+    usable = [key for key in tables.real.fields if key not in unused and tables.real.has(key)]
     if not any(all(table.has(key) for table in tables.all) for key in usable):
         # No name is quoted: in a file without a header, the names are a person.
         shown = "; ".join(f"{table} has {sum(map(table.has, usable))}" for table in tables.others)
@@ -76,10 +78,10 @@ def match_columns(tables: Tables, profile: Profile, settings: Settings, warn: Ca
     evaluated, ignored = {column.key for column in shared}, set(map(column_key, settings.ignore))
     identifiers = {column.key: column.kind for column in profile.identifiers}
     left_out: dict[str, str] = {}
-    person = column_key(settings.person or "")
+    grouping = only_grouping(settings)
     unchecked: dict[Table, list[str]] = {table: [] for table in tables.candidates}
     for key, field in tables.real.fields.items():
-        if key == person:  # It is put to use, and is not one to compare.
+        if key in grouping:  # It is put to use, and is not one to compare.
             continue
         if key in ignored:
             left_out[field.name] = "listed in `ignore`"

@@ -52,13 +52,13 @@ html: report.html
 
 
 _PEOPLE = """\
-# CHECK: people have several rows. This column says whose each is, and the next puts a person's in order.
+# CHECK: people have several rows. `person` says whose each is, and `order` puts a person's in order.
 person: {person}
 {order}
 """
 _NO_PEOPLE = """\
 # If people have several rows, here or in other tables, name their key. docs/people.md has the rest.
-# person: person_id
+# person: person_id  # or several columns, as in [household, line]
 """
 
 
@@ -68,7 +68,7 @@ class Description:
 
     rows: int
     columns: list[Column]  # In its order.
-    person: str | None
+    person: tuple[str, ...]  # The columns of their key.
     order: str | None
     rules: dict[str, str]  # That every row obeys.
 
@@ -81,13 +81,12 @@ def _yaml(value: Any) -> str:
 
 
 def starter(real: str, table: Description, options: dict[str, Any], min_cell: int) -> str:
-    columns = table.columns
+    columns = [column for column in table.columns if column.key not in map(column_key, table.person)]
     markers = {column.name: found for column in columns if (found := _likely_markers(column, min_cell))}
     suggested = sorted({marker for found in markers.values() for marker in found})
     lines = []
     for column in columns:
-        is_key = column.key == column_key(table.person or "")
-        remarks = "" if is_key else "; ".join(_remarks(column, markers.get(column.name, [])))
+        remarks = "; ".join(_remarks(column, markers.get(column.name, [])))
         lines.append(f"  {_yaml(column.name)}: {column.kind}" + (f"  # CHECK: {remarks}" if remarks else ""))
     return _TEMPLATE.format(
         real=_yaml(real),
@@ -114,7 +113,8 @@ def _rules(rules: dict[str, str]) -> str:
 
 def _people(table: Description) -> str:
     order = f"order: {_yaml(table.order)}" if table.order else "# order: a_date_or_number"
-    return _PEOPLE.format(person=_yaml(table.person), order=order) if table.person else _NO_PEOPLE
+    key = table.person[0] if len(table.person) == 1 else table.person
+    return _PEOPLE.format(person=_yaml(key), order=order) if table.person else _NO_PEOPLE
 
 
 def _likely_markers(column: Column, min_cell: int) -> list[str]:

@@ -1,7 +1,10 @@
 """A person's id: a digest of their key, which is the same in every table however the key is stored."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Values
@@ -31,6 +34,26 @@ def ids_of(key: Values) -> Ints:
         others = np.flatnonzero(~is_whole & (key.notation != Notation.WORD))
         exact[others] = word_keys(key.text.take(others))
     return key.per_row(np.where(missing, MISSING, digest([exact], 1)))
+
+
+def joined_keys(parts: Sequence[Values], lead: int) -> pa.Array:
+    """One text for each row, which is equal where every part is. It is null where any part is missing.
+
+    It has the lead's own text, after letters for a digest of the others. So the only digits in it are the lead's, and
+    the search for identifiers finds its near misses as it does those of a key of one column.
+    """
+    ids = [ids_of(part) for part in parts]
+    others = digest([each for place, each in enumerate(ids) if place != lead], 2)
+    letters = (others[:, None] >> np.arange(0, 64, 4) & 15).astype(np.uint8) + ord("a")
+    prefixes = pa.array(letters.view("S16")[:, 0], mask=(np.stack(ids) == MISSING).any(axis=0)).cast(pa.string())
+    return pc.binary_join_element_wise(prefixes, _spelled(parts[lead]), "#")
+
+
+def _spelled(key: Values) -> pa.Array:
+    """For each row, text that is equal just where `ids_of` is."""
+    if key.text is None:
+        return pc.if_else(key.number % 1 > 0, *(pa.array(each).cast(pa.string()) for each in (key.number, key.key)))
+    return pc.replace_substring_regex(key.text, r"^(-?)0*([0-9]+)(\.0*)?$", r"\1\2").take(key.index)
 
 
 def person_ids(batch: Batch, key: int) -> Ints:

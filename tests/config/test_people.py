@@ -19,6 +19,9 @@ LINKED = {"real": "people", "synthetic": "made people", "person": "id", "linked"
         ({"holdout": "others"}, "or neither"),
         ({"by": "stays.ward"}, "a column of the main table"),
         ({"quasi_identifiers": ["ID"]}, "only groups rows"),
+        ({"person": ["home", "id"], "by": "home", "sensitive": ["id"]}, "only groups rows"),
+        ({"person": ["id", "ID"]}, "a column twice"),
+        ({"person": {"id": 1}}, "a list of names"),
         ({"linked": {f"table {number}": STAYS for number in range(21)}}, "at most 20"),
     ],
 )
