@@ -4,13 +4,20 @@ from dataclasses import dataclass
 
 from synth_eval_spark.profiling.commonest import Commonest
 from synth_eval_spark.profiling.conventions import Contents
-from synth_eval_spark.profiling.keys import are_amounts_or_dates, are_serial_numbers, is_named_like_a_key
+from synth_eval_spark.profiling.keys import is_named_like_a_key
+from synth_eval_spark.profiling.own_values import (
+    IDENTIFIER_SHARE,
+    RareValues,
+    are_amounts_or_dates,
+    are_long,
+    are_serial_numbers,
+    is_named_like_personal_data,
+)
 from synth_eval_spark.values.canonical import Kind, Notation, ValueType
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE
 from synth_eval_spark.values.histogram import FEW_VALUES, NumberProfile
 from synth_eval_spark.values.text_profile import TextProfile
 
-IDENTIFIER_SHARE = 0.99
 _MOST_ROWS_FOR_A_PERSON = 100  # On average.
 _PLACEHOLDER_SHARE = 0.5  # Of the rows.
 _LEAST_NOTES = 0.1  # Of the rows. The rest may hold stock remarks.
@@ -54,12 +61,10 @@ class Facts:
 
     @property
     def is_long(self) -> bool:
-        """Whole numbers mostly of eight digits or more, or all of six or all of seven, as few amounts are."""
         if not (self.numbers and self.is_whole):
             return False
         edges = self.numbers.edges
-        digits = [len(f"{abs(edge):.0f}") for edge in edges[len(edges) // 10 + 1 : -1]]  # Without any placeholder.
-        return bool(digits) and (digits[len(digits) // 2] >= 8 or min(digits) == max(digits) >= 6)
+        return are_long([len(f"{abs(edge):.0f}") for edge in edges[len(edges) // 10 + 1 : -1]])  # No placeholder.
 
     @property
     def is_label(self) -> bool:
@@ -76,7 +81,37 @@ class Facts:
         return _PLACEHOLDER_SHARE if self.numbers is None or self.is_long else 0
 
     @property
+    def rows(self) -> int:
+        """The table's. A column of numbers does not know of those in which it is missing."""
+        return int(self.texts.rows.sum()) if self.texts else self.present
+
+    @property
+    def own_values(self) -> RareValues | None:
+        """Its values, if they look like people's own, however few rows have one."""
+        if self.numbers and self.is_whole:
+            sample, rows = {f"{value:.0f}": rows for value, rows in self.numbers.sample.items()}, self.numbers.rows
+        elif self.commonest and self.numbers is None:
+            sample, rows = dict(zip(self.commonest.labels, self.commonest.rows.tolist(), strict=True)), self.present
+        else:
+            return None
+        rare = RareValues.of(sample, self.distinct or 0, rows)
+        return rare if rare.are_personal(self.name, self.is_named_like_a_key, self.rows) else None
+
+    @property
+    def is_named_like_a_key(self) -> bool:
+        return is_named_like_a_key(self.name, self.distinct, self.is_whole)
+
+    @property
     def is_unique(self) -> bool:
+        """Whether its values are people's own, and do not show that people have several rows."""
+        if self.is_mostly_distinct:
+            return True
+        # Placeholders are known by their counts, so nothing is settled before those are fetched.
+        own = self.own_values if self.commonest else None
+        return bool(own and (own.never_repeat or (2 * own.rows < self.rows and not self.is_named_like_a_key)))
+
+    @property
+    def is_mostly_distinct(self) -> bool:
         """Whether nearly every value differs, once a few placeholders such as "unknown" are set aside."""
         distinct, rows = self.distinct or 0, self.filled
         for placeholder in [0, *(self.commonest.rows[:MOST_PLACEHOLDERS].tolist() if self.commonest else ())]:
@@ -123,24 +158,24 @@ class Facts:
     def is_serial_number(self) -> bool:
         if not (self.numbers and self.is_long and self.has_few_rows_for_a_value):
             return False
-        return not are_amounts_or_dates(self.numbers.edges[1:-1].tolist())
+        return not are_amounts_or_dates([f"{edge:.0f}" for edge in self.numbers.edges[1:-1]])
 
     @property
     def is_unsettled_key(self) -> bool:
         repeats = self.distinct is None or self.distinct < IDENTIFIER_SHARE * self.filled
         if not (self.may_identify and repeats) or self.is_unique or self.has_sentences:
             return False
-        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
-        are_serial = self.is_serial or self.is_serial_number
-        return is_named or self.fixes_the_person or (are_serial and not self.seldom_repeats)
+        are_serial = self.is_serial or self.is_serial_number or (self.has_few_rows_for_a_value and self.own_values)
+        return self.is_named_like_a_key or self.fixes_the_person or bool(are_serial and not self.seldom_repeats)
 
     @property
     def may_name_people(self) -> bool:
         """Whether a value with many rows could still be one person's, so that it must not be shown."""
         if self.given or not self.is_label:
             return False
-        is_named = is_named_like_a_key(self.name, self.distinct, self.is_whole)
-        return is_named or (self.has_few_rows_for_a_value and not self.declared)
+        if (own := self.own_values) and (own.form != "words" or is_named_like_personal_data(self.name)):
+            return True
+        return self.is_named_like_a_key or (self.has_few_rows_for_a_value and not self.declared)
 
     @property
     def kind(self) -> Kind:
@@ -148,7 +183,9 @@ class Facts:
             return self.given
         if self.may_identify and self.has_sentences:
             return "text"
-        if self.may_identify and (self.is_unique or self.is_serial or self.is_unsettled_key):
+        if self.may_identify and (
+            self.is_mostly_distinct or self.own_values or self.is_serial or self.is_unsettled_key
+        ):
             return "identifier"
         if self.numbers is None or not self.numbers.rows:
             return "categorical"

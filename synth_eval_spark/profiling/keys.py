@@ -16,8 +16,6 @@ _NUMBER = "id|identifier|no|nr|num|number|key|ref|uid|uuid|guid"
 _SURELY_NAMED = re.compile(rf".*(?:{_WHO})(?:{_NUMBER})|u?subjid|u?id|[ug]uid|mrn|ssn|nino")
 _MAYBE_NAMED = re.compile(rf"{_WHO}|key|pid")
 _FEW_PEOPLE = 20  # A column `subject` or `member` with fewer values than this is more likely a category.
-_SERIAL = re.compile(r"(?!.*:)(?:.*[0-9]){6}")  # With a colon it is a time.
-_ROUND_OR_DATE = re.compile(r".*0|(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 _ROWS_TO_GROUP = 1_000_000
 _ALWAYS = 0.98
 
@@ -28,16 +26,6 @@ def is_named_like_a_key(name: str, distinct: int | None, is_number: bool) -> boo
     surely = _SURELY_NAMED.fullmatch(letters)
     least = 3 if surely and not is_number else _FEW_PEOPLE
     return bool(surely or _MAYBE_NAMED.fullmatch(letters)) and (distinct is None or distinct >= least)
-
-
-def are_serial_numbers(labels: Sequence[str]) -> bool:
-    """Codes for places, jobs and diagnoses seldom have six digits."""
-    return 2 * sum(bool(_SERIAL.match(label)) for label in labels) > len(labels)
-
-
-def are_amounts_or_dates(numbers: Sequence[float]) -> bool:
-    """Long numbers that repeat are no one's own if they are mostly round, or spell dates such as 20210314."""
-    return 2 * sum(bool(_ROUND_OR_DATE.fullmatch(f"{number:.0f}")) for number in numbers) > len(numbers)
 
 
 def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str], person: str | None) -> list[str]:

@@ -19,6 +19,7 @@ FEW_VALUES = 10  # Whole numbers with no more distinct values than this are cate
 _EXACT_ROWS = 100_000
 _BUCKETS = 16_384
 _CLUSTERS = 5
+_SAMPLE = 50
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class NumberProfile:
     edge_rows: Ints  # Rows in each edge's cell.
     few: dict[float, int] = field(repr=False)  # Rows by value, if there are no more than FEW_VALUES.
     clusters: Clusters | None
+    sample: dict[float, int] = field(repr=False)  # Rows by value: the FEW_VALUES commonest, then a spread of others.
 
 
 HISTOGRAM: Key[Histogram] = Key("histogram")
@@ -146,7 +148,14 @@ def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: H
         edge_rows=np.bincount(np.searchsorted(edges, values), counts, len(edges)).astype(np.int64),
         few=dict(zip(values.tolist(), counts.tolist(), strict=True)) if len(values) <= FEW_VALUES else {},
         clusters=clusters(histogram) if column in secrets and len(values) else None,
+        sample=_sample(values, counts) if histogram.whole else {},
     )
+
+
+def _sample(values: Floats, counts: Ints) -> dict[float, int]:
+    commonest = np.argsort(-counts, kind="stable")[:FEW_VALUES]
+    places = np.r_[commonest, np.linspace(0, len(values) - 1, min(_SAMPLE, len(values))).round().astype(np.int64)]
+    return dict(zip(values[places].tolist(), counts[places].tolist(), strict=True))
 
 
 def clusters(histogram: Histogram) -> Clusters:

@@ -26,12 +26,13 @@ class Found:
 def _explain(check: Check, score: Score) -> Reason | None:
     remove = f"Remove {score.detail!r} from the candidate, or fill it with values that no real person has."
     if check.low is not None:
-        why = (
-            f"It holds real identifiers: {percent(check.high or 0)} of those in {score.column!r} appear in its column "
-            f"{score.detail!r}"
-        )
-        return Reason(sentence(why, Figures(check.metric, f"at least {check.low:.3g}", check.limit), "."), remove)
-    ignore = f"Only if {score.column!r} is a row number that means nothing outside the table, put it in `ignore`."
+        share = percent(check.high or 0) if score.rows else "some"
+        why = f"It holds real identifiers: {share} of those in {score.column!r} appear in its column {score.detail!r}"
+        return Reason(sentence(why, Figures.at_least(check.metric, check.low, check.limit), "."), remove)
+    ignore = (
+        f"Only if {score.column!r} is a row number that means nothing outside the table, put it in `ignore`. If it is "
+        "an ordinary category or measure, give its kind in `kinds`."
+    )
     return Reason(score.note or "", f"{remove} {ignore}") if score.detail else None
 
 
@@ -65,13 +66,15 @@ class Identifiers(Family[Found]):
         return Found(overlap(), sightings)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
-        yield from (
-            formulas.identifier_overlap(name, each) for (own, name), each in found.overlap.items() if own == table
-        )
+        profile = run.common.profile
+        for (own, name), each in found.overlap.items():
+            if own == table:
+                yield formulas.identifier_overlap(name, each, profile.min_rows)
         size_ratio = run.common.rows[table] / run.common.rows[REAL]
-        for column in formulas.sought(run.common.profile):
-            sightings = found.sightings.get((table, column.name), [])
-            yield from formulas.identifier_risk(column, sightings, run.common.use_holdout, size_ratio)
+        for column in formulas.sought(profile):
+            akin = formulas.akin(column, profile)
+            search = formulas.Search(column, run.common.use_holdout, size_ratio, akin, profile.min_rows)
+            yield from formulas.identifier_risk(search, found.sightings.get((table, column.name), []))
 
     def review(self, found: Found, case: Case) -> Review:
         said = Review()
@@ -79,8 +82,9 @@ class Identifiers(Family[Found]):
             # A risk equals the share found only where neither the decoys nor the holdout's were found at all.
             if score.value and score.value == score.high:
                 count = round(score.value * (score.rows or 0))
+                shown = f"{count:,}" if count >= case.run.common.profile.min_rows else "a few"
                 said.signs[f"identifier {score.column}"] = (
-                    f"Its column {score.detail!r} holds {count:,} of the real identifiers in {score.column!r}."
+                    f"Its column {score.detail!r} holds {shown} of the real identifiers in {score.column!r}."
                 )
                 said.copying = max(said.copying, score.value)
         return said

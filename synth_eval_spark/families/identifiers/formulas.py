@@ -1,25 +1,30 @@
 """Whether a candidate holds more real identifiers than chance would put there."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from synth_eval_spark.counting.counts import Classes
+from synth_eval_spark.families.identifiers.controls import Tally, most_beside, most_given_repeats
+from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.profiling.own_values import MOST_WHO_SHARE, is_named_like_personal_data
+from synth_eval_spark.secrecy.suppression import is_small
 from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEARLY_UNIQUE, Column, Profile
+from synth_eval_spark.values.parsing import column_key
 
 _METRIC = "identifier_risk"
 _DECOYS_FOR_EACH = 4  # With fewer, the identifiers are nearly consecutive, and decoys can't show chance.
-# The false-alarm rates of the two bounds. There are many decoys, so theirs can be stricter.
-_DECOY_ALARMS, _HOLDOUT_ALARMS = 2e-4, 5e-3
+# The rates of false alarms. There are many decoys, so theirs can be stricter. The holdout's is shared among the
+# candidate's columns. Real's repeats are judged at the worst length of list, so theirs is seldom reached.
+_DECOY_ALARMS, _HOLDOUT_ALARMS, _REPEAT_ALARMS = 2e-4, 4.8e-3, 0.02
 _MOST_BY_CHANCE = 0.1  # If more of the holdout's are found than this, the generator saw it.
 _MOST_WITHOUT_A_CONTROL = 0.01
-
-
-@dataclass(frozen=True)
-class Tally:
-    """How many of some distinct values were found."""
-
-    found: int
-    among: int
+_FEWEST_TO_TELL = 4  # Matches, for the decoys to show a leak.
+_SEEN_BY_A_FIFTH = 25  # Matches, for a holdout of a fifth of all people to show a leak.
+_MOST_NAMESAKES = 2  # Among a few names that never recur in real.
+_NOTHING = Tally(0, 0)
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,38 @@ class Sighting:
     real: Tally
     holdout: Tally
     decoys: Tally  # Values that no one has, and that differ from a real one in the last digit.
-    shared: Tally  # Values that are in both real and the holdout.
-    with_digits: int  # Real values that have a digit.
-    small: int  # Real values whose digits are no more than a row number's.
+    shared: Tally = _NOTHING  # Values that are in both real and the holdout.
+    addresses: Tally = _NOTHING  # Real values that are e-mail addresses.
+    long_numbers: Tally = _NOTHING  # Real values of six digits or more.
+    with_digits: int = 0  # Real values that have a digit.
+    small: int = 0  # Real values whose digits are no more than a row number's.
+    mingled: int = 0  # The holdout's values that real lacks, and that differ from a real one in the last digit.
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.decoys.among >= _DECOYS_FOR_EACH * self.real.among
+
+    @property
+    def counts_up(self) -> bool:
+        return 2 * self.with_digits > self.real.among and not self.is_sparse
+
+    @property
+    def are_row_numbers(self) -> bool:
+        """Any table that numbers its rows has these."""
+        return self.counts_up and 2 * self.small > self.real.among
+
+    @property
+    def are_addresses(self) -> bool:
+        return 2 * self.addresses.among > self.real.among
+
+    @property
+    def are_few(self) -> bool:
+        return self.real.among < LEAST_VALUES
+
+    @property
+    def strangers_found(self) -> int:
+        """Of the holdout's values. Those that real has too, as a household's may be, could have been copied."""
+        return self.holdout.found - self.shared.found
 
 
 def sought(profile: Profile) -> list[Column]:
@@ -46,32 +80,74 @@ def sought(profile: Profile) -> list[Column]:
 
 def _is_personal(column: Column) -> bool:
     is_label = column.long if column.kind == "numeric" else column.holds == "text"
-    return is_label and (column.distinct or 0) > LEAST_VALUES and _distinct_share(column) >= NEARLY_UNIQUE
+    has_enough = (column.distinct or 0) > LEAST_VALUES or column.unnamed
+    return is_label and has_enough and _distinct_share(column) >= NEARLY_UNIQUE
+
+
+def placeholders(column: Column) -> tuple[int, ...]:
+    """The keys of the values that many people share. Among many values a few matches more can't tip the balance."""
+    if column.kind == "numeric" or (column.distinct or 0) > LEAST_VALUES + MOST_PLACEHOLDERS:
+        return ()
+    return tuple(_keys(column)[: _common(column)].tolist())
+
+
+def _keys(column: Column) -> np.ndarray:
+    """Of its commonest values, where they were fetched."""
+    return getattr(column.cells, "keys", np.empty(0, np.int64))
+
+
+def _common(column: Column) -> int:
+    """How many of its values are placeholders. Where most values have many rows, it is people who have."""
+    rows = column.real_rows[column.cells.inside]
+    return int((rows[:MOST_PLACEHOLDERS] >= MOST_WHO_SHARE).sum()) if len(rows) and rows[-1] < MOST_WHO_SHARE else 0
+
+
+def _people_and_values(column: Column) -> tuple[float, int]:
+    aside = 0 if column.kind == "numeric" else _common(column)
+    people = int(column.real_rows[aside : column.cells.missing].sum()) / column.rows_for_a_person
+    return people, (column.distinct or 0) - aside
 
 
 def _distinct_share(column: Column) -> float:
-    placeholders = 0 if column.kind == "numeric" else MOST_PLACEHOLDERS
-    people = int(column.real_rows[placeholders : column.cells.missing].sum()) / column.rows_for_a_person
-    return ((column.distinct or 0) - placeholders) / max(people, 1)
+    people, values = _people_and_values(column)
+    return values / max(people, 1)
 
 
-def identifier_risk(column: Column, sightings: list[Sighting], use_holdout: bool, size_ratio: float) -> list[Score]:
-    """The worst sighting's score. A value that people can share, such as a name, needs a holdout to show how often.
+def _repeats(column: Column) -> int:
+    """People whose value another has already."""
+    people, values = _people_and_values(column)
+    return max(round(people - values), 0) if values else 0
 
-    `size_ratio` is synthetic rows over real rows.
-    """
-    # Where real's own people share values, a candidate's will too, and more so the larger it is.
-    sharing = 0 if column.identifies else 4 * max(1 - _distinct_share(column), 0) * max(size_ratio, 1)
-    sightings = list(map(_without_placeholders, sightings))
-    if not use_holdout:
-        sightings = [replace(each, holdout=Tally(0, 0)) for each in sightings]
-    scores = [
-        _score(column, each, _MOST_BY_CHANCE + sharing)
-        for each in sightings
-        if each.real.among
-        and (column.identifies or each.holdout.among)
-        and (_is_sparse(each) or not each.digits_only)  # Fresh ids often count from where real's do, after a prefix.
-    ]
+
+def akin(column: Column, profile: Profile) -> set[str]:
+    """The keys of real's ordinary columns that hold some of the same values, as a town and a former town do."""
+    own = _keys(column)[_common(column) :]
+    return {each.key for each in profile.columns if each is not column and np.isin(own, _keys(each)).any()}
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a run knows of one identifier, beyond where it was seen."""
+
+    column: Column
+    use_holdout: bool = True
+    size_ratio: float = 1  # Synthetic rows over real rows.
+    akin: Container[str] = ()
+    min_rows: int = 1
+
+
+def identifier_risk(search: Search, sightings: list[Sighting]) -> list[Score]:
+    """The worst sighting's score."""
+    if search.use_holdout:
+        sightings = list(map(_without_placeholders, sightings))
+    else:
+        sightings = [replace(_without_placeholders(each), holdout=_NOTHING, shared=_NOTHING) for each in sightings]
+    # Fresh ids often count from where real's do, after a prefix.
+    sightings = [each for each in sightings if each.real.among and (each.is_sparse or not each.digits_only)]
+    # The columns that share the holdout's false alarms are chosen by real's and the holdout's matches together, which
+    # says nothing of how those divide.
+    tried = sum(each.real.found + each.holdout.found >= _FEWEST_TO_TELL for each in sightings)
+    scores = [_score(search, each, _HOLDOUT_ALARMS / max(tried, 1)) for each in sightings]
     return sorted(scores, key=_severity)[-1:]
 
 
@@ -84,58 +160,108 @@ def _severity(score: Score) -> tuple[float, ...]:
 def _without_placeholders(sighting: Sighting) -> Sighting:
     """A few values that both real and the holdout have are placeholders, whose matches say nothing of chance."""
     shared = sighting.shared
-    if shared.among > max(_MOST_BY_CHANCE * sighting.holdout.among, MOST_PLACEHOLDERS):
+    if sighting.are_few or shared.among > max(_MOST_BY_CHANCE * sighting.holdout.among, MOST_PLACEHOLDERS):
         return sighting
-    real, holdout = (Tally(t.found - shared.found, t.among - shared.among) for t in (sighting.real, sighting.holdout))
-    return replace(sighting, real=real, holdout=holdout)
+    return replace(sighting, real=sighting.real - shared, holdout=sighting.holdout - shared, shared=_NOTHING)
 
 
-def _is_sparse(sighting: Sighting) -> bool:
-    return sighting.decoys.among >= _DECOYS_FOR_EACH * sighting.real.among
-
-
-def _rate(tally: Tally) -> float:
-    return tally.found / tally.among if tally.among else 0.0
-
-
-def _bound(control: Tally, among: int, alarms: float) -> float:
-    """The most that would be found by chance among so many values, given what was found in a control."""
-    from scipy.stats import nbinom  # Slow to import, and only tables with identifiers need it.
-
-    return float(nbinom.isf(alarms, control.found + 1, control.among / (control.among + among)))
-
-
-def _most_by_chance(column: Column, sighting: Sighting, counts_up: bool, most: float) -> float:
-    among, holdout = sighting.real.among, sighting.holdout
-    by_holdout = _bound(holdout, among, _HOLDOUT_ALARMS) if holdout.among else _MOST_WITHOUT_A_CONTROL * among
-    if counts_up and 2 * sighting.small > among:  # Any table that numbers its rows has these.
-        return by_holdout
-    by_holdout = min(by_holdout, most * among)
-    if not column.identifies or not _is_sparse(sighting):
-        return by_holdout
-    # Doubled, since decoys are only roughly as likely as real values. The holdout's bound counts only if some of its
-    # values were found, which shows chance matches that decoys miss, as with check digits.
-    by_decoys = _bound(replace(sighting.decoys, found=2 * sighting.decoys.found), among, _DECOY_ALARMS)
-    return max(by_decoys, by_holdout if holdout.found else 0)
-
-
-def _score(column: Column, sighting: Sighting, most: float) -> Score:
-    """`most` is the largest share that a holdout may put down to chance."""
-    real, share = sighting.real, _rate(sighting.real)
-    counts_up = 2 * sighting.with_digits > real.among and not _is_sparse(sighting)
-    low = (real.found - _most_by_chance(column, sighting, counts_up, most)) / real.among if real.found else 0.0
-    score = Score(metric=_METRIC, column=column.name, detail=sighting.where if real.found else None, baseline=0.0)
-    # Row numbers agree whether or not they were copied, and without a control so might anything.
-    if low > 0 and (counts_up or not (sighting.holdout.among or _is_sparse(sighting))):
-        why = "they run in sequence, as row numbers do" if counts_up else "there is no holdout to show how many would"
-        found = f"{share:.1%} of the real identifiers in {column.name!r} appear in its column {sighting.where!r}"
+def _score(search: Search, sighting: Sighting, alarms: float) -> Score:
+    real, name = sighting.real, search.column.name
+    score = Score(metric=_METRIC, column=name, detail=sighting.where if real.found else None, baseline=0.0)
+    rows = None if is_small(real.among, search.min_rows) else real.among
+    if not real.found:
+        return replace(score, value=0.0, low=0.0, high=0.0, rows=rows)
+    by_holdout = most_beside(sighting.holdout, real.among, alarms)
+    low = (real.found - min(by_holdout, _most_otherwise(search, sighting))) / real.among
+    why = _doubt_of_a_leak(search, sighting, real.found > by_holdout) if low > 0 else _doubt_of_chance(search, sighting)
+    if why:
+        share = "Some" if real.found < search.min_rows else percent(real.rate)
+        found = f"{share} of the real identifiers in {name!r} appear in its column {sighting.where!r}"
         return replace(score, note=f"{found}. That may be chance: {why}.")
-    chance = max(_rate(sighting.decoys) if _is_sparse(sighting) else 0.0, _rate(sighting.holdout))
-    value = max(share - chance, low)
-    return replace(score, value=value, low=min(low, value), high=share, rows=real.among)
+    chance = max(sighting.decoys.rate if sighting.is_sparse else 0.0, sighting.holdout.rate)
+    if low > 0 and real.found > by_holdout:  # Then the decoys are no guide.
+        chance = sighting.holdout.rate
+    return replace(score, value=max(real.rate - chance, low), low=low, high=real.rate, rows=rows)
 
 
-def identifier_overlap(name: str, values: Classes) -> Score:
+def _has_decoys(search: Search, sighting: Sighting) -> bool:
+    return search.column.identifies and sighting.is_sparse
+
+
+def _most_otherwise(search: Search, sighting: Sighting) -> float:
+    """The most that chance gives by the controls other than the holdout, which the generator may have seen."""
+    among, decoys = sighting.real.among, sighting.decoys
+    if sighting.are_row_numbers and sighting.holdout.among:
+        return among
+    if not _has_decoys(search, sighting):
+        return _most_plausible(search, sighting)
+    # Doubled, since decoys are only roughly as likely as real values. If some of the holdout's were found, there are
+    # chance matches that decoys miss, as with check digits.
+    by_decoys = most_beside(replace(decoys, found=2 * decoys.found), among, _DECOY_ALARMS)
+    return max(by_decoys, _most_plausible(search, sighting) if sighting.holdout.found else 0)
+
+
+def _most_plausible(search: Search, sighting: Sighting) -> float:
+    """Where real's own people share values, a candidate's will too, and more so the larger it is."""
+    column, among, size_ratio = search.column, sighting.real.among, max(search.size_ratio, 1)
+    share = _MOST_BY_CHANCE if sighting.holdout.among else _MOST_WITHOUT_A_CONTROL
+    if column_key(sighting.where or "") in search.akin and sighting.are_few:
+        return among
+    if sighting.are_few:
+        # Many repeats of an address are households, and not chance.
+        repeats = min(_repeats(column), among // 4) if sighting.are_addresses else _repeats(column)
+        return max(share * among, most_given_repeats(among, repeats, size_ratio, _REPEAT_ALARMS))
+    distinct = _distinct_share(column)
+    may_recur = not column.identifies or (sighting.are_addresses and distinct >= NEARLY_UNIQUE)
+    return among * (share + may_recur * 4 * max(1 - distinct, 0) * size_ratio)
+
+
+def _doubt_of_a_leak(search: Search, sighting: Sighting, holdout_shows_it: bool) -> str | None:
+    """Why more matches than chance would give may still be innocent."""
+    if sighting.counts_up:
+        # Numbers that were given out before a random split are mingled, and a new counter would hit both sides alike.
+        is_sure = holdout_shows_it and 2 * sighting.mingled > sighting.holdout.among and not sighting.are_row_numbers
+        return None if is_sure else "they run in sequence, as row numbers do"
+    if holdout_shows_it or _has_decoys(search, sighting) or (sighting.are_addresses and _never_recur(search, sighting)):
+        return None
+    return _no_control(sighting) if sighting.are_few or not sighting.holdout.among else None
+
+
+def _doubt_of_chance(search: Search, sighting: Sighting) -> str | None:
+    """Why matches that are too few to show a leak can't be put down to chance either."""
+    real, decoys = sighting.real, sighting.decoys
+    if sighting.strangers_found or not search.column.identifies:
+        return None
+    if not decoys.found:
+        allowed = _MOST_WITHOUT_A_CONTROL * real.among
+        # An address is one person's wherever it turns up, unless real's own people show that addresses recur.
+        if sighting.addresses.found > (0 if _never_recur(search, sighting) else allowed):
+            return _no_control(sighting)
+        if sighting.is_sparse and sighting.long_numbers.found > allowed:
+            return _no_control(sighting)
+        are_names = is_named_like_personal_data(search.column.name) and not sighting.with_digits
+        if are_names and sighting.are_few and real.found > _MOST_NAMESAKES and _never_recur(search, sighting):
+            return _no_control(sighting)
+    if sighting.counts_up:
+        is_unexplained = sighting.long_numbers.found >= _SEEN_BY_A_FIFTH and not sighting.holdout.found
+        return _no_control(sighting) if is_unexplained else None
+    if real.found >= _FEWEST_TO_TELL and decoys.found > most_beside(
+        real + sighting.holdout, decoys.among, _DECOY_ALARMS
+    ):
+        return f"its own numbers lie next to real's, and {_no_control(sighting)}"
+    return None
+
+
+def _never_recur(search: Search, sighting: Sighting) -> bool:
+    return not (_repeats(search.column) or column_key(sighting.where or "") in search.akin)
+
+
+def _no_control(sighting: Sighting) -> str:
+    lack = "the holdout has too few of them" if sighting.holdout.among else "there is no holdout with such values"
+    return f"{lack} to show how many would"
+
+
+def identifier_overlap(name: str, values: Classes, min_rows: int) -> Score:
     real = int(values.count @ (values.real > 0))
     shared = int(values.count @ ((values.real > 0) & (values.synthetic > 0)))
     note = None if real else "The real column has no values."
@@ -143,6 +269,6 @@ def identifier_overlap(name: str, values: Classes) -> Score:
         metric="identifier_overlap",
         column=name,
         value=shared / real if real else None,
-        rows=values.real_rows,
+        rows=None if is_small(values.real_rows, min_rows) else values.real_rows,
         note=note,
     )

@@ -6,18 +6,19 @@ show how often a match comes by chance.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Ints, distinct
+from synth_eval_spark.profiling.own_values import ADDRESS, NO_VALUE
 from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Notation, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.text import matches, word_keys
 
-STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int"
+STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int, address boolean"
 ANY_DIGIT = 2**10 - 1  # The endings 0 to 9. The next bit is for a token without a digit.
 # What may stand between an identifier and the rest of a note or file name. It may itself hold letters, or dashes.
 _BOUNDARIES = (r"[\s,;|_/:()]+", "[^0-9]+", "[^0-9 -]+")
@@ -30,27 +31,35 @@ class Tokenised:
 
     shortest: int = 1
     by_word: bool = False  # Also take each word that could be an identifier, as one inside a note would be.
+    placeholders: tuple[int, ...] = field(default=(), repr=False)  # The keys of values that are no one's own.
 
 
 def stems(columns: list[Tokenised], batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for place, (column, values) in enumerate(zip(columns, batch.columns, strict=True)):
-            texts = _texts(values, column.shortest)
+            texts = _texts(values, column.shortest, column.placeholders)
             if column.by_word:
                 texts = pa.concat_arrays([texts, _words(texts)])
-            for digits_only, tokens in _tokens(texts, column.shortest).items():
-                if len(tokens):
-                    stem, endings = _stems(tokens)
-                    constants = np.full(len(stem), place, np.int32), np.full(len(stem), digits_only)
-                    digits = pc.utf8_length(pc.replace_substring_regex(tokens, "^[^1-9]+|[^0-9]+", ""))
-                    names = ["place", "digits_only", "stem", "endings", "digits"]
-                    yield pa.RecordBatch.from_arrays([*constants, stem, endings, digits], names)
+            is_address = matches(texts, ADDRESS)
+            for address in np.unique(is_address).tolist():
+                found = _tokens(texts.filter(pa.array(is_address == address)), column.shortest)
+                yield from (_rows(tokens, place, own, address) for own, tokens in found.items() if len(tokens))
 
 
-def _texts(values: Values, shortest: int) -> pa.Array:
+def _rows(tokens: pa.Array, place: int, digits_only: bool, address: bool) -> pa.RecordBatch:
+    stem, endings = _stems(tokens)
+    digits = pc.utf8_length(pc.replace_substring_regex(tokens, "^[^1-9]+|[^0-9]+", ""))
+    constants = np.full(len(stem), place, np.int32), np.full(len(stem), digits_only), np.full(len(stem), address)
+    names = ["place", "digits_only", "stem", "endings", "digits", "address"]
+    return pa.RecordBatch.from_arrays([*constants[:2], stem, endings, digits, constants[2]], names)
+
+
+def _texts(values: Values, shortest: int, placeholders: tuple[int, ...]) -> pa.Array:
     """The batch's distinct values. A whole number is its digits, however it was stored or spelled."""
     if values.index is not None:
         values = values.take(np.flatnonzero(np.bincount(values.index, minlength=len(values.number))))
+    if placeholders:
+        values = values.take(np.flatnonzero(~np.isin(values.key, placeholders)))
     key, size = values.key, np.abs(values.number)
     is_whole = ~np.isin(values.notation, [Notation.DATE, Notation.TIME]) & (size == np.floor(size))
     if values.text is not None:
@@ -74,6 +83,7 @@ def _words(texts: pa.Array) -> pa.Array:
 def _tokens(texts: pa.Array, shortest: int) -> dict[bool, pa.Array]:
     """The tokens, and (under True) the digits alone of those that have letters too: a prefix is easily changed."""
     whole = pc.replace_substring_regex(texts, r"[^\pL\pN]+", "")
+    whole = whole.filter(pa.array(~matches(whole, f"^({NO_VALUE})$")))
     digits = pc.replace_substring_regex(whole.filter(pa.array(matches(whole, "[^0-9]"))), "[^0-9]+", "")
     found = {}
     for digits_only, tokens, least in ((False, whole, shortest), (True, digits, LONG_ENOUGH)):

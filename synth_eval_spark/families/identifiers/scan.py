@@ -13,7 +13,7 @@ from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.engine.transport import numbered, transform
 from synth_eval_spark.families.base import Prepared
-from synth_eval_spark.families.identifiers.formulas import Sighting, Tally
+from synth_eval_spark.families.identifiers.formulas import Sighting, Tally, placeholders
 from synth_eval_spark.families.identifiers.kernel import ANY_DIGIT, LONG_ENOUGH, STEM_SCHEMA, Tokenised, stems
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.columns import Column
@@ -21,7 +21,7 @@ from synth_eval_spark.values.parsing import column_key
 
 # No `~` here: the embedded engine's optimiser gets `~(a | b)` wrong.
 _DECOYS = f"if((real & {ANY_DIGIT}) = 0, 0, {ANY_DIGIT} - ((real | holdout) & {ANY_DIGIT}))"
-_KINDS = ("real", "holdout", "decoys", "shared")
+_KINDS = ("real", "holdout", "decoys", "shared", "addresses", "long_numbers")
 
 
 def scan_identifiers(run: Prepared, sought: list[Column]) -> dict[tuple[TableId, str], list[Sighting]]:
@@ -68,18 +68,28 @@ def _people(tables: Tables, sought: list[Column]) -> DataFrame:
     frames = []
     for table in [tables.real, *([tables.holdout] if tables.holdout else [])]:
         held = [number for number, column in enumerate(sought) if table.has(column.key)]
-        frame = _stems(table, {sought[number].key: Tokenised() for number in held})
+        frame = _stems(
+            table, {sought[number].key: Tokenised(placeholders=placeholders(sought[number])) for number in held}
+        )
         frames.append(
             frame.withColumn("identifier", F.get(F.array(*map(F.lit, held or [0])), F.col("place").cast("int")))
         )
     endings = (F.expr(f"bit_or(if(side = {side}, endings, 0)) as {name}") for side, name in enumerate(_KINDS[:2]))
+    addresses = "bit_or(if(side = 0 and address, endings, 0)) as addresses"
     people = (
         numbered(frames, "side")
         .groupBy("identifier", "digits_only", "stem")
-        .agg(*endings, F.max("digits").alias("digits"))
+        .agg(*endings, F.max("digits").alias("digits"), F.expr(addresses))
     )
     small = f"if(digits <= {len(str(2 * tables.real.rows))}, real, 0)"
-    return people.selectExpr("*", f"{_DECOYS} as decoys", "real & holdout as shared", f"{small} as small")
+    return people.selectExpr(
+        "*",
+        f"{_DECOYS} as decoys",
+        "real & holdout as shared",
+        f"{small} as small",
+        f"if(digits >= {LONG_ENOUGH}, real, 0) as long_numbers",
+        "if(real = 0, 0, holdout - (real & holdout)) as mingled",
+    )
 
 
 def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool], Row], list[Row]]:
@@ -88,7 +98,8 @@ def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool]
     def counts(among: str) -> list:
         return [F.expr(f"sum(bit_count({kind} & {among})) as {kind}") for kind in _KINDS]
 
-    shapes = F.expr(f"sum(bit_count(real & {ANY_DIGIT})) as with_digits"), F.expr("sum(bit_count(small)) as small")
+    masks = {"with_digits": f"real & {ANY_DIGIT}", "small": "small", "mingled": "mingled"}
+    shapes = (F.expr(f"sum(bit_count({mask})) as {name}") for name, mask in masks.items())
     totals = people.groupBy("identifier", "digits_only").agg(*counts(str(2 * ANY_DIGIT + 1)), *shapes)
     offered = offered.groupBy("candidate", "place", "stem").agg(F.expr("bit_or(endings) as endings"))
     # Spark can't know the size of a kernel's output, and must not collect a side that it takes to be small.
@@ -103,8 +114,10 @@ def _count(people: DataFrame, offered: DataFrame) -> tuple[dict[tuple[int, bool]
 
 
 def _sighting(where: str | None, found: Row | None, total: Row) -> Sighting:
-    real, holdout, decoys, shared = (Tally(found[kind] if found else 0, total[kind]) for kind in _KINDS)
-    return Sighting(where, total.digits_only, real, holdout, decoys, shared, total.with_digits, total.small)
+    tallies = {kind: Tally(found[kind] if found else 0, total[kind]) for kind in _KINDS}
+    return Sighting(
+        where, total.digits_only, **tallies, with_digits=total.with_digits, small=total.small, mingled=total.mingled
+    )
 
 
 def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[TableId, str], Classes]:

@@ -1,21 +1,38 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
-from synth_eval_spark.families.identifiers.formulas import Sighting, Tally, identifier_risk
+from synth_eval_spark.families.identifiers.controls import Tally
+from synth_eval_spark.families.identifiers.formulas import Search, Sighting, identifier_risk
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 
-COLUMN = Column("id", "identifier", "text", CategoryCells(np.arange(0)), np.array([4000, 0]), identifies=True)
+
+def column(rows):
+    """From the rows of each value."""
+    rows = np.sort(rows)[::-1]
+    cells = CategoryCells(np.arange(len(rows)))
+    return Column("id", "identifier", "text", cells, np.r_[rows, 0, 0], distinct=len(rows), identifies=True)
+
+
+COLUMN = column(np.ones(4000, int))
 # Decoys, values with a digit, and values as short as row numbers.
 SPARSE, SEQUENCE, FROM_A_MILLION, NAMES = (36_000, 4000, 0), (10, 4000, 4000), (10, 4000, 0), (0, 0, 0)
 
 
-def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False, shared=0):
-    tallies = Tally(real, 4000), Tally(holdout, 1000), Tally(decoys, space[0]), Tally(shared, shared)
-    scores = identifier_risk(COLUMN, [Sighting("ref", digits_only, *tallies, *space[1:])], use_holdout, 1)
+def judged(search, sighting):
+    scores = identifier_risk(search, [sighting])
     return (
         "chance" if not scores else "unsure" if scores[0].value is None else "leak" if scores[0].low > 0 else "chance"
     )
+
+
+def outcome(space, real, holdout, decoys, use_holdout=True, digits_only=False, shared=0, held=1000, mingled=0):
+    tallies = Tally(real, 4000), Tally(holdout, held), Tally(decoys, space[0]), Tally(shared, shared)
+    long_numbers = Tally(real, 4000) if space[1] > space[2] else Tally(0, 0)
+    shape = {"long_numbers": long_numbers, "with_digits": space[1], "small": space[2], "mingled": mingled}
+    return judged(Search(COLUMN, use_holdout), Sighting("ref", digits_only, *tallies, **shape))
 
 
 @pytest.mark.parametrize(
@@ -43,15 +60,70 @@ def test_matches_are_weighed_against_what_the_controls_show(arguments, expected)
     assert outcome(*arguments) == expected
 
 
-def test_chance_alone_is_seldom_called_a_leak():
+def test_numbers_of_a_neighbouring_series_do_not_hide_real_ones():
+    assert outcome(SPARSE, 40, 0, 4000) == "leak"
+    assert outcome(SPARSE, 40, 0, 4000, held=50) == outcome(SPARSE, 40, 0, 4000, use_holdout=False) == "unsure"
+    assert outcome(SPARSE, 0, 0, 4000) == outcome(SPARSE, 40, 9, 4000) == "chance"
+
+
+def test_nearly_consecutive_numbers_are_judged_by_a_holdout_that_lies_among_them():
+    assert outcome(FROM_A_MILLION, 35, 0, 0, mingled=1000) == "leak"
+    assert outcome(FROM_A_MILLION, 35, 0, 0) == outcome(FROM_A_MILLION, 35, 0, 0, held=50, mingled=50) == "unsure"
+    assert outcome(FROM_A_MILLION, 35, 9, 0, mingled=1000) == "chance"
+
+
+@pytest.mark.parametrize("held", [50, 1000])
+def test_chance_alone_is_seldom_called_a_leak(held):
     rng = np.random.default_rng(0)
-    rates = 10 ** rng.uniform(-5, -1.5, 600)
-    outcomes = [outcome(SPARSE, *rng.binomial([4000, 1000, 36_000], rate)) for rate in rates]
-    assert set(outcomes) == {"chance"}
+    drawn = (rng.binomial([4000, held, 36_000], rate) for rate in 10 ** rng.uniform(-5, -1.5, 400))
+    assert Counter(outcome(SPARSE, *found, held=held) for found in drawn)["chance"] >= 398
+
+
+def few(rng, form, rows, choices, copied=0, household=1, held=0.25):
+    """Real, the holdout and a candidate draw from one list. The candidate also takes some of real's."""
+    sizes = rows, rng.binomial(rows, held), rows - copied
+    real, holdout, own = (rng.integers(choices, size=size).tolist() for size in sizes)
+    counts, offered = Counter(real * household), {*own, *real[:copied]}
+    decoys = {value // 10 * 10 + last for value in real for last in range(10)} - {*real, *holdout}
+    sets = set(real), set(holdout), decoys if form == "long_numbers" else set(), set(real) & set(holdout)
+    tallies = [Tally(len(each & offered), len(each)) for each in sets]
+    shape = {} if form == "words" else {form: tallies[0], "with_digits": len(counts) * (form == "long_numbers")}
+    return judged(Search(column(list(counts.values()))), Sighting("ref", False, *tallies, **shape))
+
+
+@pytest.mark.parametrize("form", ["words", "long_numbers"])
+@pytest.mark.parametrize("rows", [5, 20, 75])
+def test_a_few_values_from_a_list_of_any_length_are_seldom_called_a_leak(form, rows):
+    rng = np.random.default_rng(0)
+    lengths = rows * 10 ** rng.uniform(*((0, 3) if form == "words" else (2, 6)), 200)
+    assert Counter(few(rng, form, rows, int(length)) for length in lengths)["chance"] >= 195
+
+
+@pytest.mark.parametrize("held", [0, 0.25])
+@pytest.mark.parametrize(
+    ("form", "rows", "copied", "household"),
+    [
+        *((form, rows, rows, 1) for form in ("words", "addresses", "long_numbers") for rows in (5, 20, 75)),
+        *((form, rows, 1, 1) for form in ("addresses", "long_numbers") for rows in (5, 20, 75)),
+        *((form, 20, 5, 3) for form in ("addresses", "long_numbers")),
+        ("words", 20, 10, 1),
+        ("words", 75, 10, 1),
+        ("addresses", 4000, 3, 1),
+    ],
+)
+def test_a_few_copied_values_never_pass(form, rows, copied, household, held):
+    rng = np.random.default_rng(0)
+    assert "chance" not in {few(rng, form, rows, 10**10, copied, household, held) for _ in range(5)}
 
 
 def test_a_few_matches_are_shown_although_other_columns_have_none():
-    controls = Tally(0, 1000), Tally(0, 36_000), Tally(0, 0), 4000, 0
+    controls = Tally(0, 1000), Tally(0, 36_000)
     sightings = [Sighting(name, False, Tally(found, 4000), *controls) for name, found in (("ref", 2), ("other", 0))]
-    (score,) = identifier_risk(COLUMN, sightings, True, 1)
+    (score,) = identifier_risk(Search(COLUMN), sightings)
     assert (score.detail, score.high) == ("ref", 2 / 4000)
+
+
+def test_a_small_count_of_identifiers_is_not_given():
+    sighting = Sighting("ref", False, Tally(5, 5), Tally(0, 1), Tally(0, 45), with_digits=5)
+    (score,) = identifier_risk(Search(column(np.ones(5, int)), min_rows=10), [sighting])
+    assert score.low > 0 and score.rows is None

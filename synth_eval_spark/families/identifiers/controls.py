@@ -1,0 +1,56 @@
+"""The most of real's values that a candidate would hold by chance, by each of three controls."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of some distinct values were found."""
+
+    found: int
+    among: int
+
+    @property
+    def rate(self) -> float:
+        return self.found / self.among if self.among else 0.0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.found + other.found, self.among + other.among)
+
+    def __sub__(self, other: "Tally") -> "Tally":
+        return Tally(self.found - other.found, self.among - other.among)
+
+
+def most_beside(control: Tally, among: int, alarms: float) -> int:
+    """The most found among so many values that Fisher's exact test allows, if each is as likely as a control's."""
+    from scipy.stats import hypergeom  # Slow to import, and only tables with identifiers need it.
+
+    def is_too_many(found: int) -> bool:
+        return bool(hypergeom.cdf(control.found, among + control.among, found + control.found, control.among) <= alarms)
+
+    return bisect_left(range(among + 1), True, key=is_too_many) - 1 if control.found < control.among else among
+
+
+def most_given_repeats(distinct: int, repeats: int, size_ratio: float, alarms: float) -> int:
+    """The most of real's values that new people would have too, given how seldom real's own people share one.
+
+    A short list of values gives many matches, but also repeats within real. A long one gives neither. A count is too
+    many if no length of list makes both it and so few repeats plausible.
+    """
+    from scipy.stats import binom
+
+    rows = distinct + repeats
+    if rows < 2:
+        return distinct
+    lengths = distinct * np.geomspace(1, 10 * rows * size_ratio, 200)
+    expected_repeats = rows - lengths * (1 - (1 - 1 / lengths) ** rows)
+    so_few = binom.cdf(repeats, rows - 1, np.clip(expected_repeats / (rows - 1), 0, 1))
+    match = 1 - np.exp(-size_ratio * rows / lengths)
+
+    def is_too_many(found: int) -> bool:
+        return bool((so_few * binom.sf(found - 1, distinct, match)).max() <= alarms)
+
+    return bisect_left(range(distinct + 1), True, key=is_too_many) - 1
