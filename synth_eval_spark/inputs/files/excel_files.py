@@ -3,8 +3,11 @@
 import re
 import warnings
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -15,8 +18,8 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError, listed, suggest
-from synth_eval_spark.inputs.files.headers import KnownNames
-from synth_eval_spark.inputs.files.layout import R_MISSING, TOTAL, Row, find_layout, totals_row
+from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
+from synth_eval_spark.inputs.files.layout import R_MISSING, TOTAL, Layout, Row, find_layout, totals_row
 from synth_eval_spark.inputs.pandas_frames import from_pandas
 
 MOST_ROWS = 200_000
@@ -29,7 +32,13 @@ def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str
         raise _too_large(path)
     option = f"`readers.{name}.sheet`"
     rows = _read_rows(path, reader.sheet, option)
-    layout = find_layout(rows[:_HEAD_ROWS], reader.header_row, str(path), f"`readers.{name}.header_row`", known)
+    find = partial(find_layout, source=str(path), option=f"`readers.{name}.header_row`", known=known)
+    try:
+        layout = find(rows[:_HEAD_ROWS], reader.header_row)
+    except UnsureHeader:
+        if reader.header_row or not (found := _with_gaps_in_the_header(rows[:_HEAD_ROWS], find)):
+            raise
+        layout = found
     data = [[row[place] if place < len(row) else "" for place in layout.names] for row in rows[layout.first_data :]]
     empty = [place for column, place in enumerate(layout.names) if not any(row[column] for row in data)]
     if empty and any(
@@ -44,6 +53,40 @@ def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str
     numbers = [column for column, place in enumerate(layout.names) if place in layout.quantities]
     content = from_pandas(spark, pd.DataFrame(data, columns=list(layout.names.values()), dtype=object))
     return replace(content, na_in_numbers=any(row[column] == R_MISSING for row in data for column in numbers))
+
+
+def _with_gaps_in_the_header(rows: list[Row], find: Callable[[list[Row], int | None], Layout]) -> Layout | None:
+    """A merged cell has its text in its first column and row, and leaves the others empty.
+
+    Only the first row with several cells can be such a header, since any further down could be a person. Its names
+    must pass the usual test, over their own columns.
+    """
+    top = next((place for place, row in enumerate(rows[:-1]) if sum(map(bool, row)) > 1), None)
+    if top is None:
+        return None
+    upper, lower, *below = rows[top:]
+    used = [place for place in range(len(upper)) if any(row[place] for row in rows[top:])]
+    if not _names_its_columns(upper, below, find):
+        return None
+    if not _names_its_columns(lower, below, find):
+        return find(rows, top + 1) if 2 * sum(map(bool, upper)) >= len(used) else None
+    # Two rows of names: a cell merged across has names under it, and one merged downwards has none.
+    is_group = [not upper[place] or upper[place + 1 : place + 2] == [""] for place in used]
+    if [bool(lower[place]) for place in used] != is_group or all(is_group):
+        return None
+    groups = accumulate(upper, lambda last, cell: cell or last)
+    both = [
+        f"{group} {own}".strip() if own and lower.count(own) > 1 else own or above
+        for group, above, own in zip(groups, upper, lower, strict=True)
+    ]
+    return find([*rows[: top + 1], both, *below], top + 2)
+
+
+def _names_its_columns(names: Row, below: list[Row], find: Callable[[list[Row], int | None], Layout]) -> bool:
+    named = [place for place, name in enumerate(names) if name]
+    with suppress(InputError):
+        return find([[row[place] for place in named] for row in (names, *below)], None).header == 0
+    return False
 
 
 def _read_rows(path: Path, sheet: str | None, option: str, formulas: bool = False) -> list[Row]:
