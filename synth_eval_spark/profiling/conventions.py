@@ -135,7 +135,8 @@ def _decimal(own: Clue, others: Clue, place: str, table: Table) -> str:
 
 
 def unreadable_rows(table: Table, key: str, texts: TextProfile | None, holds: ValueType) -> int:
-    """Rows of a numeric column that hold something else."""
+    """Rows of a numeric column that hold something else than its numbers and real's words."""
     if texts is None:
         return table.rows * ((contents(table.fields[key], None, True).mostly == "date") != (holds == "date"))
-    return int(texts.rows[[Notation.WORD, *(_DIGITS if holds == "date" else [Notation.DATE])]].sum())
+    others = texts.without(table.fields[key].conventions.words).rows
+    return int(others[[Notation.WORD, *(_DIGITS if holds == "date" else [Notation.DATE])]].sum())

@@ -47,7 +47,9 @@ def warn_of_misreads(
         for table in tables:
             if rows := unreadable.get((table.id, column.name)):
                 count = _count(rows, column, unreadable.get((REAL, column.name), 0), settings.min_cell)
-                words = safe_words(text_profiles[table.id].get(column.key), real, settings.min_cell)
+                texts = text_profiles[table.id].get(column.key)
+                unread = texts and texts.without(table.fields[column.key].conventions.words)
+                words = safe_words(unread, real, settings.min_cell)
                 by_words.setdefault(tuple(words), []).append(_Misread(table, column, count))
     for marker, misreads in by_words.items():
         for warning in _warnings(f" ({listed(marker)})" if marker else "", misreads):
@@ -95,4 +97,5 @@ def safe_words(texts: TextProfile | None, real: TextProfile | None, min_cell: in
     in_real = real.words if real else {}
     if texts is None or len(in_real) > MOST_WORDS:
         return []
-    return [word for word, rows in texts.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]
+    common = [word for word, rows in texts.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]
+    return common[: MOST_WORDS + 1]

@@ -22,6 +22,8 @@ from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.first_read import read_first
 from synth_eval_spark.profiling.keys import scan_constancy
 from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
+from synth_eval_spark.profiling.reading.dates import find_partial_dates, is_seen_as_text
+from synth_eval_spark.profiling.reading.respelling import respell
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
 from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
@@ -29,6 +31,7 @@ from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
 from synth_eval_spark.values.decoding import Batch, read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text import Clue
 from synth_eval_spark.values.text_profile import TextProfile
 
 _NEARLY_CONSTANT = 0.9
@@ -43,6 +46,7 @@ def scan_profile(
     """
     tables, text_profiles = read_first(tables, keys, settings.missing, kept)
     tables = settle_timestamps(tables, keys, text_profiles, warn)
+    tables, text_profiles = find_partial_dates(tables, keys, text_profiles, settings)
     facts = _first_facts(tables.real, keys, text_profiles[REAL], settings)
     _find_dotted_codes(tables.opened, text_profiles, facts, warn)
     # A column that no candidate has is profiled only to learn whether it is an identifier.
@@ -50,8 +54,10 @@ def scan_profile(
     tables = Tables.of(
         _with_conventions(table, text_profiles[table.id], facts, offered, settings) for table in tables.opened
     )
-    _scan_numbers(_only_quantities(tables.real, [each for each in facts if each.may_be_numeric]), facts, settings)
+    _scan_numbers(tables.real, facts, settings)
     _count_distinct(tables.real, facts)
+    tables, text_profiles, changed = respell(tables, facts, text_profiles, warn)
+    _scan_numbers(tables.real, changed, settings)
     numerics = [each for each in facts if each.kind == "numeric"]
     tables = Tables.of(_only_quantities(table, numerics) for table in tables.opened)
     real = tables.real
@@ -59,6 +65,7 @@ def scan_profile(
     _find_keys(real, facts, settings)
     min_rows = _min_rows(real, facts, settings.min_cell, column_key(settings.person or ""))
     columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind in NOT_COMPARED]
+    columns = [_for_conditions(column, text_profiles[REAL].get(column.key), settings, warn) for column in columns]
     unreadable = {
         (table.id, each.name): unreadable_rows(table, each.key, text_profiles[table.id].get(each.key), each.holds)
         for table in tables.opened
@@ -69,6 +76,14 @@ def scan_profile(
     evaluated = [column for column in columns if column.kind not in NOT_COMPARED]
     identifiers = [column for column in columns if column.kind in NOT_COMPARED]
     return tables, Profile(evaluated, identifiers, unreadable, min_rows)
+
+
+def _for_conditions(
+    column: Column, texts: TextProfile | None, settings: Settings, warn: Callable[[str], None]
+) -> Column:
+    if texts is None or not texts.clues & (Clue.PARTIAL_DATE | Clue.YEAR_ALONE):
+        return column
+    return replace(column, seen_as_text=is_seen_as_text(column.name, texts.clues, settings, warn))
 
 
 def _first_facts(
@@ -89,7 +104,8 @@ def _find_dotted_codes(
 ) -> None:
     """If one table has lost the zeros of its codes, all are read without them, so that a copy still matches."""
     for each in facts:
-        if each.given == "numeric" or not (each.texts and has_dotted_codes(each.texts, each.given is not None)):
+        is_quantity = each.given == "numeric" or each.contents.mostly == "date"
+        if is_quantity or not (each.texts and has_dotted_codes(each.texts, each.given is not None)):
             continue
         holders = [(table, text_profiles[table.id].get(each.key)) for table in tables]
         if lost := [table for table, texts in holders if table.has(each.key) and not kept_its_codes(texts)]:
@@ -112,7 +128,8 @@ def _with_conventions(
     for each in facts:
         if table.has(each.key):
             strict = each.key in offered and each.given in (None, "numeric")
-            conventions = settle(table, each.key, text_profiles, each.contents, first, strict)
+            own = replace(first, partial_dates=fields[each.key].conventions.partial_dates)
+            conventions = settle(table, each.key, text_profiles, each.contents, own, strict)
             spellings = text_profiles[each.key].spellings if each.key in text_profiles else None
             fields[each.key] = replace(fields[each.key], conventions=conventions, spellings=spellings)
     return replace(table, fields=fields)
@@ -134,6 +151,7 @@ def _scan_numbers(real: Table, facts: list[Facts], settings: Settings) -> None:
     sensitive = set(map(column_key, settings.sensitive))
     secrets = frozenset(place for place, each in enumerate(chosen) if each.key in sensitive)
     finish = Finish(HISTOGRAM, NUMBER_PROFILE, partial(number_profile, settings.bins, secrets))
+    real = _only_quantities(real, chosen)
     profiles = summarise({real: (real, histograms)}, [each.key for each in chosen], finish)[real].under(NUMBER_PROFILE)
     for place, each in enumerate(chosen):
         each.numbers = profiles[place]

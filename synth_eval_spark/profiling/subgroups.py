@@ -45,7 +45,8 @@ def find_subgroups(real: Table, column: Column, settings: Settings) -> By:
         return _by(column, None, column.cells, bars(column, settings.min_cell))
     (top,) = scan_commonest(real, [(column.key, generalisation)])
     cells = CategoryCells(top.keys)
-    rows = cells.rows(top.rows, real.rows - column.missing_rows, column.missing_rows)
+    missing = min(column.missing_rows, real.rows - int(top.rows.sum()))  # Words among numbers are values here.
+    rows = cells.rows(top.rows, real.rows - missing, missing)
     labels = [generalisation.label(label) for label in top.labels]
     return _by(column, generalisation, cells, category_bars(cells, labels, rows, settings.min_cell))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from pyspark.sql import DataFrame
 
@@ -13,9 +14,9 @@ from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, numbered, run_kernel
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
-from synth_eval_spark.values.parsing import DAY
+from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
 from synth_eval_spark.values.text import Clue
-from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, profile_columns
+from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, profile_columns, text_profile
 
 TextProfiles = dict[TableId, dict[str, TextProfile]]  # By table, then by column key.
 
@@ -56,6 +57,28 @@ def scan_texts(text: Mapping[Table, Sequence[str]], missing: tuple[str, ...]) ->
     return {table.id: {key: found[table][place] for place, key in enumerate(text[table])} for table in tables}
 
 
+def profile_as_text(table: Table, key: str, conventions: Conventions, known: TextProfile | None) -> TextProfile:
+    """One column again, under other conventions. It is scanned only if `known` does not list its spellings."""
+    if known and known.spellings:
+        return text_profile(known.spellings, conventions)
+    kernel = partial(partials, partial(profile_columns, conventions))
+    (summary,) = merged([run_kernel(spelling_counts(as_text(table, key), [key]), kernel, PARTIAL_SCHEMA)])
+    found = summary[TEXT_PROFILE.at(0)]
+    table.expect_rows(int(found.rows.sum()))
+    return found
+
+
+def as_text(table: Table, key: str) -> Table:
+    """The table with a column of numbers sent to Python as text, which conventions can then read in other ways."""
+    return replace(table, fields=table.fields | {key: replace(table.fields[key], type="string", wholes=None)})
+
+
+def with_conventions(table: Table, key: str, **changes: Any) -> Table:
+    field = table.fields[key]
+    changed = replace(field, conventions=replace(field.conventions, **changes))
+    return replace(table, fields=table.fields | {key: changed})
+
+
 def settle_timestamps(
     tables: Tables, keys: Sequence[str], text_profiles: TextProfiles, warn: Callable[[str], None]
 ) -> Tables:
@@ -90,6 +113,8 @@ def settle_timestamps(
 def _midnights(table: Table, keys: list[str]) -> tuple[set[str], set[str]]:
     """The columns in which every value is midnight in the session's zone, and those in which it is midnight in UTC."""
     slots = [table.fields[key].slot for key in keys]
+    # An open end is at any time of day, and can overflow when it is moved to another zone.
+    slots = [f"if(unix_micros({s}) between {OPEN_START + 3 * DAY} and {OPEN_END - DAY - 1}, {s}, null)" for s in slots]
     tests = [f"struct(bool_or({s} != date_trunc('day', {s})), bool_or(unix_micros({s}) % {DAY} != 0))" for s in slots]
     has_others = dict(zip(keys, table.frame.selectExpr(*tests).collect()[0] if keys else (), strict=True))
     return {key for key in keys if not has_others[key][0]}, {key for key in keys if not has_others[key][1]}

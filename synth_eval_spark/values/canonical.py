@@ -48,7 +48,11 @@ class Conventions:
     keep_zeros: bool = False  # 007 and 7 are different values. Set only where real's column could hold both.
     dotted_codes: bool = False  # 250.0 and 250.00 are two codes, not one number.
     code_width: int = 0  # The width to which labels are padded with zeros.
-    only: ValueType | None = None  # What a numeric column holds. Any other value in it counts as missing.
+    partial_dates: bool = False  # 1974 and 1974-03 are dates.
+    one_open_end: bool = True  # Every program's largest time is one value, and so is its smallest.
+    respelled: tuple[tuple[str, str], ...] = ()  # Folded text, and what to read in its place.
+    only: ValueType | None = None  # What a numeric column holds. Any other value in it counts as missing,
+    words: tuple[str, ...] = field(default=(), repr=False)  # but for these, which real has among its numbers.
 
 
 @dataclass(frozen=True)

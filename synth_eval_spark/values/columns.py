@@ -30,6 +30,7 @@ class Column:
     quintiles: Floats | None = field(default=None, repr=False)  # A numeric's edges, were `bins` 5.
     words: tuple[str, ...] = ()  # Words among a numeric column's values, if they are common enough to be shown.
     distinct: int | None = None  # None where there are too many numbers to have been counted.
+    seen_as_text: bool = False  # It holds dates known in part, and the user's conditions treat it as text.
     long: bool = False  # It holds whole numbers that are as long as identifiers.
     unnamed: bool = False  # Its labels are "(value 1)" and so on, since a value could name a person.
     kind_given: bool = False  # By the user, in `kinds`.

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, digest, positions
 from synth_eval_spark.values.canonical import MISSING, Conventions, Notation, Values
-from synth_eval_spark.values.parsing import DAY
+from synth_eval_spark.values.parsing import DAY, OPEN_END, with_open_ends
 from synth_eval_spark.values.text import marker_keys, read_text
 
 TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
@@ -17,6 +17,7 @@ TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 _BATCH_ROWS = 60_000
 _BATCH_BYTES = 32 * 2**20
 _BATCH_CELLS = 4_000_000  # Rows times columns. Packed columns are small until decoded, so bytes alone are no guide.
+_MOST_DAYS = OPEN_END // DAY + 1  # Days far past it would overflow as microseconds.
 _WIDEST_WINDOW = 16  # In bits. A column that needs more is sent as whole hashes.
 _WIDEST_WHOLE = 13  # In bits, and enough for years. Each worker keeps an entry for every number in the range.
 
@@ -171,6 +172,8 @@ def read_column(array: pa.Array, conventions: Conventions) -> Values:
     is_time = pa.types.is_duration(array.type)
     is_date = pa.types.is_temporal(array.type) and not is_time
     exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
+    if is_date and exact is not None:
+        exact = np.where(_nulls(array), MISSING, with_open_ends(exact, conventions.one_open_end))
     number: Array = (_fractions(array) if exact is None else exact) + 0.0
     notation = np.full(len(array), Notation.DATE if is_date else Notation.TIME if is_time else Notation.NUMBER, np.int8)
     values = Values(number, notation, exact, code_width=conventions.code_width)
@@ -198,5 +201,9 @@ def _fractions(array: pa.Array) -> Array:
 def _whole_numbers(array: pa.Array) -> Ints:
     if pa.types.is_date32(array.type):
         days = array.cast(pa.int32()).fill_null(0).to_numpy().astype(np.int64)
-        return np.where(array.is_null().to_numpy(zero_copy_only=False), MISSING, days * DAY)
+        return days.clip(-_MOST_DAYS, _MOST_DAYS) * DAY
     return array.cast(pa.int64()).fill_null(MISSING).to_numpy()
+
+
+def _nulls(array: pa.Array) -> Array:
+    return array.is_null().to_numpy(zero_copy_only=False)

@@ -1,5 +1,6 @@
 """Values as coarsely as an attacker knows them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -53,7 +54,8 @@ class Period:
         return _with_numbers(values, starts.astype(np.int64).astype(np.float64))
 
     def label(self, start: str) -> str:
-        return start[: 4 if self.unit == "year" else 7]
+        is_date = re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", start)
+        return start[: 4 if self.unit == "year" else 7] if is_date else start
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Recoding:
         values = values.distinct()
         labels = [label and label[: self.prefix] for label in values.labels()]
         sources = pa.array([source for source, _ in self.mapping], pa.string())
-        both_ways = (Conventions(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True))
-        keys = [key for conventions in both_ways for key in read_text(sources, conventions)[0].key.tolist()]
-        targets = dict(zip(keys, [target.strip().lower() for _, target in self.mapping] * 2, strict=True))
+        ways = [Conventions(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True)]
+        ways += [Conventions(partial_dates=True)] * bool((values.notation == Notation.DATE).any())
+        keys = [key for conventions in ways for key in read_text(sources, conventions)[0].key.tolist()]
+        targets = dict(zip(keys, [target.strip().lower() for _, target in self.mapping] * len(ways), strict=True))
         text = pa.array([targets.get(*entry) for entry in zip(values.key.tolist(), labels, strict=True)], pa.string())
         key = np.where(text.is_null().to_numpy(zero_copy_only=False), MISSING, word_keys(text.fill_null("")))
         return Values(np.full(len(key), np.nan), np.full(len(key), Notation.WORD), key, text, values.index)

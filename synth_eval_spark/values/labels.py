@@ -1,17 +1,26 @@
-"""A column's distinct values with their labels, for Spark to find the commonest."""
+"""Rows by value: each value with its label, for Spark to find the commonest, or a few that are asked for."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import record_batch
+from synth_eval_spark.arrays import Ints, record_batch
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import View
 
 VALUE_SCHEMA = "column long, key long, number double, label string, rows long"
 _LONGEST_LABEL = 200
+
+KEY_ROWS: Key[Ints] = Key("rows by key")  # By column.
+
+
+def count_keys(wanted: Ints, batches: Iterable[Batch]) -> Iterator[Partial]:
+    for batch in batches:
+        for column, values in enumerate(batch.columns):
+            yield KEY_ROWS.at(column).holding((wanted[:, None] == values.keys()) @ batch.repeats)
 
 
 def labelled_values(views: list[View], batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:

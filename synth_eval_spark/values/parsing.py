@@ -6,8 +6,14 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
+import numpy as np
+
+from synth_eval_spark.arrays import Array
+
 DAY = 86_400_000_000  # Dates are microseconds since 1970 in UTC, so that they are always whole numbers.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+OPEN_START, OPEN_END = -719_162 * DAY, 2_932_896 * DAY  # 0001-01-01 and 9999-12-31: "always" and "not ended".
+_LAST_DAY_IN_NANOSECONDS = 2**63 // 1000 // DAY  # 2262-04-11
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------", "\0\ufeff\u200b")
 
@@ -18,7 +24,13 @@ DATE_LIKE = (
     r"([0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+([0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+([0-9]{1,4})"
     r"(?:(?:t|,? +)([0-9]{1,2}:[0-9].*))?$"
 )
+# Past the years 1 to 9999, as ISO 8601 signs them, or as the limits of Postgres and of 32 and 64 bits print.
+FAR_DATE = (
+    r"^(?:[-+][0-9]{5,12}|10000|294247|294276|5874897|5881580|292278994|292277026596|999999999|0000|4713)"
+    r"-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])(?:[t ][0-9]{2}:.*| bc)?$"
+)
 _DATE = re.compile(DATE_LIKE)
+_FAR_DATE = re.compile(FAR_DATE)
 _SAS_DATE = re.compile(r"([0-9]{1,2})([a-z]{3})([0-9]{4})(?::([0-9].*))?")
 _SIGNED = re.compile(r"(?P<sign>[-+(]?) ?(?P<digits>[0-9.,][0-9.,' ]*?(?:e[-+]?[0-9]+)?) ?(?P<end>[-)]?)")
 _GROUPED = {
@@ -54,6 +66,9 @@ def instants(text: str, date_format: str | None) -> tuple[int | None, int | None
     """Two readings of a date, in microseconds: with the day before the month, and with it after."""
     if date_format and (instant := _by_format(text, date_format)) is not None:
         return instant, instant
+    if _FAR_DATE.match(text):
+        end = OPEN_START if text.startswith(("-", "0")) or text.endswith("bc") else OPEN_END
+        return end, end
     parts = _DATE.match(text) or _SAS_DATE.fullmatch(text)
     clock = _clock(parts[4]) if parts else None
     if not parts or clock is None:
@@ -100,10 +115,16 @@ def _days(first: str, second: str, third: str) -> tuple[int | None, int | None]:
     return day, day
 
 
+def month_number(month: str, digits: bool = True) -> int:
+    """From a month's name, the start of it, or its `digits`. It is 0 for anything else."""
+    if month.isdigit():
+        return int(month) if digits and int(month) <= len(_MONTHS) else 0
+    return next((number for number, name in enumerate(_MONTHS, 1) if name.startswith(month)), 0)
+
+
 def _day(year: str, month: str, day: str) -> int | None:
-    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
     try:
-        return (date(int(year), int(month) if month.isdigit() else next(named, 0), int(day)) - _EPOCH.date()).days * DAY
+        return (date(int(year), month_number(month), int(day)) - _EPOCH.date()).days * DAY
     except ValueError:
         return None
 
@@ -123,10 +144,24 @@ def _clock(text: str | None) -> int | None:
     return (hours * 60 + int(minute) - offset) * 60_000_000 + round(float(to_the_microsecond) * 1e6)
 
 
+def with_open_ends(instants: Array, as_one: bool) -> Array:
+    """Anything past the years 1 to 9999 is moved to that end.
+
+    `as_one` moves there too what other programs write for it: another time or zone on that day, or pandas's limits.
+    """
+    is_end, is_start = instants >= OPEN_END + DAY, instants < OPEN_START
+    if as_one:
+        days = instants // DAY
+        is_end = (instants >= OPEN_END - DAY) | (days == _LAST_DAY_IN_NANOSECONDS)
+        # Spark's older calendar is two days out in the year 1.
+        is_start = (instants < OPEN_START + 3 * DAY) | (np.abs(days + _LAST_DAY_IN_NANOSECONDS + 0.5) < 1)
+    return np.where(is_end, OPEN_END, np.where(is_start, OPEN_START, instants))
+
+
 def date_label(instant: float) -> str:
     """ISO 8601, with the time only if there is one."""
     limit = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // timedelta(seconds=1) * 1_000_000
-    moment = _EPOCH + timedelta(microseconds=min(max(int(instant), -719_162 * DAY), limit))
+    moment = _EPOCH + timedelta(microseconds=min(max(int(instant), OPEN_START), limit))
     return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
 
 

@@ -11,16 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Flags, Floats, Ints
-from synth_eval_spark.values import clock, parsing
+from synth_eval_spark.values import clock, parsing, partial_dates
 from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Conventions, Notation, Values, number_keys
 
 _NOT_A_VALUE = pa.array(["", "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"])
+# What programs write for a missing value, or read as one. Any of them can also be a true category.
+BLANK_WORDS = (
+    *("none", "null", "<null>", "(null)", "\\n", "nil", "undefined", "missing", "(missing)", "?", "."),
+    *("na", "<na>", "n/a", "#n/a", "#na", "#n/a n/a", "nat", "-nan"),
+)
 _PLAIN = r"^-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?$"
 _POINT_OR_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _LONGEST_CODE = 8
 _WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
 WORDS_IN_A_PHRASE = 4
-_WORTH_A_LOOK = f"{parsing.NUMBER_LIKE}|{parsing.DATE_LIKE}|{clock.TIME_LIKE}|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{4}}"
+_WORTH_A_LOOK = "|".join(
+    (parsing.NUMBER_LIKE, parsing.DATE_LIKE, parsing.FAR_DATE, clock.TIME_LIKE, "^[0-9]{1,2}[a-z]{3}[0-9]{4}")
+)
 
 
 class Clue(IntFlag):
@@ -40,6 +47,9 @@ class Clue(IntFlag):
     ZERO_AFTER_A_CODE = auto()  # 250.00
     ONE_DECIMAL = auto()
     MORE_DECIMALS = auto()
+    PARTIAL_DATE = auto()  # 1974-03, in a form that little else has.
+    YEAR_ALONE = auto()  # Or another form that is a date only among dates.
+    YEAR_LAST = auto()  # 03/1974
 
 
 _CODE_CLUES = {
@@ -61,7 +71,7 @@ class _Draft:
 
 def read_text(texts: pa.Array, conventions: Conventions) -> tuple[Values, Clue]:
     """Values with one entry for each text, and what the texts show of their column's conventions."""
-    draft = _draft(fold(texts), conventions)
+    draft = _draft(_respelled(fold(texts), conventions.respelled), conventions)
     key = _keys(draft)
     missing = (draft.notation == Notation.MISSING) | np.isin(
         key, marker_keys(conventions.missing, conventions.keep_zeros)
@@ -71,10 +81,19 @@ def read_text(texts: pa.Array, conventions: Conventions) -> tuple[Values, Clue]:
         unreadable = ~missing & (
             (draft.notation == Notation.WORD) | ((draft.notation == Notation.DATE) != (conventions.only == "date"))
         )
+        if conventions.words:
+            unreadable &= ~_flags(pc.is_in(draft.text, pa.array(conventions.words, pa.string())))
         missing |= unreadable
     key[missing], draft.number[missing], draft.notation[missing] = MISSING, np.nan, Notation.MISSING
     values = Values(draft.number + 0.0, draft.notation, key, draft.text, None, conventions.code_width, unreadable)
     return values, draft.clues
+
+
+def _respelled(folded: pa.Array, pairs: tuple[tuple[str, str], ...]) -> pa.Array:
+    if not pairs:
+        return folded
+    old, new = (pa.array(side, pa.string()) for side in zip(*pairs, strict=True))
+    return pc.coalesce(new.take(pc.index_in(folded, old)), folded)
 
 
 @lru_cache(maxsize=8)
@@ -148,7 +167,31 @@ def _draft(text: pa.Array, conventions: Conventions) -> _Draft:
         found = _flags(pc.equal(text, word))
         draft.number[found], draft.notation[found] = number, Notation.BOOLEAN
     draft.notation[_flags(pc.is_in(text, _NOT_A_VALUE)) | np.isinf(draft.number)] = Notation.MISSING
+    if conventions.partial_dates:
+        _read_partial_dates(draft, conventions)
+    dates = draft.notation == Notation.DATE
+    draft.number[dates] = parsing.with_open_ends(draft.number[dates], conventions.one_open_end)
     return draft
+
+
+def could_be_partial_dates(folded: pa.Array, notation: Array, date_format: str | None) -> Flags:
+    """By their shape alone."""
+    is_shaped = matches(folded, partial_dates.PARTIAL_LIKE) | _digit_dates(folded, date_format)
+    return is_shaped & (notation != Notation.DATE)
+
+
+def _read_partial_dates(draft: _Draft, conventions: Conventions) -> None:
+    lost_zeros = matches(draft.text, partial_dates.LOST_ZEROS)
+    entries = np.flatnonzero(could_be_partial_dates(draft.text, draft.notation, conventions.date_format) | lost_zeros)
+    for entry, text in zip(entries.tolist(), draft.text.take(entries).to_pylist(), strict=True):
+        whole = text.ljust(text.index(".") + 5, "0") if lost_zeros[entry] else text
+        if found := partial_dates.partial_date(whole, conventions.day_first, conventions.date_format):
+            known = (found.instant, Notation.DATE)
+            draft.number[entry], draft.notation[entry] = (np.nan, Notation.MISSING) if known[0] is None else known
+            if found.telling and not lost_zeros[entry]:
+                draft.clues |= Clue.PARTIAL_DATE if text[:4].isdigit() else Clue.PARTIAL_DATE | Clue.YEAR_LAST
+            elif text[:4].isdigit():
+                draft.clues |= Clue.YEAR_ALONE
 
 
 def _digit_dates(text: pa.Array, date_format: str | None) -> Flags:

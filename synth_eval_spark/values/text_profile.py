@@ -12,12 +12,23 @@ from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import Conventions, Notation
 from synth_eval_spark.values.decoding import Spellings, joined
-from synth_eval_spark.values.text import WORDS_IN_A_PHRASE, Clue, code_clues, count_words, matches, read_text
+from synth_eval_spark.values.partial_dates import YEAR_ALONE
+from synth_eval_spark.values.text import (
+    BLANK_WORDS,
+    WORDS_IN_A_PHRASE,
+    Clue,
+    code_clues,
+    could_be_partial_dates,
+    count_words,
+    matches,
+    read_text,
+)
 
 MOST_WORDS = 3  # More distinct words than this among numbers make a column text.
 _MOST_SPELLINGS = 4096
 MOST_SPELLING_BYTES = 2**18
-_LONGEST_WORD = 80
+LONGEST_WORD = 80
+_WORDS_LISTED = 16
 _NO_DIGITS = 2**31
 
 
@@ -26,8 +37,11 @@ class TextProfile:
     rows: Ints  # By Notation.
     distinct: Ints  # Spellings, by Notation.
     clues: Clue
-    # Rows by word, for the first MOST_WORDS + 1 in sorted order: enough to tell if there are too many.
+    # Rows by word, for the first few in sorted order: enough to tell if there are too many.
     words: dict[str, int] = field(repr=False)
+    blank_words: dict[str, int] = field(repr=False)  # Rows by word, for those of BLANK_WORDS.
+    like_dates: int  # Spellings that were not read as dates, but are shaped like a date known in part.
+    like_years: int  # Those of them that are a year alone.
     shortest_digits: int
     longest_padded: int
     sentences: int  # Spellings of several words.
@@ -41,6 +55,9 @@ class TextProfile:
             self.distinct + other.distinct,
             self.clues | other.clues,
             _first_words(Counter(self.words) + Counter(other.words)),
+            dict(Counter(self.blank_words) + Counter(other.blank_words)),
+            self.like_dates + other.like_dates,
+            self.like_years + other.like_years,
             min(self.shortest_digits, other.shortest_digits),
             max(self.longest_padded, other.longest_padded),
             self.sentences + other.sentences,
@@ -48,6 +65,17 @@ class TextProfile:
             self.word_count + other.word_count,
             _together(self.spellings, other.spellings),
         )
+
+    def without(self, blanks: Iterable[str]) -> "TextProfile":
+        """The profile once these words, from `words` or `blank_words`, are read as missing."""
+        gone = {word: rows for word in blanks if (rows := (self.words | self.blank_words).get(word))}
+        moved = np.zeros(len(Notation), np.int64)
+        moved[[Notation.WORD, Notation.MISSING]] = -1, 1
+        words, blank_words = (
+            {word: rows for word, rows in own.items() if word not in gone} for own in (self.words, self.blank_words)
+        )
+        rows, distinct = self.rows + moved * sum(gone.values()), self.distinct + moved * len(gone)
+        return replace(self, rows=rows, distinct=distinct, words=words, blank_words=blank_words)
 
 
 TEXT_PROFILE: Key[TextProfile] = Key("text profile")
@@ -60,7 +88,9 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     is_word = values.notation == Notation.WORD
     words = pa.table({"word": values.text.filter(pa.array(is_word)), "rows": spellings.rows[is_word]})
     words = words.group_by("word", use_threads=False).aggregate([("rows", "sum")])
-    first = words.sort_by("word").slice(0, MOST_WORDS + 1).to_pylist()
+    first = words.sort_by("word").slice(0, _WORDS_LISTED).to_pylist()
+    blanks = words.filter(pc.is_in(words["word"], pa.array(BLANK_WORDS))).to_pylist()
+    like_dates = could_be_partial_dates(values.text, values.notation, conventions.date_format)
     length = pc.binary_length(values.text).to_numpy()
     digits = matches(values.text, "^[0-9]+$") & (values.notation != Notation.MISSING)
     word_counts = count_words(values.text) * is_word
@@ -68,7 +98,10 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
         rows=np.bincount(values.notation, spellings.rows, len(Notation)).astype(np.int64),
         distinct=np.bincount(values.notation, minlength=len(Notation)),
         clues=clues | code_clues(values.text),
-        words={word["word"][:_LONGEST_WORD]: word["rows_sum"] for word in first},
+        words={word["word"][:LONGEST_WORD]: word["rows_sum"] for word in first},
+        blank_words={word["word"]: word["rows_sum"] for word in blanks},
+        like_dates=int(like_dates.sum()),
+        like_years=int(matches(values.text.filter(pa.array(like_dates)), YEAR_ALONE).sum()),
         shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
         longest_padded=int(length[values.notation == Notation.PADDED].max(initial=0)),
         sentences=int((word_counts >= WORDS_IN_A_PHRASE).sum()),
@@ -90,7 +123,7 @@ def profile_columns(conventions: Conventions, batches: Iterable[pa.RecordBatch])
 
 
 def _first_words(words: Counter[str]) -> dict[str, int]:
-    return dict(sorted(words.items())[: MOST_WORDS + 1])
+    return dict(sorted(words.items())[:_WORDS_LISTED])
 
 
 def _if_few(spellings: Spellings) -> Spellings | None:

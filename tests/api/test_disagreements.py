@@ -32,7 +32,6 @@ def result(spark):
     [
         "'age', 'job', 'illness'",
         "in candidate 'narrow' but not in the real table): 'extra'",
-        "40 values in column 'weight' of the real table are not numbers ('n')",
         "25 values in column 'income' of candidate 'rare' are not numbers ('_rare_')",
         "column 'sex' of candidate 'recoded', about 100% of rows",
         "an identifier, checked only for overlap): 'id'",

@@ -66,9 +66,10 @@ def test_a_date_format_applies_to_whole_numbers_that_are_dates(spark, date_forma
 
 
 def test_each_fault_gets_one_warning_with_its_fix(spark):
-    real = pd.DataFrame({f"n{n}": np.where(n == COUNT % 6, "?", COUNT % 50) for n in range(6)}).assign(scale=COUNT % 5)
-    result = evaluate(real, real.assign(scale=COUNT % 5 + 0.3), only="copies")
+    real = pd.DataFrame({f"n{n}": COUNT % 50 for n in range(6)}).assign(scale=COUNT % 5)
+    marked = {f"n{n}": np.where(n == COUNT % 6, "rare", COUNT % 50) for n in range(6)}
+    result = evaluate(real, real.assign(**marked, scale=COUNT % 5 + 0.3), only="copies")
     marker, scale = result.warnings
-    assert "('?')" in marker
+    assert "('rare')" in marker
     assert "'n0', 'n1', 'n2', 'n3', 'n4', 'n5'" in marker
     assert "declare it numeric in `kinds`" in scale

@@ -94,7 +94,6 @@ def test_kinds_are_inferred_from_real(spark):
     assert (
         score(result, "exact_match_rate").value == score(result, "identifier_overlap", column="large_serial").value == 1
     )
-    assert any("30 values in column 'three_words'" in warning for warning in result.warnings)
 
 
 @pytest.mark.slow

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, collapse, digest, distinct, positions, record_batch, row_digests
 from synth_eval_spark.engine.buckets import Buckets, records_of
-from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import View
@@ -55,8 +54,8 @@ def _secrets(known: list[View], hidden: list[Secret], table: int, batch: Batch) 
         cell, exact, numbers = keys, keys, np.zeros(len(first))
         reach = np.where(np.isin(keys, secret.obvious), 0.0, 1.0)
         if isinstance(secret.cells, NumberCells):
-            cell, present = secret.cells.of(values)[first], keys != MISSING
-            exact, numbers = np.where(present, 0, MISSING), np.nan_to_num(values.numbers()[first])
+            cell, present = secret.cells.of(values)[first], ~np.isnan(values.numbers()[first])
+            exact, numbers = np.where(present, 0, keys), np.nan_to_num(values.numbers()[first])
             reach = np.where(present, secret.clusters.reach(numbers) if secret.clusters else 0.0, reach)
         yield own(secret=number, cell=cell, exact=exact, source=table, number=numbers, reach=reach, rows=rows)
 

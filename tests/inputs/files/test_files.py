@@ -193,7 +193,9 @@ def test_na_is_missing_only_where_a_file_has_it_among_its_numbers(spark, tmp_pat
     assert [score(result, "exact_match_rate", name).value for name in ("gaps", "kept")] == [1, 1]
     assert ["NA is read as missing in candidate 'kept'" in each for each in result.warnings] == [True]
     assert "na" in {cell.label for cell in result._record.distributions if cell.column == "test"}
-    assert score(evaluate(namibia, gaps, only="copies"), "exact_match_rate").value == same(2 / 3)
+    result = evaluate(namibia, gaps, only="copies")
+    assert score(result, "exact_match_rate").value == 1
+    assert "na" in {cell.label for cell in result._record.distributions if cell.column == "country"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,134 @@
+"""Find the columns of dates that are known only in part, such as 1974-03, and how the user's options treat them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
+from synth_eval_spark.errors import InputError
+from synth_eval_spark.model.roles import REAL
+from synth_eval_spark.profiling.conventions import contents
+from synth_eval_spark.profiling.text_scan import (
+    TextProfiles,
+    as_text,
+    first_conventions,
+    profile_as_text,
+    with_conventions,
+)
+from synth_eval_spark.values.canonical import Notation
+from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text import Clue
+from synth_eval_spark.values.text_profile import TextProfile
+
+_MOST_OTHER_SPELLINGS = 30  # With more, a column is not worth reading again to see if it holds dates.
+_DATES_FOR_A_CODE = 10  # Among fewer dates than this, a value such as 1234-05 shows that they are all codes.
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_TOKEN = re.compile(rf"({_QUOTED})|`((?:[^`]|``)*)`|(\w+)")
+# The rest match a condition in which the column is @, a quoted full date is D, and other quoted text is T.
+_COMPARED = r"@ ?(?:(?:[=!<>]+|(?:not )?between(?: \S+ and)?) ?|(?:not )?in ?\((?:[^)]*, ?)?){0}|{0} ?[=!<>]+ ?@"
+_TEXT_FUNCTIONS = (
+    r"substr\w*|left|right|\w*length|len|split\w*|concat\w*|regexp\w*|replace|translate|\w?trim|\wpad|upper|lower|"
+    r"starts?with|ends?with|contains|instr|locate|position|string|\w*like|(?:try_)?to_(?:date|timestamp)\w*"
+)
+_AS_TEXT = (
+    rf"{_COMPARED.format('T')}|@ ?(?:not )?(?:[ir]?like|regexp|as string|when T)\b|@ ?\|\||\|\| ?@|@ ?:: ?string"
+    rf"|\b(?:{_TEXT_FUNCTIONS}) ?\((?:[^()]*[, ])?@|\b(?:coalesce|nvl|ifnull|nullif) ?\(@ ?, ?T"
+)
+_IN_ORDER_OF_TEXT = r"@ ?(?:<=?|>=?|(?:not )?between) ?T|T ?(?:<=?|>=?) ?@"
+_AS_NUMBER = _COMPARED.format(r"(?<![\w)])[0-9][0-9.]*") + r"|@ as (?:\w*int\w*|double|float|decimal)"
+
+
+def find_partial_dates(
+    tables: Tables, keys: Sequence[str], profiles: TextProfiles, settings: Settings
+) -> tuple[Tables, TextProfiles]:
+    """Where real holds dates, any table may write them in part. Its column is then profiled again, as dates."""
+    kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
+    opened, profiles = {table.id: table for table in tables.opened}, {name: dict(own) for name, own in profiles.items()}
+    for key in keys:
+        real, kind = profiles[REAL].get(key), kinds.get(key)
+        holders = [table for table in opened.values() if table.has(key)]
+        # A declared category stays text, unless that would keep a copy with full dates from matching.
+        may_be_dates = kind in (None, "numeric") or any(_holds_dates(each, key, profiles, kind) for each in holders)
+        if real and may_be_dates and _is_shaped_like_dates(real, kind):
+            again = _as_dates(tables.real, key, real, settings)
+            if not _are_dates(tables.real, key, real, again, kind):
+                continue
+            profiles[REAL][key] = again
+        elif not _holds_dates(tables.real, key, profiles, kind):
+            continue
+        for table in holders:
+            own = profiles[table.id].get(key)
+            if own is None and contents(table.fields[key], None, False).mostly == "number":  # It may hold years.
+                table = as_text(table, key)
+            if table.id != REAL and table.fields[key].type == "string" and (own is None or own.like_dates):
+                profiles[table.id][key] = _as_dates(table, key, own, settings)
+            opened[table.id] = with_conventions(table, key, partial_dates=True)
+    return Tables.of(opened.values()), profiles
+
+
+def _holds_dates(table: Table, key: str, profiles: TextProfiles, kind: str | None) -> bool:
+    return contents(table.fields[key], profiles[table.id].get(key), kind == "numeric").mostly == "date"
+
+
+def _as_dates(table: Table, key: str, known: TextProfile | None, settings: Settings) -> TextProfile:
+    conventions = replace(first_conventions(table, settings.missing), partial_dates=True)
+    return profile_as_text(table, key, conventions, known)
+
+
+def _is_shaped_like_dates(texts: TextProfile, kind: str | None) -> bool:
+    dates = texts.distinct[Notation.DATE] + texts.like_dates
+    others = texts.distinct.sum() - texts.distinct[Notation.MISSING] - dates
+    has_few_others = others <= (dates if kind == "numeric" else _MOST_OTHER_SPELLINGS)
+    return bool(texts.like_dates and dates > texts.like_years and has_few_others)
+
+
+def _are_dates(real: Table, key: str, before: TextProfile, after: TextProfile, kind: str | None) -> bool:
+    """Some value must be surely a date, and few may be codes or numbers."""
+    field = real.fields[key]
+    if contents(field, before, kind == "numeric").mostly == "date":
+        return True
+    is_sure = before.distinct[Notation.DATE] or Clue.PARTIAL_DATE in after.clues
+    codes = after.distinct[[Notation.NUMBER, Notation.PADDED]].sum() + sum(word[0].isdigit() for word in after.words)
+    are_few = kind == "numeric" or _DATES_FOR_A_CODE * codes <= after.distinct[Notation.DATE]
+    return bool(is_sure and are_few and contents(field, after, kind == "numeric").mostly == "date")
+
+
+def is_seen_as_text(name: str, clues: Clue, settings: Settings, warn: Callable[[str], None]) -> bool:
+    """Whether conditions treat a column of partial dates as its text, as `born like '1974%'` does.
+
+    Uses that would give a wrong answer without an error are refused.
+    """
+    about = f"Column {name!r} holds dates known in part, such as months"
+    rule = settings.generalisation(name)
+    if rule and rule.prefix and Clue.YEAR_LAST in clues:
+        raise InputError(f"{about}, so `generalise` can't take a prefix of it. Give `date: year` or `date: month`.")
+    uses = "\n".join(_outline(condition, column_key(name)) for condition in _conditions(settings))
+    fix = "Compare it with a date, as in >= DATE '1980-01-01', or take its year(...)."
+    if re.search(_AS_NUMBER, uses):
+        raise InputError(f"{about}, but a condition takes it for a number. {fix}")
+    if Clue.YEAR_LAST in clues and re.search(_IN_ORDER_OF_TEXT, uses):
+        raise InputError(f"{about}, but a condition orders it as text, which is not the order of time. {fix}")
+    if re.search(_AS_TEXT, uses):
+        return True
+    if re.search(_COMPARED.format("D"), uses):
+        warn(f"{about}. A condition compares each as its first day.")
+    return False
+
+
+def _conditions(settings: Settings) -> Iterator[str]:
+    yield from filter(None, [settings.where, *settings.rules.values()])
+    for analysis in settings.analyses.values():
+        yield from filter(None, [analysis.outcome, analysis.where])
+
+
+def _outline(condition: str, key: str) -> str:
+    def short(token: re.Match[str]) -> str:
+        if token[1]:
+            return "D" if re.match(".[0-9]{4}-[0-9]{2}-[0-9]{2}", token[1]) and "-00" not in token[1][:11] else "T"
+        name = column_key(token[3] or token[2].replace("``", "`"))
+        return "@" if name == key else name if token[3] else "name"
+
+    return " ".join(_TOKEN.sub(short, condition).split())
