@@ -1,6 +1,7 @@
 """Parquet, including the types that pandas and Arrow write and Spark does not know.
 
-Spark reads those as the whole numbers in which they are stored, once it is given a schema that says so.
+Spark reads those as the whole numbers in which they are stored, once it is given a schema that says so. It reads so
+too a time that is too far off to be held in microseconds, as Java's largest is.
 """
 
 import io
@@ -25,9 +26,12 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files import staging
 from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
+from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
 
 MOST_REMOTE_BYTES = 256 * 2**20  # Spark can show a file's footer only by loading all of the file.
-_TO_MICROSECONDS = {"s": "{0} * 1000000", "ms": "{0} * 1000", "us": "{0}", "ns": "({0} - pmod({0}, 1000)) div 1000"}
+_TO_MICROSECONDS = {"s": "{0} * 1000000", "ms": "{0} * 1000", "us": "{0}", "ns": "{0} div 1000 - int({0} % 1000 < 0)"}
+_FAR = {b"has far times": b""}  # Marks a field whose file may have times outside the years 1 to 9999.
+_MILLISECONDS = OPEN_START // 1000, (OPEN_END + DAY) // 1000 - 1  # The ends of those years.
 _UNSIGNED = {8: T.IntegerType(), 16: T.IntegerType(), 32: T.LongType(), 64: T.DecimalType(20, 0)}
 
 
@@ -37,7 +41,8 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
     recurse = must_recurse(spark, location)
 
     def files() -> DataFrameReader:
-        return file_reader(spark, recurse)
+        # Or Spark 3.5 refuses a date such as 0001-01-01. A file that says which calendar it has overrules this.
+        return file_reader(spark, recurse).options(datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
 
     def as_spark_infers() -> Content:
         # Without the merge, a column that only some parts have would be read or not by chance.
@@ -49,10 +54,11 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
         with suppress(*SPARK_ERRORS):
             return as_spark_infers()
         schemas = _remote_schemas(files().format("binaryFile").load(location.for_reader), location)
-    if not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
+    far = _with_far_times(schemas)
+    if not far and not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
         return as_spark_infers()
     types = _merged(schemas, location)
-    return _from_stored(files().schema(_stored(types, location)).parquet(location.for_reader), types)
+    return _from_stored(files().schema(_stored(types, far, location)).parquet(location.for_reader), types, far)
 
 
 def read_typed_files(spark: SparkSession, location: Location, kind: Literal["parquet", "orc"]) -> Content:
@@ -63,9 +69,9 @@ def read_typed_files(spark: SparkSession, location: Location, kind: Literal["par
         parts = {file: ds.dataset(str(file), format=form) for file in files}
         schemas = [_schema(file) if kind == "parquet" else part.schema for file, part in parts.items()]
         rows = sum(part.count_rows() for part in parts.values())
-    types = _merged(schemas, location)
-    stored = _stored(types, location)
-    if kind == "parquet" and not any(files.values()) and not any(map(_is_unknown_to_spark, types.values())):
+    types, far = _merged(schemas, location), _with_far_times(schemas)
+    stored = _stored(types, far, location)
+    if kind == "parquet" and not (far or any(files.values())) and not any(map(_is_unknown_to_spark, types.values())):
         with suppress(*SPARK_ERRORS):
             frame = staging.linked(spark, files)
             if frame.schema.simpleString() == stored.simpleString() and frame.count() == rows:
@@ -75,17 +81,18 @@ def read_typed_files(spark: SparkSession, location: Location, kind: Literal["par
         batches = parts[file].to_batches(batch_readahead=1)
         return (dict(zip(batch.schema.names, batch.columns, strict=True)) for batch in batches)
 
-    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored), read), types)
+    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored, timezone="UTC"), read), types, far)
 
 
-def _stored(types: dict[str, pa.DataType], location: Location) -> T.StructType:
-    return T.StructType([T.StructField(name, _stored_type(name, kind, location)) for name, kind in types.items()])
+def _stored(types: dict[str, pa.DataType], far: set[str], location: Location) -> T.StructType:
+    stored = {name: T.LongType() if name in far else _stored_type(name, kind, location) for name, kind in types.items()}
+    return T.StructType([T.StructField(name, kind) for name, kind in stored.items()])
 
 
-def _from_stored(frame: DataFrame, types: dict[str, pa.DataType]) -> Content:
+def _from_stored(frame: DataFrame, types: dict[str, pa.DataType], far: set[str]) -> Content:
     content = Content.of(frame)
     slots = zip(content.frame.columns, content.names, strict=True)
-    columns = [f"{_converted(slot, types.get(name, pa.null()))} as {slot}" for slot, name in slots]
+    columns = [f"{_converted(slot, types.get(name, pa.null()), name in far)} as {slot}" for slot, name in slots]
     return Content(content.frame.selectExpr(*columns), content.names)
 
 
@@ -93,8 +100,25 @@ def _schema(source: Path | io.BytesIO) -> pa.Schema:
     """Arrow reports Spark's INT96 timestamps as nanoseconds. They are relabelled, since Spark can read them."""
     with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
         old = {column.path for column in file.schema if column.physical_type == "INT96"}
-        fields = file.schema_arrow
+        far = _may_be_far(file.metadata)
+        fields = [each.with_metadata(_FAR) if each.name in far else each for each in file.schema_arrow]
     return pa.schema(each.with_type(pa.timestamp("us", "UTC")) if each.name in old else each for each in fields)
+
+
+def _may_be_far(footer: pq.FileMetaData) -> set[str]:
+    """The columns of milliseconds whose statistics do not show them to be within the years 1 to 9999."""
+    far = set()
+    for place, column in enumerate(footer.schema):
+        if column.logical_type.type == "TIMESTAMP" and "milliseconds" in str(column.logical_type):
+            for each in (footer.row_group(group).column(place).statistics for group in range(footer.num_row_groups)):
+                is_known = each is not None and each.has_min_max
+                if not (is_known and _MILLISECONDS[0] <= each.min_raw and each.max_raw <= _MILLISECONDS[1]):
+                    far.add(column.path)
+    return far
+
+
+def _with_far_times(schemas: list[pa.Schema]) -> set[str]:
+    return {field.name for schema in schemas for field in schema if field.metadata == _FAR}
 
 
 def _local_schemas(top: Path) -> list[pa.Schema]:
@@ -104,7 +128,7 @@ def _local_schemas(top: Path) -> list[pa.Schema]:
             continue  # Spark passes over these too.
         with suppress(pa.ArrowException, OSError):  # Spark says what is wrong with a file that it would read.
             schema = _schema(path)
-            found[str(schema)] = schema
+            found[schema.serialize().to_pybytes()] = schema
     return list(found.values())
 
 
@@ -160,9 +184,12 @@ def _stored_type(name: str, kind: pa.DataType, location: Location) -> T.DataType
     raise InputError(f"Column {name!r} of {location.text} is of type {kind}, which Spark can't read. Save it {fix}.")
 
 
-def _converted(slot: str, kind: pa.DataType) -> str:
+def _converted(slot: str, kind: pa.DataType, is_far: bool) -> str:
     """The SQL that turns a stored whole number into what it stands for."""
-    if not _is_unknown_to_spark(kind):
+    if is_far:
+        first, last = _MILLISECONDS
+        slot = f"case when {slot} < {first} then {first} when {slot} > {last} then {OPEN_END // 1000} else {slot} end"
+    elif not _is_unknown_to_spark(kind):
         return slot
     microseconds = f"({_TO_MICROSECONDS[kind.unit].format(f'bigint({slot})')})"
     span = f"{microseconds} * interval '0.000001' second"

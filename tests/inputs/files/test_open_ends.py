@@ -1,0 +1,28 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from synth_eval_spark import evaluate
+from tests.support.tables import score
+
+DAYS = pd.date_range("2020-01-01", periods=60).to_numpy()
+TYPES = {f"{unit}{zone or ''}": pa.timestamp(unit, zone) for unit in ("ms", "us", "ns") for zone in (None, "UTC")}
+
+
+def with_limits(kind):
+    unit, stored = ("D", np.int32) if kind == pa.date32() else (kind.unit, np.int64)
+    numbers = DAYS.astype(f"datetime64[{unit}]").astype(stored)
+    numbers[:12], numbers[12:24] = np.iinfo(stored).max, np.iinfo(stored).min
+    return pa.array(numbers, kind, mask=np.arange(60) == 59)
+
+
+def test_the_limits_of_every_type_are_the_open_ends(spark, tmp_path):
+    columns = {name: with_limits(kind) for name, kind in (TYPES | {"date": pa.date32()}).items()}
+    pq.write_table(pa.table(columns), tmp_path / "real.parquet")
+    written = ["9999-12-31"] * 12 + ["0001-01-01"] * 12 + list(DAYS[24:59].astype(str)) + [None]
+    copy = pd.DataFrame(dict.fromkeys(columns, written))
+    rules = {"ended": "ms < DATE '2100-01-01' and us < DATE '2100-01-01' and date < DATE '2100-01-01'"}
+    result = evaluate(tmp_path / "real.parquet", copy, rules=rules, only="fidelity,copies")
+    assert (score(result, "exact_match_rate").value, score(result, "hellinger_max").value) == (1, 0)
+    assert score(result, "rule_violations", detail="ended").baseline == 12 / 60
