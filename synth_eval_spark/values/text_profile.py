@@ -68,7 +68,8 @@ class TextProfile:
 
     def without(self, blanks: Iterable[str]) -> "TextProfile":
         """The profile once these words, from `words` or `blank_words`, are read as missing."""
-        gone = {word: rows for word in blanks if (rows := (self.words | self.blank_words).get(word))}
+        listed = self.words | self.blank_words
+        gone = {word: listed[word] for word in blanks if word in listed}
         moved = np.zeros(len(Notation), np.int64)
         moved[[Notation.WORD, Notation.MISSING]] = -1, 1
         words, blank_words = (

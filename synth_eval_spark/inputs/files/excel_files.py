@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 from pyspark.sql import SparkSession
@@ -26,6 +26,8 @@ MOST_ROWS = 200_000
 MOST_BYTES = 30 * 2**20
 _HEAD_ROWS = 150
 
+_Find = Callable[[list[Row], int | None], Layout]  # From the first rows, and the header's number if it is known.
+
 
 def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str, known: KnownNames) -> Content:
     if path.stat().st_size > MOST_BYTES:
@@ -36,7 +38,7 @@ def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str
     try:
         layout = find(rows[:_HEAD_ROWS], reader.header_row)
     except UnsureHeader:
-        if reader.header_row or not (found := _with_gaps_in_the_header(rows[:_HEAD_ROWS], find)):
+        if reader.header_row or not (found := _with_gaps_in_the_header(path, rows[:_HEAD_ROWS], find)):
             raise
         layout = found
     data = [[row[place] if place < len(row) else "" for place in layout.names] for row in rows[layout.first_data :]]
@@ -55,7 +57,7 @@ def read_excel(spark: SparkSession, path: Path, reader: ReaderOptions, name: str
     return replace(content, na_in_numbers=any(row[column] == R_MISSING for row in data for column in numbers))
 
 
-def _with_gaps_in_the_header(rows: list[Row], find: Callable[[list[Row], int | None], Layout]) -> Layout | None:
+def _with_gaps_in_the_header(path: Path, rows: list[Row], find: _Find) -> Layout | None:
     """A merged cell has its text in its first column and row, and leaves the others empty.
 
     Only the first row with several cells can be such a header, since any further down could be a person. Its names
@@ -70,19 +72,23 @@ def _with_gaps_in_the_header(rows: list[Row], find: Callable[[list[Row], int | N
         return None
     if not _names_its_columns(lower, below, find):
         return find(rows, top + 1) if 2 * sum(map(bool, upper)) >= len(used) else None
-    # Two rows of names: a cell merged across has names under it, and one merged downwards has none.
-    is_group = [not upper[place] or upper[place + 1 : place + 2] == [""] for place in used]
-    if [bool(lower[place]) for place in used] != is_group or all(is_group):
+    if not _is_merged_downwards(path, top + 1):  # Then the lower row could be a person.
         return None
-    groups = accumulate(upper, lambda last, cell: cell or last)
-    both = [
-        f"{group} {own}".strip() if own and lower.count(own) > 1 else own or above
-        for group, above, own in zip(groups, upper, lower, strict=True)
-    ]
+    both, group = [], ""
+    for above, own in zip(upper, lower, strict=True):
+        group = above or group
+        both.append(f"{group} {own}".strip() if own and lower.count(own) > 1 else own or above)
     return find([*rows[: top + 1], both, *below], top + 2)
 
 
-def _names_its_columns(names: Row, below: list[Row], find: Callable[[list[Row], int | None], Layout]) -> bool:
+def _is_merged_downwards(path: Path, row: int) -> bool:
+    """Whether a cell spans this row and the next. openpyxl tells that only of a workbook that it has loaded whole."""
+    merge = re.compile(rf'mergeCell ref="[A-Z]+{row}:[A-Z]+{row + 1}"'.encode())
+    with ZipFile(path) as book:
+        return any(merge.search(book.read(part)) for part in book.namelist() if part.startswith("xl/worksheets/"))
+
+
+def _names_its_columns(names: Row, below: list[Row], find: _Find) -> bool:
     named = [place for place, name in enumerate(names) if name]
     with suppress(InputError):
         return find([[row[place] for place in named] for row in (names, *below)], None).header == 0
