@@ -36,10 +36,6 @@ _ONE_MACHINE: dict[str, str | bool] = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # A concurrent collector would take a core from tasks.
     "spark.python.daemon.module": "synth_eval_spark.engine.worker_daemon",
-    # Unix sockets (Spark 4.1 on) spare each Python task a 40 ms wait for a delayed TCP packet. They go in /tmp because
-    # a socket's path must be short.
-    "spark.python.unix.domain.socket.enabled": os.name == "posix" and os.access("/tmp", os.W_OK),
-    "spark.python.unix.domain.socket.dir": "/tmp",
 }
 
 
@@ -131,7 +127,7 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
 
     chosen = local_settings() | (DELTA_SETTINGS if delta else {}) | dict(settings)
     if str(chosen["spark.master"]).startswith("local"):
-        chosen = _ONE_MACHINE | {"spark.local.dir": _private_folder()} | chosen
+        chosen = _ONE_MACHINE | _closed_to_others(str(chosen["spark.master"])) | chosen
         os.environ["PYSPARK_PYTHON"] = sys.executable  # The one Python that is sure to have this package.
     if not _WAREHOUSE.exists():
         atexit.register(_remove_if_empty, _WAREHOUSE.absolute())
@@ -147,9 +143,21 @@ def _start(settings: Mapping[str, str | bool], jars: Sequence[str], delta: bool)
             raise _start_failure(chatter.read().decode(errors="replace"), error) from None
 
 
-def _private_folder() -> str:
-    """Spark's shuffles and kept frames hold real values, and anyone can read the folder that it would make for them."""
-    folder = tempfile.mkdtemp(prefix="synth-eval-")
+def _closed_to_others(master: str) -> dict[str, str | bool]:
+    """Shuffles and kept frames hold real values. Left to itself, Spark shows them to every account on the machine."""
+    settings: dict[str, str | bool] = {"spark.local.dir": _private_folder()}
+    if not master.startswith("local-cluster"):  # For any cluster, the user has to supply the secret.
+        settings["spark.authenticate"] = True
+    # Unix sockets (Spark 4.1 on) spare each Python task a 40 ms wait for a delayed TCP packet. Spark asks for no secret
+    # on them, so their folder guards them. It is in /tmp because a socket's path must be short.
+    if os.name == "posix" and os.access("/tmp", os.W_OK):
+        settings["spark.python.unix.domain.socket.enabled"] = True
+        settings["spark.python.unix.domain.socket.dir"] = _private_folder("/tmp")
+    return settings
+
+
+def _private_folder(within: str | None = None) -> str:
+    folder = tempfile.mkdtemp(prefix="synth-eval-", dir=within)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
 
