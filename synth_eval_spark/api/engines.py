@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from synth_eval_spark.config.settings import Engine, Settings
-from synth_eval_spark.engine.embedded.session import is_installed
-from synth_eval_spark.engine.session import will_start_session
+from synth_eval_spark.engine.embedded.session import CAN_BE_PRIVATE, OPEN_TO_OTHERS, is_installed
+from synth_eval_spark.engine.session import has_java, will_start_session
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -42,7 +42,17 @@ def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Locati
         reason = "has tables that may be too large for the embedded engine on this machine"
     if reason:
         log.info("Using Spark, since this run %s", reason)
-    return reason is None
+    return reason is None and auto_may_embed()
+
+
+def auto_may_embed() -> bool:
+    """Where the engine can't be closed to other accounts, only a user who names it gets it."""
+    if not CAN_BE_PRIVATE and not has_java():
+        raise InputError(
+            f"Java was not found, and on this system {OPEN_TO_OTHERS}. Install Java 17 or later. Or, if no one else "
+            "can log in here, name the engine: --engine embedded."
+        )
+    return CAN_BE_PRIVATE
 
 
 def _beyond_reach(location: Location) -> str | None:

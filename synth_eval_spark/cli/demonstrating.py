@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from synth_eval_spark.api.engines import auto_may_embed
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.starting import output_places
 from synth_eval_spark.cli.console import say
@@ -56,7 +57,7 @@ def demo(
 def _session(engine: Engine | None, rows: int) -> AbstractContextManager["SparkSession"]:
     """The demo writes Delta tables, so it uses Spark if that is installed."""
     lacks_spark = will_start_session() and not (has_java() and find_spec("delta"))
-    if engine == "embedded" or (engine != "spark" and lacks_spark and is_installed()):
+    if engine == "embedded" or (engine != "spark" and lacks_spark and is_installed() and auto_may_embed()):
         say("Delta tables need Spark, so this demo writes none.")
         return embedded_session()
     return nullcontext(get_session(for_small_tables({}) if rows <= _SMALL else {}, (), delta=True))

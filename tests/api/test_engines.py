@@ -40,6 +40,16 @@ def test_auto_takes_the_embedded_engine_for_files_unless_spark_was_asked_for_or_
     assert chosen("embedded")
 
 
+def test_auto_never_starts_an_engine_that_other_accounts_could_reach(laptop, monkeypatch):
+    monkeypatch.setattr(engines, "CAN_BE_PRIVATE", False)
+    monkeypatch.setattr(engines, "has_java", lambda: True)
+    assert not chosen("auto")
+    monkeypatch.setattr(engines, "has_java", lambda: False)
+    with pytest.raises(InputError, match="other accounts"):
+        chosen("auto")
+    assert chosen("embedded")
+
+
 @pytest.mark.parametrize(
     ("table", "reason"),
     [("main.people", "catalog"), ("s3a://bucket/real", "not on this"), ("versioned", "Delta"), ("ver*", "Delta")],

@@ -3,16 +3,18 @@
 import logging
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from synth_eval_spark.engine.embedded.relay import LINES, relayed
 from synth_eval_spark.engine.session import active_session
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError
 
@@ -25,6 +27,8 @@ INSTALL = 'Install this package with its embedded extra: `pip install ".[embedde
 _SAIL_SERIES, _PYSPARK_SERIES = "0.7.", "4.2."  # Sail is young, so only the series that is tested is trusted.
 _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"  # While it is set, PySpark's functions build plans for Spark Connect.
 _SCRATCH = "synth_eval_scratch"
+CAN_BE_PRIVATE = sys.platform == "linux"
+OPEN_TO_OTHERS = "other accounts on this machine could use the embedded engine to read whatever you can"
 THREADS = os.cpu_count() or 1
 _SERVER_SETTINGS = {
     "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(THREADS),
@@ -73,14 +77,23 @@ def embedded_session() -> Iterator["SparkSession"]:
     if not is_installed():
         raise InputError(f"The embedded engine is not installed, or not in the version that is needed. {INSTALL}")
     require_plain_name(Path(tempfile.gettempdir()), "Set TMPDIR to another folder, or use engine spark.")
+    if not CAN_BE_PRIVATE:
+        log.warning("Until this run ends, %s. Only Linux can stop them; engine spark has a password.", OPEN_TO_OTHERS)
     log.info("Starting the embedded engine")
     with ExitStack() as ending:
         scratch = ending.enter_context(tempfile.TemporaryDirectory(prefix="synth-eval-", ignore_cleanup_errors=True))
-        server = ending.enter_context(_start_server(scratch))  # Leaving this closes its input, and waits for it.
+        lines = [ending.enter_context(socket.socket()) for _ in range(LINES if CAN_BE_PRIVATE else 0)]
+        # Leaving this closes its input, and waits for it.
+        server = ending.enter_context(_start_server(scratch, lines))
         ending.enter_context(_connect_mode())
-        spark = _connect(server)
+        from synth_eval_spark.engine.embedded.client import connect  # It is slow to load, so the server starts first.
+
+        port = _port_of(server)
+        spark = connect(ending.enter_context(relayed(lines, Path(scratch))) if lines else f"127.0.0.1:{port}")
         ending.callback(spark.stop)
         vars(spark)[_SCRATCH] = scratch
+        if lines:
+            _require_no_port(server, spark)
         yield spark
 
 
@@ -90,13 +103,15 @@ def require_plain_name(folder: Path, advice: str) -> None:
         raise InputError(f"The embedded engine can't write in {folder}, whose path has one of # % ? * [ {{. {advice}")
 
 
-def _start_server(scratch: str) -> "subprocess.Popen[bytes]":
+def _start_server(scratch: str, lines: Sequence[socket.socket]) -> "subprocess.Popen[bytes]":
     """A process of its own, because Sail's log and its panics can quote values, and this way they go nowhere."""
     # The user's own settings for Sail could make it a cluster, or export its log.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SAIL_", "OTEL_"))}
     own = {"TMPDIR": scratch, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    descriptors = [line.fileno() for line in lines]
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.server", scratch],
+        [sys.executable, "-P", "-m", f"{__package__}.server", scratch, *map(str, descriptors)],
+        pass_fds=descriptors,
         env=inherited | _SERVER_SETTINGS | own,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -116,18 +131,26 @@ def _connect_mode() -> Iterator[None]:
             del os.environ[_CONNECT_MODE]
 
 
-def _connect(server: Any) -> Any:
-    from pyspark.sql.connect.client import DefaultChannelBuilder
-    from pyspark.sql.connect.session import SparkSession
-
-    from synth_eval_spark.engine.embedded.retries import BriefRetries
-
-    port = server.stdout.readline().strip()
-    if not port.isdigit():
+def _port_of(server: "subprocess.Popen[bytes]") -> int:
+    said = server.stdout.readline().decode().strip() if server.stdout else ""
+    if not said:
         raise InputError(f"The embedded engine did not start. Set {DEBUG_VARIABLE}=1 to see why, or use engine spark.")
-    # gRPC would otherwise send even this machine's traffic through any proxy that the environment names.
-    channel = DefaultChannelBuilder(f"sc://127.0.0.1:{int(port)}", [("grpc.enable_http_proxy", 0)])
-    spark = SparkSession.Builder().channelBuilder(channel).create()
-    spark.client.set_retry_policies([BriefRetries()])
-    spark.release_session_on_close = False
-    return spark
+    if not said.isdigit():
+        raise _not_private(said)
+    return int(said)
+
+
+def _require_no_port(server: "subprocess.Popen[bytes]", spark: "SparkSession") -> None:
+    """In case another release of Sail opens one of its own accord."""
+    import psutil  # It comes with the embedded extra.
+
+    spark.range(1).collect()  # Sail starts a session's services with its first query.
+    if any(not each.raddr for each in psutil.Process(server.pid).net_connections()):
+        raise _not_private("it opened a second port")
+
+
+def _not_private(cause: str) -> InputError:
+    return InputError(
+        f"The embedded engine was stopped, since it could not be closed to other accounts: {cause}. "
+        "Try again, or use engine spark."
+    )

@@ -1,4 +1,4 @@
-"""The embedded engine's process: where it listens, and that it leaves nothing behind."""
+"""The embedded engine's process: that no one else can reach it, and that it leaves nothing behind."""
 
 import os
 import socket
@@ -7,10 +7,13 @@ import tempfile
 import psutil
 import pytest
 
+from synth_eval_spark.engine.embedded import session
+from synth_eval_spark.engine.embedded.relay import relayed
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed, scratch_folder
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.errors import InputError, SynthEvalError
-from tests.support.processes import start, wait_for
+from synth_eval_spark.threads import concurrently
+from tests.support.processes import finish, start, wait_for
 
 pytestmark = pytest.mark.skipif(not is_installed(), reason="The embedded engine needs PySpark 4.2")
 
@@ -20,16 +23,80 @@ def server_of(process, scratch):
     return server
 
 
-def test_it_listens_on_loopback_only_and_only_for_the_run():
+def test_it_has_no_open_port_and_lasts_only_for_the_run(tmp_path, monkeypatch):
+    (deep := tmp_path / ("longer than the path of a socket may be " * 4).replace(" ", "-")).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
     before = dict(os.environ)
     with embedded_session() as spark:
         scratch = scratch_folder(spark)
         server = server_of(psutil.Process(), scratch)
-        (address,) = [each.laddr for each in server.net_connections("all") if each.status == psutil.CONN_LISTEN]
-        assert (address.ip, scratch.parent.stat().st_mode & 0o777) == ("127.0.0.1", 0o700)
+        assert concurrently(lambda rows: spark.range(rows).count(), range(8)) == list(range(8))
+        assert {each.status for each in server.net_connections()} == {psutil.CONN_ESTABLISHED}
+        (port,) = {each.laddr for each in server.net_connections()}
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(port)
+        assert [each.name for each in scratch.parent.iterdir() if each.is_socket()] == ["engine"]
+        assert scratch.parent.stat().st_mode & 0o777 == 0o700
     assert not server.is_running()
     assert not scratch.parent.exists()
     assert dict(os.environ) == before
+
+
+WITH_A_STRANGER = """
+import os, socket, sys, time
+from pathlib import Path
+from pysail.spark import SparkConnectServer
+from synth_eval_spark.engine.embedded.gate import Gate, NotPrivate
+
+stranger, line, moment = socket.socket(), socket.socket(), sys.argv[2]
+
+def knock():
+    stranger.connect(server.listening_address)
+    time.sleep(0.2)
+
+class Interrupted(Gate):
+    def _queue_first(self, port):
+        if moment == "before":
+            knock()
+        super()._queue_first(port)
+        knock()
+
+gate, server = Interrupted([line], Path(sys.argv[1])), SparkConnectServer()
+try:
+    gate.start(server)
+except NotPrivate as error:
+    print(error)
+stranger.settimeout(5)
+try:
+    print("served", stranger.recv(1))  # Sail greets whoever it accepts.
+except OSError as error:
+    print(type(error).__name__)
+sys.stdout.flush()
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_whoever_connects_while_the_port_is_open_is_never_served(tmp_path, moment):
+    _, output, errors = finish(start("-c", WITH_A_STRANGER, tmp_path, moment))
+    assert output.endswith("ConnectionResetError\n"), errors
+    assert ("turned away" in output) == (moment == "before")
+
+
+def test_the_run_goes_on_if_the_engine_hangs_up(monkeypatch):
+    lines = []
+    monkeypatch.setattr(session, "relayed", lambda given, folder: lines.extend(given) or relayed(given, folder))
+    with embedded_session() as spark:
+        lines[0].shutdown(socket.SHUT_RDWR)
+        assert spark.range(3).columns == ["id"]  # A question, unlike a query, is asked again if it was lost on the way.
+        assert spark.range(3).count() == 3
+
+
+def test_where_its_port_has_to_stay_open_the_user_is_told(monkeypatch, caplog):
+    monkeypatch.setattr(session, "CAN_BE_PRIVATE", False)
+    with embedded_session() as spark:
+        assert spark.range(3).count() == 3
+    assert any(each.levelname == "WARNING" and "other accounts" in each.message for each in caplog.records)
 
 
 def test_no_row_goes_through_a_proxy_that_the_environment_names(monkeypatch):
