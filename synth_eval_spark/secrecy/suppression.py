@@ -29,16 +29,41 @@ class Bars:
     def missing(self) -> int:
         return len(self.labels) - 1
 
+    @property
+    def hidden(self) -> set[int]:
+        """Bands of numbers end at known ranks, so only the top one can cover for a few missing values."""
+        return hidden(self.real_rows, self.min_cell, from_the_end=self.pool is None)
+
 
 def is_small(rows: int, min_cell: int) -> bool:
     return 0 < rows < min_cell
 
 
-def hidden(rows: Ints, min_cell: int) -> set[int]:
-    """Which counts to hide: the small ones, and then the next smallest, or the total would give them away."""
+def hidden(rows: Ints, min_cell: int, from_the_end: bool = False) -> set[int]:
+    """Which counts to hide: the small ones, and enough others that the total says little about them.
+
+    The others are taken from the smallest up, or else from the last back.
+    """
     small = np.flatnonzero((rows > 0) & (rows < min_cell)).tolist()
-    others = np.flatnonzero(rows >= min_cell)
-    return {*small, int(others[rows[others].argmin()])} if small and len(others) else set(small)
+    if not small:
+        return set()
+    others = np.flatnonzero(rows >= min_cell)[::-1].tolist()
+    if not from_the_end:
+        others.sort(key=rows.__getitem__)  # Of equals the later goes first: one that is shown after it would give it.
+    for taken in range(1, len(others)):
+        largest = int(rows.sum() if from_the_end else rows[others[taken]])
+        if _leaves_room(int(rows[small + others[:taken]].sum()), taken, largest, len(small), min_cell):
+            return {*small, *others[:taken]}
+    return {*small, *others}
+
+
+def _leaves_room(together: int, others: int, largest: int, small: int, min_cell: int) -> bool:
+    """Whether half of the small counts remain possible; or all, where hiding several has told a reader something.
+
+    A reader knows the hidden counts `together`, and that each of the `others` is from `min_cell` to `largest`.
+    """
+    fewest, most = max(together - others * largest, small), min(together - others * min_cell, small * (min_cell - 1))
+    return most - fewest + 1 >= (min_cell // 2 if others == 1 else min_cell - 1)
 
 
 def rows_of_enough_people(column: Column, counted: Ints, min_cell: int) -> int:
@@ -65,11 +90,13 @@ def bars(column: Column, min_cell: int) -> Bars:
 def hides_missing(column: Column, min_cell: int) -> bool:
     """Whether the column's distribution hides how many real values are missing."""
     shown = bars(column, min_cell)
-    return shown.missing in hidden(shown.real_rows, shown.min_cell)
+    return shown.missing in shown.hidden
 
 
 def category_bars(cells: CategoryCells, labels: list[str], rows: Ints, min_cell: int) -> Bars:
     named = int((rows[cells.inside] >= min_cell).sum())  # They come commonest first.
+    if named and rows[named:].any() and rows.sum() - named * min_cell < min_cell // 2:
+        named -= 1  # A name says "`min_cell` or more", and so many names would leave the rest no room.
     bar_of_cell = np.r_[np.minimum(np.arange(cells.missing), named), named + 1]
     return Bars([*labels[:named], OTHER, MISSING], bar_of_cell, _sums(bar_of_cell, rows), min_cell, named)
 
@@ -108,7 +135,7 @@ def _sums(bar_of_cell: Ints, rows: Ints) -> Ints:
 def distribution(candidate: str, column: Column, synthetic: Ints, min_cell: int) -> list[Cell]:
     """The synthetic count is hidden with the real one, since in a copy the two are equal."""
     shown = bars(column, min_cell)
-    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), hidden(shown.real_rows, shown.min_cell)
+    real, own, secret = shown.real_rows, _sums(shown.bar_of_cell, synthetic), shown.hidden
     return [
         Cell(
             candidate=candidate,

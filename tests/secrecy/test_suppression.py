@@ -1,7 +1,10 @@
+from collections import defaultdict
 from decimal import Decimal
 from fractions import Fraction
+from itertools import combinations_with_replacement, product
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,9 +37,28 @@ def test_no_small_category_is_named_or_can_be_worked_out(counts, missing):
         "copy", Column("c", "categorical", "text", CategoryCells(np.arange(len(counts))), rows, labels), rows, 10
     )
     check_counts(cells, rows.sum())
-    assert {cell.label for cell in cells} & set(labels) == {
-        label for label, n in zip(labels, counts, strict=True) if n >= 10
-    }
+    named, large = {cell.label for cell in cells} & set(labels), labels[: sum(n >= 10 for n in counts)]
+    is_tight = rows.sum() - 10 * len(large) < 5
+    assert named == set(large) or (is_tight and named == set(large[:-1]))
+
+
+def chart(counts):
+    labels, rows = tuple("abcd"[: len(counts)]), np.array([*counts, 0, 0])
+    column = Column("c", "categorical", "text", CategoryCells(np.arange(len(counts))), rows, labels)
+    return tuple((cell.label, cell.real_rows) for cell in distribution("", column, rows, 10))
+
+
+@pytest.mark.parametrize("total", [11, 14, 19, 21, 24, 33, 47, 69, 100])
+def test_a_reader_who_knows_the_rules_is_never_left_with_one_count(total):
+    """Try every table of up to three common values and a rare one."""
+    possible = defaultdict(set)
+    for rare, common in product(range(1, 10), range(3)):
+        for rest in combinations_with_replacement(range(total // 2, 9, -1), common):
+            if (first := total - rare - sum(rest)) >= max((10, *rest)):
+                possible[chart([first, *rest, rare])].add(rare)
+    hiding = [rare for shown, rare in possible.items() if shown[-1][1] is None]
+    assert all(len(rare) >= 3 for rare in hiding)
+    assert hiding or total < 15
 
 
 @given(COUNTS, st.integers(0, 15))
