@@ -8,6 +8,7 @@ from pyspark.sql import types as T
 
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.values.parsing import digits_in, instants
+from synth_eval_spark.values.partial_dates import partial_date
 from synth_eval_spark.values.text_profile import MOST_WORDS
 
 _SAMPLE = 1000
@@ -19,8 +20,9 @@ def with_digit_dates(content: Content, date_format: str | None) -> Content:
     slots = [each.name for each in frame.schema if isinstance(each.dataType, T.NumericType)]
     if not (date_format and digits and slots):
         return content
-    # A day or month that comes first may have lost its leading zero.
-    fits = {slot: f"({slot} >= 1e{digits - 2} and {slot} < 1e{digits} and {slot} % 1 = 0)" for slot in slots}
+    # A day or month that comes first may have lost its leading zero, and an unknown day both of its own.
+    shortest = digits - 1 - 2 * date_format.startswith("%d")
+    fits = {slot: f"({slot} >= 1e{shortest - 1} and {slot} < 1e{digits} and {slot} % 1 = 0)" for slot in slots}
     any_fit = frame.selectExpr(*(f"bool_or({test})" for test in fits.values())).collect()[0]
     for slot in (slot for slot, found in zip(slots, any_fit, strict=True) if found):
         text = F.expr(f"if({fits[slot]}, lpad(bigint({slot}), {digits}, '0'), string({slot}))")
@@ -35,7 +37,10 @@ def _are_dates(texts: DataFrame, date_format: str) -> bool:
     It is drawn by hash, so that the order of the rows can't matter.
     """
     drawn = texts.where("text != 'NaN'").distinct().orderBy(F.xxhash64("text")).limit(_SAMPLE).collect()
-    dates = sum(
-        len(row.text) == digits_in(date_format) and instants(row.text, date_format)[0] is not None for row in drawn
-    )
+    dates = sum(len(row.text) == digits_in(date_format) and _is_a_date(row.text, date_format) for row in drawn)
     return len(drawn) - dates <= min(MOST_WORDS, dates)
+
+
+def _is_a_date(text: str, date_format: str) -> bool:
+    in_part = partial_date(text, date_format=date_format)
+    return instants(text, date_format)[0] is not None or bool(in_part and in_part.instant is not None)

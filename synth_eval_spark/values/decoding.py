@@ -171,9 +171,7 @@ def read_column(array: pa.Array, conventions: Conventions) -> Values:
         return replace(read_text(encoded.dictionary, conventions)[0], index=encoded.indices.to_numpy())
     is_time = pa.types.is_duration(array.type)
     is_date = pa.types.is_temporal(array.type) and not is_time
-    exact = _whole_numbers(array) if is_date or pa.types.is_integer(array.type) else None
-    if is_date and exact is not None:
-        exact = np.where(_nulls(array), MISSING, with_open_ends(exact, conventions.one_open_end))
+    exact = _instants(array, conventions.one_open_end) if is_date else _whole_numbers(array)
     number: Array = (_fractions(array) if exact is None else exact) + 0.0
     notation = np.full(len(array), Notation.DATE if is_date else Notation.TIME if is_time else Notation.NUMBER, np.int8)
     values = Values(number, notation, exact, code_width=conventions.code_width)
@@ -198,12 +196,14 @@ def _fractions(array: pa.Array) -> Array:
     return np.where(stored == np.floor(stored), stored, written)
 
 
-def _whole_numbers(array: pa.Array) -> Ints:
+def _whole_numbers(array: pa.Array) -> Ints | None:
+    return array.cast(pa.int64()).fill_null(MISSING).to_numpy() if pa.types.is_integer(array.type) else None
+
+
+def _instants(array: pa.Array, one_open_end: bool) -> Ints:
     if pa.types.is_date32(array.type):
         days = array.cast(pa.int32()).fill_null(0).to_numpy().astype(np.int64)
-        return days.clip(-_MOST_DAYS, _MOST_DAYS) * DAY
-    return array.cast(pa.int64()).fill_null(MISSING).to_numpy()
-
-
-def _nulls(array: pa.Array) -> Array:
-    return array.is_null().to_numpy(zero_copy_only=False)
+        instants = days.clip(-_MOST_DAYS, _MOST_DAYS) * DAY
+    else:
+        instants = array.cast(pa.int64()).fill_null(0).to_numpy()
+    return np.where(array.is_null().to_numpy(zero_copy_only=False), MISSING, with_open_ends(instants, one_open_end))

@@ -149,6 +149,9 @@ def with_open_ends(instants: Array, as_one: bool) -> Array:
 
     `as_one` moves there too what other programs write for it: another time or zone on that day, or pandas's limits.
     """
+    ordinary = _LAST_DAY_IN_NANOSECONDS * DAY
+    if instants.min(initial=0) > -ordinary + DAY and instants.max(initial=0) < ordinary:
+        return instants
     is_end, is_start = instants >= OPEN_END + DAY, instants < OPEN_START
     if as_one:
         days = instants // DAY

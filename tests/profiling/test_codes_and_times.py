@@ -61,6 +61,8 @@ def test_a_date_format_applies_to_whole_numbers_that_are_dates(spark, date_forma
     dated = people(120, 0)[["admitted", "age"]].assign(loan=20200101 + COUNT % 60 * 7)
     dated.loc[:3, "admitted"] = None
     stored = dated.assign(admitted=dated["admitted"].dt.strftime(date_format).astype(float))
+    month = dated["admitted"].dt.to_period("M").dt.to_timestamp()
+    stored["month"], dated["month"] = month.dt.strftime(date_format.replace("%d", "00")).astype(float), month
     result = evaluate(stored, dated, readers={"real": {"date_format": date_format}}, only="copies")
     assert (score(result, "exact_match_rate").value, result.warnings) == (1, [])
 

@@ -1,10 +1,11 @@
 """Parquet, including the types that pandas and Arrow write and Spark does not know.
 
 Spark reads those as the whole numbers in which they are stored, once it is given a schema that says so. It reads so
-too a time that is too far off to be held in microseconds, as Java's largest is.
+too pandas's periods, and a time that is too far off to be held in microseconds, as Java's largest is.
 """
 
 import io
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -32,6 +33,10 @@ MOST_REMOTE_BYTES = 256 * 2**20  # Spark can show a file's footer only by loadin
 _TO_MICROSECONDS = {"s": "{0} * 1000000", "ms": "{0} * 1000", "us": "{0}", "ns": "{0} div 1000 - int({0} % 1000 < 0)"}
 _FAR = {b"has far times": b""}  # Marks a field whose file may have times outside the years 1 to 9999.
 _MILLISECONDS = OPEN_START // 1000, (OPEN_END + DAY) // 1000 - 1  # The ends of those years.
+# pandas counts its periods from 1970. A year is a number, as it is in a DataFrame.
+_PERIODS = {"Y": "{0} + 1970", "A": "{0} + 1970", "D": "date_add(date '1970-01-01', int({0}))"}
+_PERIODS |= {"Q": "add_months(date '1970-01-01', int(3 * {0}))", "M": "add_months(date '1970-01-01', int({0}))"}
+_PERIODS |= {"W-SUN": "date_add(date '1969-12-22', int(7 * {0}))"}
 _UNSIGNED = {8: T.IntegerType(), 16: T.IntegerType(), 32: T.LongType(), 64: T.DecimalType(20, 0)}
 
 
@@ -54,11 +59,13 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
         with suppress(*SPARK_ERRORS):
             return as_spark_infers()
         schemas = _remote_schemas(files().format("binaryFile").load(location.for_reader), location)
-    far = _with_far_times(schemas)
-    if not far and not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
+    numbered = _kept_as_numbers(schemas)
+    if not numbered and not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
         return as_spark_infers()
     types = _merged(schemas, location)
-    return _from_stored(files().schema(_stored(types, far, location)).parquet(location.for_reader), types, far)
+    return _from_stored(
+        files().schema(_stored(types, numbered, location)).parquet(location.for_reader), types, numbered
+    )
 
 
 def read_typed_files(spark: SparkSession, location: Location, kind: Literal["parquet", "orc"]) -> Content:
@@ -69,9 +76,13 @@ def read_typed_files(spark: SparkSession, location: Location, kind: Literal["par
         parts = {file: ds.dataset(str(file), format=form) for file in files}
         schemas = [_schema(file) if kind == "parquet" else part.schema for file, part in parts.items()]
         rows = sum(part.count_rows() for part in parts.values())
-    types, far = _merged(schemas, location), _with_far_times(schemas)
-    stored = _stored(types, far, location)
-    if kind == "parquet" and not (far or any(files.values())) and not any(map(_is_unknown_to_spark, types.values())):
+    types, numbered = _merged(schemas, location), _kept_as_numbers(schemas)
+    stored = _stored(types, numbered, location)
+    if (
+        kind == "parquet"
+        and not (numbered or any(files.values()))
+        and not any(map(_is_unknown_to_spark, types.values()))
+    ):
         with suppress(*SPARK_ERRORS):
             frame = staging.linked(spark, files)
             if frame.schema.simpleString() == stored.simpleString() and frame.count() == rows:
@@ -81,18 +92,21 @@ def read_typed_files(spark: SparkSession, location: Location, kind: Literal["par
         batches = parts[file].to_batches(batch_readahead=1)
         return (dict(zip(batch.schema.names, batch.columns, strict=True)) for batch in batches)
 
-    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored, timezone="UTC"), read), types, far)
+    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored, timezone="UTC"), read), types, numbered)
 
 
-def _stored(types: dict[str, pa.DataType], far: set[str], location: Location) -> T.StructType:
-    stored = {name: T.LongType() if name in far else _stored_type(name, kind, location) for name, kind in types.items()}
+def _stored(types: dict[str, pa.DataType], numbered: dict[str, str], location: Location) -> T.StructType:
+    stored = {
+        name: T.LongType() if name in numbered else _stored_type(name, kind, location) for name, kind in types.items()
+    }
     return T.StructType([T.StructField(name, kind) for name, kind in stored.items()])
 
 
-def _from_stored(frame: DataFrame, types: dict[str, pa.DataType], far: set[str]) -> Content:
+def _from_stored(frame: DataFrame, types: dict[str, pa.DataType], numbered: dict[str, str]) -> Content:
     content = Content.of(frame)
+    sql = {name: _as_time("{0}", kind) for name, kind in types.items() if _is_unknown_to_spark(kind)} | numbered
     slots = zip(content.frame.columns, content.names, strict=True)
-    columns = [f"{_converted(slot, types.get(name, pa.null()), name in far)} as {slot}" for slot, name in slots]
+    columns = [f"{sql.get(name, '{0}').format(slot)} as {slot}" for slot, name in slots]
     return Content(content.frame.selectExpr(*columns), content.names)
 
 
@@ -117,8 +131,23 @@ def _may_be_far(footer: pq.FileMetaData) -> set[str]:
     return far
 
 
-def _with_far_times(schemas: list[pa.Schema]) -> set[str]:
-    return {field.name for schema in schemas for field in schema if field.metadata == _FAR}
+def _kept_as_numbers(schemas: list[pa.Schema]) -> dict[str, str]:
+    """By name, the SQL that makes times of the columns that are far off, or are pandas's periods."""
+    found = {field.name: _period(field) for schema in schemas for field in schema}
+    first, last = _MILLISECONDS
+    cut = f"case when {{0}} < {first} then {first} when {{0}} > {last} then {OPEN_END // 1000} else {{0}} end"
+    for field in (field for schema in schemas for field in schema if field.metadata == _FAR):
+        found[field.name] = _as_time(cut, field.type)
+    return {name: sql for name, sql in found.items() if sql}
+
+
+def _period(field: pa.Field) -> str | None:
+    """Arrow knows pandas's type only once pandas has used it. Until then it is described in the field's metadata."""
+    is_known = getattr(field.type, "extension_name", None) == "pandas.period"
+    if not (is_known or (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period"):
+        return None
+    frequency = field.type.freq if is_known else json.loads(field.metadata[b"ARROW:extension:metadata"])["freq"]
+    return _PERIODS.get(frequency) or _PERIODS.get(frequency.partition("-")[0])
 
 
 def _local_schemas(top: Path) -> list[pa.Schema]:
@@ -184,13 +213,8 @@ def _stored_type(name: str, kind: pa.DataType, location: Location) -> T.DataType
     raise InputError(f"Column {name!r} of {location.text} is of type {kind}, which Spark can't read. Save it {fix}.")
 
 
-def _converted(slot: str, kind: pa.DataType, is_far: bool) -> str:
+def _as_time(slot: str, kind: pa.DataType) -> str:
     """The SQL that turns a stored whole number into what it stands for."""
-    if is_far:
-        first, last = _MILLISECONDS
-        slot = f"case when {slot} < {first} then {first} when {slot} > {last} then {OPEN_END // 1000} else {slot} end"
-    elif not _is_unknown_to_spark(kind):
-        return slot
     microseconds = f"({_TO_MICROSECONDS[kind.unit].format(f'bigint({slot})')})"
     span = f"{microseconds} * interval '0.000001' second"
     if pa.types.is_duration(kind):

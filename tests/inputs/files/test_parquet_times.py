@@ -26,3 +26,11 @@ def test_the_limits_of_every_type_are_the_open_ends(spark, tmp_path):
     result = evaluate(tmp_path / "real.parquet", copy, rules=rules, only="fidelity,copies")
     assert (score(result, "exact_match_rate").value, score(result, "hellinger_max").value) == (1, 0)
     assert score(result, "rule_violations", detail="ended").baseline == 12 / 60
+
+
+def test_pandas_s_periods_are_the_same_in_parquet(spark, tmp_path):
+    days = pd.Series([*pd.date_range("1960-01-01", periods=59, freq="100D"), None], dtype="datetime64[ns]")
+    table = pd.DataFrame({f"by {unit}": days.dt.to_period(unit) for unit in "YQMWD"})
+    table.to_parquet(tmp_path / "real.parquet")
+    result = evaluate(tmp_path / "real.parquet", table, only="copies")
+    assert (score(result, "exact_match_rate").value, result.warnings) == (1, [])
