@@ -39,7 +39,7 @@ class UtilityCounter:
         each = np.ones(len(batch.repeats)) if weights is None else weights
         yield TOTALS.holding(np.array([each.sum(), *(np.nansum(numbers[place] * each) for place in self.quintiles)]))
         if len(self.dates) > 1:
-            yield ORDERS.holding(Orders.of([numbers[place] for place in self.dates]))
+            yield ORDERS.holding(Orders.of_dates([numbers[place] for place in self.dates]))
         if len(self.triples):
             self._add_triples(batch, codes)
         if self.sampler:

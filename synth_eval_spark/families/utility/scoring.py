@@ -120,7 +120,7 @@ class Counted:
             assert real and own
             earlier, later = self._names((dates[orders[pair][0][0]], dates[orders[pair][0][1]]))
             how = f"{later!r} {'differs from' if orders[pair][1:] else 'comes before'} {earlier!r}"
-            broken, usual = (int(sum(each.greater[order] for order in orders[pair])) for each in (own, real))
+            broken, usual = (sum(each.broken(order, real) for order in orders[pair]) for each in (own, real))
             compared, real_compared = (int(each.compared[orders[pair][0]]) for each in (own, real))
             beyond = wilson(broken / compared, compared)[0] - usual / real_compared if compared else 0.0
             found[pair] = _Disorder(beyond, broken, compared, usual, how)
