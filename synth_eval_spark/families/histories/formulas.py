@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,8 @@ from synth_eval_spark.people.layout import Layout
 NO_ORDER = "No `order` was given."
 _NO_STEPS = "No real person has two rows in order."
 _NO_STEPS_OF_ITS_OWN = "No one in it has two rows in order."
-_SMALLEST_SHARE = 0.25  # Of real's people. A smaller table gets no more allowance for chance, or any would do.
+_FEWEST_PEOPLE = 30  # A smaller table gets no more allowance for chance, or any would do.
+_DEALS = 10
 
 
 def hellinger(first: Floats, second: Floats) -> float:
@@ -80,10 +80,27 @@ class Found:
                 replace(score, note=_NO_STEPS_OF_ITS_OWN if halves.any() else _NO_STEPS), is_lost=bool(halves.any())
             )
         value = between(_shares(halves.sum(axis=0)), _shares(own.sum(axis=0)))
-        share = max(self.census[table].people / self.census[REAL].people, _SMALLEST_SHARE)
-        # A distance between two samples goes with the root of 1/m + 1/n, which for real's halves is 4/N.
-        chance = between(*map(_shares, halves)) * sqrt((1 + 1 / share) / 4) if halves.any(axis=1).all() else 0.0
+        times = max(round(_FEWEST_PEOPLE / max(self.census[table].people, 1)), 1)
+        chance = by_chance(between, halves, own.sum(axis=0) * times)
         return Measured(replace(score, value=value, rows=self.census[table].people), chance)
+
+
+def by_chance(between: Callable[[Floats, Floats], float], halves: Ints, own: Ints) -> float:
+    """The distance that two tables of these sizes would have, were they one population.
+
+    A person's steps are alike, which dealing them out one by one ignores. The halves of real's people show by how much.
+    """
+    chance = _when_dealt(between, halves.sum(axis=0), own)
+    if halves.any(axis=1).all() and (usual := _when_dealt(between, *halves)):
+        chance *= max(between(*map(_shares, halves)) / usual, 1)
+    return min(chance, 1.0)
+
+
+def _when_dealt(between: Callable[[Floats, Floats], float], first: Ints, second: Ints) -> float:
+    both = (first + second)[first + second > 0]
+    deals = np.random.default_rng(0).binomial(both, second.sum() / both.sum(), (_DEALS, len(both)))
+    distances = [between(_shares(both - each), _shares(each)) for each in deals if 0 < each.sum() < both.sum()]
+    return float(np.mean(distances or 0))
 
 
 def _shares(counts: Ints) -> Floats:
