@@ -44,6 +44,7 @@ class Contingency:
     chi_square: float
     rows: int
     levels: int  # The smaller of its numbers of non-empty rows and columns.
+    most_levels: int  # The larger.
     unseen_rows: int  # Rows in cells that are empty in real.
 
 
@@ -52,4 +53,4 @@ def contingency(table: Ints, real: Ints) -> Contingency:
     rows = filled.sum()
     expected = np.outer(filled.sum(axis=1), filled.sum(axis=0)) / rows
     chi_square = float(((filled - expected) ** 2 / expected).sum())
-    return Contingency(chi_square, int(rows), min(filled.shape), int(table[real == 0].sum()))
+    return Contingency(chi_square, int(rows), min(filled.shape), max(filled.shape), int(table[real == 0].sum()))

@@ -21,13 +21,19 @@ class Weights:
     total: float
     missing: int  # Rows.
     negative: int
+    squares: float
 
     @classmethod
     def of(cls, numbers: Floats) -> "Weights":
-        return cls(float(usable_weights(numbers).sum()), int(np.isnan(numbers).sum()), int((numbers < 0).sum()))
+        usable = usable_weights(numbers)
+        return cls(float(usable.sum()), int(np.isnan(numbers).sum()), int((numbers < 0).sum()), float(usable @ usable))
 
     def __add__(self, other: "Weights") -> "Weights":
-        return Weights(self.total + other.total, self.missing + other.missing, self.negative + other.negative)
+        return Weights(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def design_effect(self, rows: int) -> float:
+        """Kish's: how many of these rows are worth one, where all weigh the same."""
+        return max(rows * (self.squares / self.total / self.total), 1) if self.total else 1
 
     def check(self, place: str, is_real: bool, warn: Callable[[str], None]) -> None:
         """In real rows a negative weight is a fault in the input. In a generator's it must not hold up the verdict."""

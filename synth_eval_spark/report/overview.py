@@ -12,6 +12,7 @@ from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure, with_interval
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.verdict.advice import fidelity_loss
 from synth_eval_spark.verdict.checks import backups, default_limits
 
 _REQUIRED = default_limits(True) | default_limits(False)
@@ -62,12 +63,12 @@ def trade_off(scores: dict[str, Scores], limits: dict[str, float]) -> Markup | N
         losses = [own.one(metric).value for metric in USABLE_MEANS]
         measured = [own.one(metric).value for metric in _BEYOND_CHANCE if metric in limits]
         if measured and None not in losses + measured:
-            loss, risk = sum(filter(None, losses)), max(0, *filter(None, measured), 0)
+            loss, risk = fidelity_loss(own), max(0, *filter(None, measured), 0)
             axes.plot([loss], [risk], **svg.mark(place) | {"markersize": 8}, clip_on=False)
             told.append(f"{name}: loss {figure(loss)}, risk {figure(risk)}")
     axes.set_xlim(0, axes.get_xlim()[1] * 1.1)
     axes.set_ylim(0, max(axes.get_ylim()[1] * 1.1, 0.05))
-    axes.set(xlabel="Loss of faithfulness (mean Hellinger + mean DPC)", ylabel="Highest risk beyond chance")
+    axes.set(xlabel="Loss of faithfulness (columns + links)", ylabel="Highest risk beyond chance")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(True)
     svg.legend(chart, list(scores))

@@ -99,6 +99,8 @@ def _figures(record: Record) -> Iterator[RenderableType]:
         for each in record.checks
     ]
     yield grid("Identity risk and fidelity (lower is better)", ["Candidate", *figures.PAPER_COLUMNS], paper)
+    if means := wording.usable_means(scores):
+        yield grid("The means that decide whether it is usable", wording.USABLE_HEADINGS, means)
     yield grid("Checks", ["Candidate", "Check", "Value (99% interval)", "Limit", "Outcome"], checks)
 
 

@@ -8,7 +8,7 @@ from synth_eval_spark.families.base import Review
 from synth_eval_spark.model.reasons import NOT_USABLE, SPLIT, MetricName, Part, Reason, Sentence, most_percent, sentence
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.verdict.advice import is_use_measured, worst_loss
+from synth_eval_spark.verdict.advice import is_use_measured
 from synth_eval_spark.verdict.checks import Limit, backups, limits
 from synth_eval_spark.verdict.explaining import explained
 from synth_eval_spark.verdict.groups import exposed_groups
@@ -53,7 +53,7 @@ def decide(
     main, *others = reasons = failures + doubts or [_passed(tested, unmatchable, reviews)]
     # What was seen goes straight after the main reason, since a summary may have no room for the rest.
     lines: list[Sentence | str] = [main.why, *remarks, *(reason.why for reason in others)]
-    if loss := worst_loss(scores, reviews, settings):
+    if loss := max((each for review in reviews for each in review.losses), default=None):
         lines.append(f"{NOT_USABLE}{loss.what}.")
     return Candidate(
         verdict=verdict,

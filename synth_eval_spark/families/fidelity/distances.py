@@ -4,6 +4,7 @@ import numpy as np
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.counting.counts import Classes, Common
+from synth_eval_spark.families.fidelity.gaps import Gaps, column_gaps, hellinger_by_chance
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column
@@ -71,10 +72,32 @@ def column_scores(common: Common, table: TableId, weight: str | None) -> list[Sc
     return scores + overall("hellinger", tuple(_STATISTICS), _averaged(columns, compared, weight), rows)
 
 
-def _averaged(columns: list[Column], cells: list[Classes], weight: str | None) -> Floats:
+def _in_the_mean(columns: list[Column], weight: str | None) -> list[int]:
     """The weight's own column is left out, since a candidate of another size needs other weights."""
     key = weight and column_key(weight)
-    return np.array([hellinger(each) for column, each in zip(columns, cells, strict=True) if column.key != key])
+    return [place for place, column in enumerate(columns) if column.key != key]
+
+
+def _averaged(columns: list[Column], cells: list[Classes], weight: str | None) -> Floats:
+    return np.array([hellinger(cells[place]) for place in _in_the_mean(columns, weight)])
+
+
+@np.errstate(invalid="ignore")
+def hellinger_gaps(common: Common, table: TableId, weight: str | None) -> Gaps:
+    columns, cells = common.profile.columns, common.cells[table, EVERYONE]
+    real, own, effects = common.counts[REAL], common.counts[table], np.ones(2)
+    if real.weights:
+        both = zip(real.cells, own.cells, strict=True)
+        cells = [Classes.of_cells(first.sum(axis=0), second.sum(axis=0)) for first, second in both]
+        effects[0] = real.weights.design_effect(common.rows[REAL])
+        effects[1] = own.weights.design_effect(common.rows[table]) if own.weights else 1
+    places, chance, at_most = _in_the_mean(columns, weight), [], []
+    for place in places:
+        repeats = columns[place].rows_for_a_person
+        chance.append(hellinger_by_chance(cells[place], *effects * repeats))
+        at_most.append(hellinger_by_chance(cells[place], *effects * max(repeats, common.profile.clustering)))
+    distances = _averaged(columns, compared_cells(common, table, EVERYONE), weight)
+    return column_gaps([columns[place].name for place in places], distances, chance, at_most)
 
 
 @np.errstate(invalid="ignore")

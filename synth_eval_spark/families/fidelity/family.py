@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 from markupsafe import Markup
@@ -11,6 +12,7 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.fidelity import comparison, distances, pairs
 from synth_eval_spark.families.fidelity.fixes import fix_list
+from synth_eval_spark.families.fidelity.means import Mean
 from synth_eval_spark.model.metric import InGroups, Metric
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Record
@@ -24,9 +26,18 @@ _in_its_section = partial(Metric, listed=False)
 
 @dataclass(frozen=True)
 class Found:
-    real_pairs: pairs.Associations
+    links: dict[TableId, pairs.Associations]
     violations: dict[TableId, dict[str, int]]  # By table, then by rule.
     across: pairs.Across | None = None
+
+    def means(self, table: TableId, run: Scoring) -> Iterator[Mean]:
+        profile, limits = run.common.profile, run.settings.usable_limits
+        yield Mean("hellinger_mean", distances.hellinger_gaps(run.common, table, run.settings.weight), limits)
+        every = combinations(range(len(profile.columns)), 2)
+        gaps = pairs.pair_gaps(profile.columns, every, self.links[REAL], self.links[table], profile.clustering)
+        yield Mean("dpc_mean", gaps, limits)
+        if self.across:
+            yield Mean("dpc_mean", self.across.gaps(table, profile.clustering), limits, self.across.detail)
 
 
 class Fidelity(Family[Found]):
@@ -44,6 +55,8 @@ class Fidelity(Family[Found]):
             headline="Hellinger",
             in_groups=InGroups("Mean Hellinger", highest="the columns are least faithful"),
         ),
+        _in_its_section("hellinger_mean_corrected", "Mean difference in columns, corrected for size"),
+        _in_its_section("hellinger_mean_allowed", "Mean difference in columns that is usable at this size"),
         _in_its_section("hellinger_sd", "Spread of the differences in columns"),
         _in_its_section("hellinger_median", "Median difference in columns"),
         _in_its_section("hellinger_iqr", "Middle spread of the differences in columns"),
@@ -55,6 +68,8 @@ class Fidelity(Family[Found]):
         _in_its_section("dpc", "Difference in links"),
         _in_its_section("chi_square_difference", "Chi square difference"),
         _in_its_section("dpc_mean", "Mean difference in links", headline="DPC"),
+        _in_its_section("dpc_mean_corrected", "Mean difference in links, corrected for size"),
+        _in_its_section("dpc_mean_allowed", "Mean difference in links that is usable at this size"),
         _in_its_section("dpc_sd", "Spread of the differences in links"),
         _in_its_section("dpc_max", "Difference in links at worst"),
         _in_its_section("unseen_combinations", "Unseen combinations"),
@@ -72,7 +87,8 @@ class Fidelity(Family[Found]):
         columns, rules = run.profile.columns, run.settings.rules
         violations = scan_rules(run.tables, columns, rules) if rules else {}
         across = scan_across(run.people, run.part) if run.people and run.part else None
-        return Found(pairs.associations(columns, common().counts[REAL]), violations, across)
+        links = {table: pairs.associations(columns, counts) for table, counts in common().counts.items()}
+        return Found(links, violations, across)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         columns, counts, rows, weight = (
@@ -82,9 +98,13 @@ class Fidelity(Family[Found]):
             run.settings.weight,
         )
         yield from distances.column_scores(run.common, table, weight)
-        yield from pairs.pair_scores(columns, found.real_pairs, counts[REAL], counts[table], rows[table])
+        yield from pairs.pair_scores(
+            columns, found.links[REAL], found.links[table], counts[REAL], counts[table], rows[table]
+        )
         if found.across:
             yield from found.across.scores(table, rows)
+        for mean in found.means(table, run):
+            yield from mean.scores(rows[table])
         if found.violations:
             yield from distances.rule_scores(found.violations[table], rows[table], found.violations[REAL], rows[REAL])
         yield from run.by_subgroup(
@@ -97,9 +117,12 @@ class Fidelity(Family[Found]):
 
     def review(self, found: Found, case: Case) -> Review:
         may_be_disguised = case.has_backups and case.scores.one("exact_match_rate").value != 1
+        means = list(found.means(case.table, case.run))
+        strays = [gap for mean in means for gap in mean.gaps.sure]
         return Review(
+            losses=[loss for mean in means for loss in mean.losses()],
             doubts=list(_same_associations(case.scores)) if may_be_disguised else [],
-            fixes=list(fix_list(case.scores, case.run.common, case.table)),
+            fixes=list(fix_list(case.scores, strays, case.run.common, case.table)),
         )
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:

@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 
 from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.families.fidelity.gaps import Gap
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
@@ -29,18 +30,6 @@ class _Noise:
         )
         names = (column.name for column in common.profile.columns)
         self.cells = dict(zip(names, common.cells[table, EVERYONE], strict=True))
-
-    def hellinger(self, score: Score) -> float:
-        """Between two samples, 8 × Hellinger² / (1/N + 1/n) is about χ². Rare cells can double that."""
-        cells = self.cells[score.column or ""]
-        free = int(cells.count @ (cells.real > 0))
-        return sqrt((2 * free + _DEVIATIONS * sqrt(2 * free)) * (1 / self.real + 1 / self.rows) / 8)
-
-    def dpc(self, score: Score) -> float:
-        rows = max((score.rows or 0) / self.clustering, 1)
-        spread = sqrt(1 / rows + self.rows / rows / self.real)
-        # A sample overstates the link between columns of many values, and a small one more so.
-        return _DEVIATIONS * spread + (score.baseline or 0) * sqrt(max(self.holdout / self.rows, 1))
 
     def share(self, score: Score) -> float:
         """For a share of rows in cells that are empty in real.
@@ -81,22 +70,19 @@ def _shares(scores: list[Score]) -> str:
     return ", ".join(f"{_name(score)} ({percent(score.value or 0)} of rows)" for score in scores[:_NAMED])
 
 
-def fix_list(scores: Scores, common: Common, table: TableId) -> Iterator[str]:
+def fix_list(scores: Scores, strays: list[Gap], common: Common, table: TableId) -> Iterator[str]:
     noise = _Noise(common, table)
 
     def like_real(score: Score) -> float:
         return wilson(wilson(score.baseline, noise.real)[1], noise.rows)[1] if score.baseline else 0.0
-
-    def distance(score: Score) -> float:
-        return max(noise.dpc(score) if score.other_column else noise.hellinger(score), _NOTICEABLE_DISTANCE)
 
     for score in _beyond(scores.overall("rule_violations"), like_real):
         real = percent(score.baseline or 0)
         yield (
             f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
         )
-    if furthest := _beyond(scores.overall("hellinger") + scores.overall("dpc"), distance):
-        parts = (f"{_name(score)} (off by {score.value:.2f})" for score in furthest[:_NAMED])
+    if furthest := sorted((gap for gap in strays if gap.value > _NOTICEABLE_DISTANCE), key=lambda gap: -gap.value):
+        parts = (f"{' with '.join(map(repr, gap.names))} (off by {gap.value:.2f})" for gap in furthest[:_NAMED])
         yield f"Improve the columns and pairs that stray furthest: {', '.join(parts)}."
     if outside := _beyond(scores.overall("out_of_range"), noise.share):
         yield f"Keep values inside the real range in {_shares(outside)}."

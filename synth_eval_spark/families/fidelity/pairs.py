@@ -1,6 +1,6 @@
 """How closely the association between each pair of columns is kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from synth_eval_spark.arrays import Flags, Floats
+from synth_eval_spark.arrays import Flags, Floats, Ints
 from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.moments import LevelSums, Moments
-from synth_eval_spark.counting.pair_tables import Contingency
+from synth_eval_spark.counting.pair_tables import Contingency, Pair
 from synth_eval_spark.families.fidelity.distances import overall
+from synth_eval_spark.families.fidelity.gaps import Gaps, Links, link_gaps
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.values.columns import Column
@@ -27,6 +28,13 @@ class Associations:
     value: Floats
     rows: Floats
     constant: Flags
+    fewer: Floats  # As in `Links`.
+    more: Floats
+
+    def links(self, first: Ints, second: Ints) -> Links:
+        # A link that is missing since its column is empty is not thereby unsure.
+        rows = np.where(self.constant, self.rows.max(), self.rows)
+        return Links(*(each[first, second] for each in (self.value, rows, self.fewer, self.more)))
 
 
 def cramers_v(table: Contingency) -> float:
@@ -59,26 +67,37 @@ def correlation_ratio(levels: LevelSums, moments: Moments) -> tuple[Floats, Flag
 @np.errstate(all="ignore")  # An overflow gives NaN, which becomes a score without a value.
 def associations(columns: list[Column], counts: Counts) -> Associations:
     shape = len(columns), len(columns)
-    found = Associations(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool))
+    found = Associations(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape), np.zeros(shape))
     numerics = [place for place, column in enumerate(columns) if column.kind == "numeric"]
 
     def put(first: Any, second: Any, *parts: Any) -> None:
-        for matrix, part in zip((found.value, found.constant, found.rows), parts, strict=True):
+        for matrix, part in zip((found.value, found.constant, found.rows, found.fewer, found.more), parts, strict=True):
             matrix[first, second] = matrix[second, first] = part
 
     for (i, j), table in counts.pairs.items():
-        put(i, j, cramers_v(table), table.levels < 2, table.rows)
+        put(i, j, cramers_v(table), table.levels < 2, table.rows, table.levels - 1, table.most_levels - 1)
     if counts.moments:
-        put(*np.ix_(numerics, numerics), *pearson(counts.moments), counts.moments.rows)
+        put(*np.ix_(numerics, numerics), *pearson(counts.moments), counts.moments.rows, 1, 0)
         for place, levels in counts.levels.items():
-            put(place, numerics, *correlation_ratio(levels, counts.moments), levels.rows.sum(axis=0))
+            free = np.maximum((levels.rows > 0).sum(axis=0) - 1, 0)
+            put(place, numerics, *correlation_ratio(levels, counts.moments), levels.rows.sum(axis=0), 1, free)
     return found
 
 
+def pair_gaps(
+    columns: list[Column], pairs: Iterable[Pair], real: Associations, own: Associations, clustering: float
+) -> Gaps:
+    first, second = np.array(list(pairs), np.int64).reshape(-1, 2).T
+    names: list[tuple[str, ...]] = [(columns[i].name, columns[j].name) for i, j in zip(first, second, strict=True)]
+    repeats = np.array([column.rows_for_a_person for column in columns], np.float64)
+    both = np.minimum(repeats[first], repeats[second])
+    return link_gaps(names, real.links(first, second), own.links(first, second), both, clustering)
+
+
 def pair_scores(
-    columns: list[Column], real: Associations, real_counts: Counts, counts: Counts, rows: int
+    columns: list[Column], real: Associations, own: Associations, real_counts: Counts, counts: Counts, rows: int
 ) -> list[Score]:
-    own, scores = associations(columns, counts), []
+    scores = []
     gaps = np.abs(real.value - own.value)
     for i, j in combinations(range(len(columns)), 2):
         score = partial(Score, column=columns[i].name, other_column=columns[j].name, rows=int(own.rows[i, j]))
@@ -109,14 +128,26 @@ class Across:
     own: int  # How many those are.
     counts: dict[TableId, Counts]
 
+    @property
+    def detail(self) -> str:
+        return f"{self.link} with the person"
+
+    @property
+    def pairs(self) -> Iterable[Pair]:
+        return product(range(self.own), range(self.own, len(self.columns)))
+
+    def gaps(self, table: TableId, clustering: float) -> Gaps:
+        real, own = (associations(self.columns, self.counts[each]) for each in (REAL, table))
+        return pair_gaps(self.columns, self.pairs, real, own, clustering)
+
     def scores(self, table: TableId, rows: dict[TableId, int]) -> Iterator[Score]:
         real, own = (associations(self.columns, self.counts[each]) for each in (REAL, table))
         gaps = np.abs(real.value - own.value)
-        for i, j in product(range(self.own), range(self.own, len(self.columns))):
+        for i, j in self.pairs:
             score = partial(Score, column=self.columns[i].name, other_column=self.columns[j].name, rows=rows[table])
             real_note, own_note = _note(real.constant[i, j], "real"), _note(own.constant[i, j], "the candidate")
             yield score(metric="association_real", value=float(real.value[i, j]), rows=rows[REAL], note=real_note)
             yield score(metric="association_synthetic", value=float(own.value[i, j]), note=own_note)
             yield score(metric="dpc", value=float(gaps[i, j]), note=own_note or real_note)
         for each in overall("dpc", ("mean", "sd", "max"), gaps[: self.own, self.own :].ravel(), rows[table]):
-            yield replace(each, detail=f"{self.link} with the person")
+            yield replace(each, detail=self.detail)
