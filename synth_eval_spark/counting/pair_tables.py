@@ -45,6 +45,7 @@ class Contingency:
     rows: int
     levels: int  # The smaller of its numbers of non-empty rows and columns.
     most_levels: int  # The larger.
+    sparseness: float  # What rare levels add to the variance of χ² between unrelated columns (Haldane).
     unseen_rows: int  # Rows in cells that are empty in real.
 
 
@@ -53,4 +54,8 @@ def contingency(table: Ints, real: Ints) -> Contingency:
     rows = filled.sum()
     expected = np.outer(filled.sum(axis=1), filled.sum(axis=0)) / rows
     chi_square = float(((filled - expected) ** 2 / expected).sum())
-    return Contingency(chi_square, int(rows), min(filled.shape), max(filled.shape), int(table[real == 0].sum()))
+    first, second = (max((rows / totals).sum() - len(totals) ** 2, 0) for totals in map(filled.sum, (0, 1)))
+    sparseness = float(first * second / rows)
+    return Contingency(
+        chi_square, int(rows), min(filled.shape), max(filled.shape), sparseness, int(table[real == 0].sum())
+    )

@@ -16,6 +16,7 @@ _DEVIATIONS = 4  # Standard errors. It is high because, of many columns and pair
 # The mean and the spread of √max(z² − 1, 0), which is what chance leaves of a corrected gap, in standard errors.
 _LEFT, _LEFT_SPREAD = 0.35, 0.6
 _POSITIVE_PART = 0.4  # The mean of max(z, 0).
+_SELDOM = 0.25  # Rare levels' variance is from a few large jumps, which move a root less than many small ones.
 _MOST_TIMES_THE_LIMIT = 4  # Or a table could be so small that anything would do.
 _MANY, _MOST_SUMMED = 30, 80  # A cell that expects many rows follows χ². For one that doesn't, each count is tried.
 
@@ -127,6 +128,7 @@ class Links:
     # and Pearson's r, which has no bias, has 0 as its more.
     fewer: Floats
     more: Floats
+    sparseness: Floats  # As in `Contingency`.
 
     def bias(self, repeats: Floats | float) -> Floats:
         """The mean of V² or η² between unrelated columns."""
@@ -139,7 +141,8 @@ class Links:
 
     def variance(self, repeats: Floats | float) -> Floats:
         rows = np.maximum(self.rows / repeats, 1)
-        spread = np.sqrt(2 * self.more / np.maximum(self.fewer, 1) / (1 - self.bias(repeats))) / rows
+        of_chi_square = 2 * self.more * self.fewer + _SELDOM * self.sparseness
+        spread = np.sqrt(of_chi_square / (1 - self.bias(repeats))) / np.maximum(self.fewer, 1) / rows
         return 1 / rows + _POSITIVE_PART * spread
 
 

@@ -30,11 +30,12 @@ class Associations:
     constant: Flags
     fewer: Floats  # As in `Links`.
     more: Floats
+    sparseness: Floats
 
     def links(self, first: Ints, second: Ints) -> Links:
         # A link that is missing since its column is empty is not thereby unsure.
         rows = np.where(self.constant, self.rows.max(), self.rows)
-        return Links(*(each[first, second] for each in (self.value, rows, self.fewer, self.more)))
+        return Links(*(each[first, second] for each in (self.value, rows, self.fewer, self.more, self.sparseness)))
 
 
 def cramers_v(table: Contingency) -> float:
@@ -67,20 +68,31 @@ def correlation_ratio(levels: LevelSums, moments: Moments) -> tuple[Floats, Flag
 @np.errstate(all="ignore")  # An overflow gives NaN, which becomes a score without a value.
 def associations(columns: list[Column], counts: Counts) -> Associations:
     shape = len(columns), len(columns)
-    found = Associations(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape), np.zeros(shape))
+    found = Associations(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), *np.zeros((3, *shape)))
     numerics = [place for place, column in enumerate(columns) if column.kind == "numeric"]
 
+    matrices = found.value, found.constant, found.rows, found.fewer, found.more, found.sparseness
+
     def put(first: Any, second: Any, *parts: Any) -> None:
-        for matrix, part in zip((found.value, found.constant, found.rows, found.fewer, found.more), parts, strict=True):
+        for matrix, part in zip(matrices, parts, strict=True):
             matrix[first, second] = matrix[second, first] = part
 
     for (i, j), table in counts.pairs.items():
-        put(i, j, cramers_v(table), table.levels < 2, table.rows, table.levels - 1, table.most_levels - 1)
+        put(
+            i,
+            j,
+            cramers_v(table),
+            table.levels < 2,
+            table.rows,
+            table.levels - 1,
+            table.most_levels - 1,
+            table.sparseness,
+        )
     if counts.moments:
-        put(*np.ix_(numerics, numerics), *pearson(counts.moments), counts.moments.rows, 1, 0)
+        put(*np.ix_(numerics, numerics), *pearson(counts.moments), counts.moments.rows, 1, 0, 0)
         for place, levels in counts.levels.items():
             free = np.maximum((levels.rows > 0).sum(axis=0) - 1, 0)
-            put(place, numerics, *correlation_ratio(levels, counts.moments), levels.rows.sum(axis=0), 1, free)
+            put(place, numerics, *correlation_ratio(levels, counts.moments), levels.rows.sum(axis=0), 1, free, 0)
     return found
 
 

@@ -33,7 +33,8 @@ def columns(rng, sizes, in_real, in_own):
 
 def links(tables):
     found = [contingency(table, table) for table in tables]
-    return Links(*np.array([(cramers_v(each), each.rows, each.levels - 1, each.most_levels - 1) for each in found]).T)
+    rows = [(cramers_v(each), each.rows, each.levels - 1, each.most_levels - 1, each.sparseness) for each in found]
+    return Links(*np.array(rows).T)
 
 
 def pairs(rng, sizes, each, *strengths):
