@@ -15,12 +15,17 @@ from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.people.arranging import Arranged
-from synth_eval_spark.people.keying import Link
+from synth_eval_spark.people.census import Tally
+from synth_eval_spark.people.keying import MOST_IN_A_HOUSEHOLD, Link
+from synth_eval_spark.people.layout import Source
 from synth_eval_spark.people.rows import MAIN
+from synth_eval_spark.profiling.key_names import meaning_of
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
 _MOST_WITHOUT_AN_OWNER = 0.5
+_SOME_DO_CHANGE = 0.25  # Of the people with several rows: far more than slips explain, and half of pairs of strangers.
+_FEW_REPEAT = 0.05  # Where fewer of the people have several rows, those are slips in the key.
 
 
 def require_an_order(profile: Profile, settings: Settings) -> None:
@@ -78,7 +83,10 @@ def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], N
             warn(f"In {main}, {some(keyless)} rows {lack} {key!r}. Each distinct one is taken for a person.")
         for part in range(1, len(census.tallies)):
             _check_orphans(arranged, part, main, some, warn)
-    _warn_of_varying(arranged, settings, warn)
+    if doubt := not_one_person(arranged.layout.sources[MAIN], arranged.census[REAL].tallies[MAIN]):
+        warn(f"No verdict can be a pass. {doubt.why} {doubt.next_step}")
+    else:
+        _warn_of_varying(arranged, settings, warn)
 
 
 def _check_orphans(
@@ -110,9 +118,32 @@ def _warn_of_varying(arranged: Arranged, settings: Settings, warn: Callable[[str
         warn(f"People have several values of {listed(varying)}. Each person is taken to have that of their first row.")
 
 
+def not_one_person(source: Source, tally: Tally) -> Reason | None:
+    """Whether real's key puts strangers together, as a number within a cluster does. A household may stand as one."""
+    columns = list(enumerate(source.columns))
+    changing = [column for place, column in columns if tally.varying[place] > _SOME_DO_CHANGE * tally.several]
+    has_its_own = any(tally.describes_the_person(place) and tally.unusual[place] for place, _ in columns)
+    is_small = tally.rows <= MOST_IN_A_HOUSEHOLD * tally.people or meaning_of(source.person) == "household"
+    if tally.several < _FEW_REPEAT * tally.people or (has_its_own and is_small):
+        return None
+    known = source.profile.named(source.settings.quasi_identifiers)
+    signs = [each.name for each in changing if meaning_of(each.name) == "trait"]
+    all_change = {each.key for each in known} <= {each.key for each in changing}
+    if not has_its_own and all_change and len(known) > 1 and any(each.kind == "categorical" for each in known):
+        signs = [each.name for each in known]
+    if not signs:
+        return None
+    return Reason(
+        f"Rows that share {source.person!r} are not one person's, since they differ in {listed(signs)}. So the risks "
+        "are not those of people.",
+        f"If {source.person!r} is only part of the key, list every part in `person`, as in [cluster, household, line], "
+        "and split again with that. If each row is another person, leave `person` out.",
+    )
+
+
 def without_an_owner(arranged: Arranged, table: TableId) -> list[Reason]:
-    """Doubts about a candidate whose rows mostly could not be put together into people."""
-    doubts = []
+    """Doubts about a candidate if its rows, or real's, mostly could not be put together into people."""
+    doubts = list(filter(None, [not_one_person(arranged.layout.sources[MAIN], arranged.census[REAL].tallies[MAIN])]))
     for source, own, real in zip(
         arranged.layout.sources, arranged.census[table].tallies, arranged.census[REAL].tallies, strict=True
     ):

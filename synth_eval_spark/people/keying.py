@@ -16,7 +16,7 @@ from synth_eval_spark.profiling.matching import require_column
 from synth_eval_spark.values.parsing import column_key
 
 Link = str | None
-_MOST_IN_A_HOUSEHOLD = 20  # On average. A value that more people share is nobody's own.
+MOST_IN_A_HOUSEHOLD = 20  # On average. A value that more people share is nobody's own.
 _FEWEST_HOUSEHOLDS = 10
 
 
@@ -91,7 +91,7 @@ def _roles(real: Table, parts: tuple[str, ...], settings: Settings) -> _Roles:
     personal = (
         place
         for place in grouping
-        if values[place] >= max(_FEWEST_HOUSEHOLDS, people / _MOST_IN_A_HOUSEHOLD)
+        if values[place] >= max(_FEWEST_HOUSEHOLDS, people / MOST_IN_A_HOUSEHOLD)
         and meaning_of(parts[place]) != "place"
     )
     ignored = set(map(column_key, settings.ignore))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
-from tests.support.surveys import panel
+from tests.support.surveys import panel, survey
 from tests.support.tables import score
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -89,3 +89,12 @@ def test_a_key_that_does_not_suit_the_tables_is_refused(options, message):
     linked = {name: own | {"real": table, "synthetic": table} for name, own in options.get("linked", {}).items()}
     with pytest.raises(InputError, match=message):
         evaluate(table, table, **options | {"linked": linked})
+
+
+def test_part_of_a_key_gives_no_pass_but_a_household_may_stand_as_a_person():
+    def doubts(key):
+        result = evaluate(table, table, person=key, only="histories", ignore=["household", "cluster", "line"])
+        return [each for each in (*result.warnings, *result.reasons["synthetic"]) if "not one person's" in each]
+
+    table = survey(300, 1)
+    assert len(doubts("number")) == 2 and not doubts(["cluster", "number"])
