@@ -9,7 +9,8 @@ from pyspark.sql import SparkSession
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.errors import printable
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
+from synth_eval_spark.errors import listed, printable
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.people import checking
@@ -19,6 +20,7 @@ from synth_eval_spark.profiling.matching import Matching, check_generalisations,
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.profiling.subgroups import find_subgroups
 from synth_eval_spark.store.delta_store import Store
+from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
 log = logging.getLogger(__name__)
@@ -67,7 +69,7 @@ def _profiled(
     # These are read even if `ignore` keeps them from being evaluated.
     used = dict.fromkeys(map(column_key, filter(None, (settings.person, settings.order, settings.weight))))
     only_read = [key for key in used if key not in keys]
-    tables, profile = scan_profile(tables, keys + only_read, settings, warn, kept)
+    tables, profile = _scan_with_the_ignored(tables, keys + only_read, settings, warn, kept)
     checking.require_an_order(profile, settings)
     columns, identifiers = ([c for c in own if c.key in keys] for own in (profile.columns, profile.identifiers))
     matching = match_columns(tables, replace(profile, columns=columns, identifiers=identifiers), settings, warn)
@@ -77,9 +79,29 @@ def _profiled(
         return Prepared(tables, matching.profile, None, settings, warn), matching
     if profile.min_rows > settings.min_cell:
         warn("People have several rows, so a cell is shown only if the busiest few people could not fill it.")
+    if profile.likely_key:
+        warn(f"Rows that share {listed(profile.likely_key)} seem to be one person's. If so, give that key in `person`.")
     showing = settings.showing(profile.min_rows)
     by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], showing) if settings.by else None
     return Prepared(tables, matching.profile, by, settings, warn), matching
+
+
+def _scan_with_the_ignored(
+    tables: Tables, keys: list[str], settings: Settings, warn: Warnings, kept: ExitStack | None
+) -> tuple[Tables, Profile]:
+    """Without `person`, an ignored column may be all that shows people to have several rows. Only real's is read."""
+    unread = {} if settings.person else {key: each for key, each in tables.real.fields.items() if key not in keys}
+    ignored = [key for key, each in unread.items() if each.type in MAY_HOLD_IDENTIFIERS]
+
+    def without(table: Table) -> Table:
+        return replace(table, fields={key: each for key, each in table.fields.items() if key not in ignored})
+
+    narrowed = Tables.of(table if table is tables.real else without(table) for table in tables.opened)
+    in_order = [key for key in tables.real.fields if key in (*keys, *ignored)] if ignored else keys
+    # How an ignored column would be compared has no bearing on whether it is a key.
+    kinds = {name: kind for name, kind in settings.kinds.items() if kind == "identifier" or column_key(name) in keys}
+    read, profile = scan_profile(narrowed, in_order, settings.model_copy(update={"kinds": kinds}), warn, kept)
+    return Tables.of(replace(each, fields=tables[each.id].fields | each.fields) for each in read.opened), profile
 
 
 def _warn_of_caveats(tables: Tables, warn: Warnings) -> None:

@@ -11,7 +11,7 @@ from synth_eval_spark.inputs import split as splitting
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.people.keying import checked_columns
-from synth_eval_spark.people.proposing import likely_key, likely_order, warn_of_a_key
+from synth_eval_spark.people.proposing import likely_order, warn_of_a_key
 from synth_eval_spark.profiling.matching import NESTED
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.report.starter import Description
@@ -28,7 +28,7 @@ def describe(spark: SparkSession, settings: Settings) -> Description:
         kinds = dict.fromkeys(person, "identifier")
         read, profile = scan_profile(tables, keys, settings.model_copy(update={"person": None, "kinds": kinds}), warn)
         columns = sorted(profile.columns + profile.identifiers, key=lambda column: keys.index(column.key))
-        person = person or tuple(each.name for each in [likely_key(columns)] if each)
+        person = person or profile.likely_key
         others = [column for column in columns if column.key not in map(column_key, person)]
         rules = likely_rules(read.real, others)
         order = likely_order(real, person, others) if person else None

@@ -1,4 +1,4 @@
-"""For a new user: which column looks like a person's key, and which like the order of their rows."""
+"""For a new user: which column looks like the order of a person's rows, and whether a split should be by person."""
 
 import re
 from collections.abc import Callable
@@ -18,17 +18,6 @@ _STEP = re.compile(r"(?<![a-z])(seq(uence)?|order|wave|visit|round|step|period|t
 def _may_be_a_key(name: str, distinct: int | None, is_number: bool) -> bool:
     """A wrong proposal costs little, so this takes more names than profiling does."""
     return is_named_like_a_key(_OTHER_WORDS.sub("person", name.lower()), distinct, is_number)
-
-
-def likely_key(columns: list[Column]) -> Column | None:
-    """Of several, such as a person's and an admission's, the one with the fewest values holds the others."""
-    named = [
-        each
-        for each in columns
-        if _may_be_a_key(each.name, each.distinct, each.whole)
-        and (each.distinct or 0) < IDENTIFIER_SHARE * (each.real_rows.sum() - each.missing_rows)
-    ]
-    return min(named, key=lambda each: each.distinct or float("inf"), default=None)
 
 
 def likely_order(real: Table, person: tuple[str, ...], columns: list[Column]) -> Column | None:

@@ -18,7 +18,7 @@ _PLACE = (
 )
 # The first that fits counts. Each is matched with the name's words in lower case, with one space between them.
 _PATTERNS: dict[Meaning, str] = {
-    "trait": r"(?:\w+ )?(?<!head )(?:sex|gender|ethnicity|race|[dy]ob|birth ?(?:date|year)|(?:date|year) of birth)",
+    "trait": rf"(?:(?!child|donor)(?:{_PERSON}) ?)?(?:sex|gender|[dy]ob|birth ?(?:date|year)|(?:date|year) of birth)",
     "quantity": r"(?:.* )?(?:age|income|wage|salary|amount|count|size|hours|days|years|height|price|total)(?: .*)?|"
     r".*(?:weight|wgt).*",
     "person": rf".*(?:{_PERSON}) ?{_NUMBER}|{_PERSON}|u?id|[ug]uid|mrn|ssn|nino|pid|key",

@@ -25,6 +25,7 @@ from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.reading.dates import find_partial_dates, is_seen_as_text
 from synth_eval_spark.profiling.reading.respelling import respell
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
+from synth_eval_spark.profiling.unnamed.scan import scan_unnamed
 from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
@@ -63,7 +64,8 @@ def scan_profile(
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)
-    min_rows = _min_rows(real, facts, settings.min_cell, column_key(settings.person or ""))
+    unnamed = scan_unnamed(real, facts, settings)
+    min_rows = max(_min_rows(real, facts, settings.min_cell, column_key(settings.person or "")), unnamed.min_rows)
     columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind in NOT_COMPARED]
     columns = [_for_conditions(column, text_profiles[REAL].get(column.key), settings, warn) for column in columns]
     unreadable = {
@@ -75,7 +77,7 @@ def scan_profile(
     warn_of_misreads(tables.opened, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind not in NOT_COMPARED]
     identifiers = [column for column in columns if column.kind in NOT_COMPARED]
-    return tables, Profile(evaluated, identifiers, unreadable, min_rows)
+    return tables, Profile(evaluated, identifiers, unreadable, min_rows, likely_key=unnamed.key)
 
 
 def _for_conditions(

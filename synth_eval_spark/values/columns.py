@@ -72,6 +72,7 @@ class Profile:
     # compare by themselves, by a few words for them.
     whole_row: Column | None = None
     views: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    likely_key: tuple[str, ...] = ()  # Without `person`: the names of the columns that seem to say whose each row is.
 
     @property
     def texts(self) -> list[Column]:

@@ -1,0 +1,1 @@
+"""People who have several rows although no key was given."""
