@@ -50,7 +50,7 @@ def _by_chance(column: Column, profile: Profile) -> float:
 
 def foreign_cells(column: Column) -> list[int]:
     """The cells that no real row could be in. They are next to each other, so a range tests for them all."""
-    return column.cells.outside + ([] if column.missing_rows else [column.cells.missing])
+    return column.cells.outside + ([] if column.real_rows[column.cells.missing] else [column.cells.missing])
 
 
 def closed_columns(profile: Profile) -> dict[int, float]:
@@ -105,18 +105,18 @@ def _foreign(common: Common, table: TableId) -> Foreign:
 def _column(common: Common, table: TableId, place: int) -> ForeignColumn:
     column, rows = common.profile.columns[place], common.rows[table]
     counts = common.counts[table].cells[place].sum(axis=0)
-    missing = int(counts[column.cells.missing])
+    missing, real_missing = int(counts[column.cells.missing]), int(column.real_rows[column.cells.missing])
     unreadable, real_unreadable = (common.profile.unreadable.get((n, column.name), 0) for n in (table, REAL))
     unreadable = min(unreadable, missing)
-    present, real_present = rows - missing + unreadable, common.rows[REAL] - column.missing_rows + real_unreadable
+    present, real_present = rows - missing + unreadable, common.rows[REAL] - real_missing + real_unreadable
     if column.kind == "numeric":
         outside, expected = counts[column.cells.outside].sum(), 2 + real_unreadable
     else:
         cells = common.cells[table, EVERYONE][place]
         # Missing is one of these classes, but it is no value, and so is neither foreign nor rare.
-        outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if column.missing_rows else missing)
-        expected = cells.count @ (cells.real == 1) - (column.missing_rows == 1)
-    blank = 0 if column.missing_rows else missing - unreadable
+        outside = (cells.synthetic * (cells.real == 0)) @ cells.count - (0 if real_missing else missing)
+        expected = cells.count @ (cells.real == 1) - (real_missing == 1)
+    blank = 0 if real_missing else missing - unreadable
     present, found = present + blank, outside + unreadable + blank
     if not present or not real_present:
         return ForeignColumn(column, 0.0, 0.0, 0.0, "outside")

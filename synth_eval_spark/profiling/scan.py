@@ -32,7 +32,7 @@ from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
 from synth_eval_spark.values.decoding import Batch, read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
-from synth_eval_spark.values.text import Clue
+from synth_eval_spark.values.text import Clue, word_keys
 from synth_eval_spark.values.text_profile import TextProfile
 
 _NEARLY_CONSTANT = 0.9
@@ -66,7 +66,11 @@ def scan_profile(
     _find_keys(real, facts, settings)
     unnamed = scan_unnamed(real, facts, settings)
     min_rows = max(_min_rows(real, facts, settings.min_cell, column_key(settings.person or "")), unnamed.min_rows)
-    columns = [_column(real, each, min_rows) for each in facts if each.key in offered or each.kind in NOT_COMPARED]
+    columns = [
+        _column(real, each, min_rows, bool(settings.person))
+        for each in facts
+        if each.key in offered or each.kind in NOT_COMPARED
+    ]
     columns = [_for_conditions(column, text_profiles[REAL].get(column.key), settings, warn) for column in columns]
     unreadable = {
         (table.id, each.name): unreadable_rows(table, each.key, text_profiles[table.id].get(each.key), each.holds)
@@ -250,7 +254,7 @@ def _find_commonest(real: Table, facts: list[Facts]) -> None:
         each.commonest = commonest
 
 
-def _column(real: Table, facts: Facts, min_cell: int) -> Column:
+def _column(real: Table, facts: Facts, min_cell: int, by_person: bool) -> Column:
     field, numbers = real.fields[facts.key], facts.numbers
     common = partial(
         Column,
@@ -263,8 +267,10 @@ def _column(real: Table, facts: Facts, min_cell: int) -> Column:
         kind_given=facts.given is not None,
     )
     if facts.kind == "numeric" and numbers:
-        bands = NumberCells(numbers.edges, field.type == "float")
-        real_rows = bands.rows(numbers.edge_rows, real.rows - numbers.rows)
+        # Rows that are arranged by person carry only a numeric column's numbers, so there a word has no cell.
+        kept = {word: facts.texts.words[word] for word in field.conventions.words if facts.texts and not by_person}
+        bands = NumberCells(numbers.edges, field.type == "float", tuple(word_keys(pa.array(list(kept), pa.string()))))
+        real_rows = bands.rows(numbers.edge_rows, real.rows - numbers.rows, tuple(kept.values()))
         words = tuple(safe_words(facts.texts, facts.texts, min_cell))
         return common(bands, real_rows, clusters=numbers.clusters, words=words, quintiles=numbers.quintiles)
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))

@@ -58,7 +58,7 @@ def _by(column: Column, generalisation: Generalisation | None, cells: Cells, sho
     group_of_bar = np.full(len(shown.labels), len(own))
     group_of_bar[own] = np.arange(len(own))
     rows = np.bincount(group_of_bar, shown.real_rows, len(own) + 1).astype(np.int64)
-    secret = hidden(rows, shown.min_cell) | set(group_of_bar[list(hidden(shown.real_rows, shown.min_cell))].tolist())
+    secret = hidden(rows, shown.min_cell) | set(group_of_bar[list(shown.hidden)].tolist())
     if generalisation:  # These groups overlap the column's bars, so subtracting could reveal a small count.
         secret = set(range(len(rows)))
     subgroups = Subgroups((*(shown.labels[bar] for bar in own), POOLED), rows, frozenset(secret))

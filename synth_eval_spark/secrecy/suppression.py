@@ -13,6 +13,7 @@ from synth_eval_spark.values.columns import Column
 
 OTHER = "(other values)"
 MISSING = "(missing)"
+NO_NUMBER = "(missing, or a word)"
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,10 @@ def _number_bars(column: Column, cells: NumberCells, min_cell: int) -> Bars:
             ends.append(cell)
             held = 0
     bar_of_cell = np.searchsorted(ends, np.arange(cells.size))  # What is above the maximum falls in the top bar.
-    bar_of_cell[cells.below], bar_of_cell[cells.missing] = 0, len(ends) + 1
+    bar_of_cell[cells.below], bar_of_cell[cells.missing :] = 0, len(ends) + 1
     labels = [_between(*pair) for pair in pairwise(["", *(names[end] for end in ends), ""])]
-    return Bars([*labels, MISSING], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
+    last = NO_NUMBER if cells.words else MISSING
+    return Bars([*labels, last], bar_of_cell, _sums(bar_of_cell, column.real_rows), min_cell)
 
 
 def _between(lower: str | None, upper: str | None) -> str:

@@ -61,10 +61,14 @@ class CategoryCells:
 
 @dataclass(frozen=True)
 class NumberCells:
-    """One cell up to each edge, then `above` the real maximum, `below` the real minimum, and `missing`."""
+    """One cell up to each edge, then `above` the real maximum, `below` the real minimum, and `missing`.
+
+    Then comes one for each word that real has among its numbers. In pairs and in what is shown, they go with missing.
+    """
 
     edges: Floats = field(repr=False)
     single: bool = False  # Compare in single precision, or a FLOAT's rounding could move a value across an edge.
+    words: tuple[int, ...] = field(default=(), repr=False)  # Their keys.
 
     @property
     def inside(self) -> slice:
@@ -88,21 +92,26 @@ class NumberCells:
 
     @property
     def size(self) -> int:
-        return self.missing + 1
+        return self.missing + 1 + len(self.words)
 
     @property
     def levels(self) -> Ints:
         """Each cell's level in a pair's table. Neighbours share one only if `bins` is large."""
         kept = min(self.above, PAIR_VALUES + 1)
-        return np.r_[np.arange(self.above) * kept // max(self.above, 1), kept + np.arange(3)]
+        return np.r_[
+            np.arange(self.above) * kept // max(self.above, 1), kept + np.arange(3 + len(self.words)).clip(max=2)
+        ]
 
     @property
     def level_count(self) -> int:
         return int(self.levels.max()) + 1
 
-    def rows(self, inside: Ints, missing: int) -> Ints:
-        """The rows in every cell, for the real table, which has none outside its own range."""
-        return np.r_[inside, 0, 0, missing]
+    def rows(self, inside: Ints, others: int, words: tuple[int, ...] = ()) -> Ints:
+        """The rows in every cell, for the real table, which has none outside its own range.
+
+        `others` have no number, and `words` says how many of them have each word.
+        """
+        return np.r_[inside, 0, 0, others - sum(words), np.array(words, np.int64)]
 
     def of(self, values: Values) -> Ints:
         precision = np.float32 if self.single else np.float64
@@ -115,6 +124,8 @@ class NumberCells:
         if len(edges):
             cells[numbers < edges[0]] = self.below
         cells[np.isnan(numbers)] = self.missing
+        for cell, word in enumerate(self.words, self.missing + 1):
+            cells[values.key == word] = cell
         return values.per_row(cells.astype(np.int64))
 
 

@@ -47,7 +47,8 @@ class Column:
 
     @property
     def missing_rows(self) -> int:
-        return int(self.real_rows[self.cells.missing])
+        """In a numeric column, those with a word count too."""
+        return int(self.real_rows[self.cells.missing :].sum())
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,8 @@ def _side_by_side(
 
 def _secret(column: Column, selection: Selection) -> Secret:
     keys = column.cells.keys.tolist() if isinstance(column.cells, CategoryCells) else []
-    rows = [*zip(keys, column.real_rows, strict=False), (MISSING, column.missing_rows)]
+    last = [MISSING, *(() if isinstance(column.cells, CategoryCells) else column.cells.words)]
+    rows = [*zip(keys, column.real_rows, strict=False), *zip(last, column.real_rows[-len(last) :], strict=True)]
     obvious = tuple(key for key, count in rows if 2 * count >= column.real_rows.sum())
     return Secret(selection.view(column.key).position, column.cells, obvious, column.clusters)
 
