@@ -16,7 +16,7 @@ from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
 from synth_eval_spark.inputs.files.layout import R_MISSING
-from synth_eval_spark.inputs.one_table import can_vouch, open_table
+from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.model.roles import HOLDOUT, POPULATION, REAL, TableId
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.parsing import column_key
@@ -64,7 +64,7 @@ def _open_all(
             return None
 
     tables = concurrently(first_try, sources)
-    known = [named, *(set(table.fields) for table in tables if table and None in tables and can_vouch(table))]
+    known = [named, *(set(table.fields) for table in tables if table)]
     every = concurrently(lambda pair: pair[0] or opened(pair[1], known), zip(tables, sources, strict=True))
     return [_as_linked(table, link) for table in every] if link else every
 

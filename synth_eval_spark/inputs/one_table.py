@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import DateType, NumericType, TimestampNTZType, TimestampType
 
 from synth_eval_spark.config.reader import Format, ReaderOptions
 from synth_eval_spark.config.settings import MOST_COLUMNS
@@ -23,8 +24,7 @@ from synth_eval_spark.inputs.files.headers import (
     HEAD_ROWS,
     KnownNames,
     UnsureHeader,
-    is_a_person,
-    is_more_than_words,
+    is_a_header,
     is_vouched_for,
 )
 from synth_eval_spark.inputs.files.json_files import read_json_lines
@@ -42,6 +42,7 @@ from synth_eval_spark.model.roles import Role
 from synth_eval_spark.values.parsing import column_key
 
 _LONGEST_NAME = 200
+_FIGURES = NumericType, DateType, TimestampType, TimestampNTZType
 
 
 def open_table(
@@ -54,6 +55,7 @@ def open_table(
     kept: ExitStack | None = None,
 ) -> Table:
     """Until `kept` is closed, a large text file is not parsed again."""
+    is_checked = False  # Whether its reader has found its header.
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
@@ -62,7 +64,9 @@ def open_table(
     elif isinstance(source, str | os.PathLike):
         location = reach_input(spark, Location.parse(source), reader.format)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
-            content, described = _read(spark, location, reader, name, known, kept), location.text
+            kind = _format(spark, location, reader, name) if location.is_path else None
+            content, described = _read(spark, location, kind, reader, name, known, kept), location.text
+        is_checked = kind in ("csv", "xlsx")
     else:
         raise InputError(
             f"{name!r} is a {type(source).__name__}. Give a Spark or pandas DataFrame, a table name or a path."
@@ -71,12 +75,10 @@ def open_table(
     _refuse_wide(len(content.names), title)
     with as_input_error(f"{title} can't be read", "Check that its files are whole, and that you may read them."):
         rows = content.frame.count() if content.rows is None else content.rows
-    if not rows or not content.names:
-        raise InputError(f"{title} is empty. Name a table that has rows.")
-    # A DataFrame has no `header_row` to overrule a refusal with, so names that are plain words are always accepted.
-    if not isinstance(source, str | os.PathLike) and any(map(is_more_than_words, content.names)):
-        head = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
-        _refuse_a_person(content.names, head, title, known)
+        if not rows or not content.names:
+            raise InputError(f"{title} is empty. Name a table that has rows.")
+        if not (is_checked or reader.header_row == 1):
+            _refuse_a_person(content, source, title, f"`readers.{name}.header_row`", known)
     content = with_digit_dates(content, reader.date_format)
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
@@ -92,29 +94,29 @@ def _refuse_wide(columns: int, title: str) -> None:
 
 
 def _first_rows(frame: DataFrame) -> list[list[str]]:
-    texts = (f"substring(cast({slot} as string), 1, {_LONGEST_NAME})" for slot in frame.columns)
+    """Nested and binary columns are left empty: no line of a file gave those."""
+    texts = (
+        f"substring(cast({each.name} as string), 1, {_LONGEST_NAME})"
+        if sent_type(each.dataType)
+        else f"'' as {each.name}"
+        for each in frame.schema.fields
+    )
     return [[(cell or "").strip() for cell in row] for row in frame.limit(HEAD_ROWS).selectExpr(*texts).collect()]
 
 
-def can_vouch(table: Table) -> bool:
-    """Whether this table's column names can confirm another table's doubtful header.
-
-    A Parquet file's names are not checked when it is opened, and are a person's values if it was made from a file
-    without a header.
-    """
-    names = [field.name.strip() for field in table.fields.values()]
-    named = table.frame.select(*(field.slot for field in table.fields.values()))
-    return not (any(map(is_more_than_words, names)) and is_a_person(names, _first_rows(named)))
-
-
-def _refuse_a_person(names: list[str], rows: list[list[str]], title: str, known: KnownNames) -> None:
-    """The user's own reader may have taken a file's first row for its header."""
-    names = [name.strip() for name in names]
-    if is_a_person(names, rows) and not is_vouched_for(names, rows, known):
+def _refuse_a_person(content: Content, source: Any, title: str, option: str, known: KnownNames) -> None:
+    """The program that made the table may have taken a file's first row for its header."""
+    names = [name.strip() for name in content.names]
+    # At worst a column holds its own name. Most headers are clear even then, which spares a read.
+    types = (each.dataType for each in content.frame.schema.fields)
+    at_worst = ["0" if isinstance(own, _FIGURES) else name for name, own in zip(names, types, strict=True)]
+    if not any(character.isdigit() for character in "".join(names)) and is_a_header(names, [at_worst]):
+        return
+    rows = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
+    if not (is_a_header(names, rows) or is_vouched_for(names, rows, known)):
         raise UnsureHeader(
-            f"{title} has column names that look like data, as when a file without a header is "
-            "read as if it had one. Read it again with names for its columns, or rename them in lower-case words. "
-            "If its header is further down, give the file's path and the reader option `header_row`."
+            f"{title} has column names that could be a person's values, as when a file without a header is read as if "
+            f"it had one. Read that file again with names for its columns. If they are names, set {option} to 1."
         )
 
 
@@ -143,16 +145,26 @@ def _holds_row_numbers(frame: DataFrame, slot: str, rows: int) -> bool:
     return frame.where(f"{slot} is not null and not coalesce({small}, false)").isEmpty()
 
 
-def _read(
-    spark: SparkSession, location: Location, reader: ReaderOptions, name: str, known: KnownNames, kept: ExitStack | None
-) -> Content:
-    if not location.is_path:
-        return read_catalog(spark, location)
+def _format(spark: SparkSession, location: Location, reader: ReaderOptions, name: str) -> Format:
     kind = reader.format or location.evident_format() or _remote_format(spark, location)
     if kind is None:
         raise InputError(
             f"Can't tell the format of {location.text}. It should be {FORMATS}; if it is, set `readers.{name}.format`."
         )
+    return kind
+
+
+def _read(
+    spark: SparkSession,
+    location: Location,
+    kind: Format | None,
+    reader: ReaderOptions,
+    name: str,
+    known: KnownNames,
+    kept: ExitStack | None,
+) -> Content:
+    if kind is None:
+        return read_catalog(spark, location)
     if kind == "delta":
         return read_delta(spark, location, latest_version(spark, location))
     if location.version is not None:

@@ -21,13 +21,12 @@ def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def first_rows(table: pd.DataFrame, most: int) -> list[list[str]]:
-    """As text; none if the names can't have come from a line of a file."""
+    """As text. A column whose name is a small integer is left empty: programs number columns so."""
     head = _with_named_index(table.head(most))
-    if not all(isinstance(name, str) for name in head.columns):
-        return []
+    is_numbered = np.array([isinstance(name, int | np.integer) and 0 <= name < 10 for name in head.columns], bool)
     return [
         ["" if absent else str(value).strip() for value, absent in zip(*row, strict=True)]
-        for row in zip(head.astype(object).to_numpy(), head.isna().to_numpy(), strict=True)
+        for row in zip(head.astype(object).to_numpy(), head.isna().to_numpy() | is_numbered, strict=True)
     ]
 
 

@@ -1,30 +1,41 @@
-"""Whether supposed column names are really the first person of a file that has no header.
+"""Whether supposed column names are a header, or the first person of a file that has none.
 
-Names are printed everywhere, so the rule is that they must stand out from the values under them.
+Names are printed everywhere, so they are accepted only on evidence. Being unlike the values under them is little,
+since an unusual person is that too.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from itertools import pairwise
+from string import ascii_lowercase
 
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.inputs.files.column_words import naming
 from synth_eval_spark.values.parsing import column_key
 
 HEAD_ROWS = 150
-_ENOUGH_ROWS = 20  # With fewer, even a true name may not stand out.
 _MOSTLY = 0.8
-_FEW_PATTERNS = 10
 _SHORT_SERIES = 24  # As in months of follow-up: 1, 3, 6, 12, 24.
+# What one column can add to the evidence, of which 1 is enough.
+_FULL, _HALF, _SLIGHT = 1, 0.5, 0.2
+_ENOUGH_ALONE = 0.3  # For a table of one column.
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 # Column names are words, at most numbered as in "dx1" or "Q2_10". This finds codes, numbers and e-mail addresses.
 _CODE = re.compile(r"^\W*\d|\d{3}|@|\d\D+\d+\D+\d")
+_ADDRESS = re.compile(r"\S@\S+\.")
+_SHORT_NAME = re.compile(r"[^\W\d]+\d{1,3}(_\d+)?")  # As in x1 or Q2_10.
+_WORD = re.compile(r"[^\W\d_]{3}|[^\W\x00-\u052f]")  # Beyond the alphabets, one character can be a word.
 # What pandas and Spark call a column whose name was empty, or that they numbered themselves.
 _UNNAMED = re.compile(r"(Unnamed: \d+|_c\d+)?")
-# Common column names: the last resort where names and values are all capitalised words, as with "Name" over "Anna".
-_USUAL_NAME = re.compile(
-    r"\D*(name|\b(id|first|last|address|street|city|town|county|country|region|state|job|title|notes?|text))s?", re.I
+# How programs and questionnaires name columns: home_town, homeTown, "Where do you live?".
+_STYLES = re.compile(r"[^\W_]_[^\W_]"), re.compile(r"^[a-z]{3,}[A-Z][a-z]"), re.compile(r"\w.*\?$")
+# What a person has in place of a number.
+_NO_NUMBER = re.compile(
+    r"\W*(n\W?[ad]|nan|null|none|nil|no|never|missing|unk|unknown|refused|declined|withheld|pending|tb[acd]|dead"
+    r"|deceased|not .*|keine?|unbekannt|k\W*a|inconnue?|aucune?|desconocid[oa]|ninguno|onbekend|)\W*",
+    re.IGNORECASE,
 )
 
 KnownNames = Sequence[Set[str]]  # The keys of the column names in the options, and of those in each other table.
@@ -50,25 +61,113 @@ def _shares_names(names: list[str], below: list[list[str]], known: Set[str]) -> 
     return 2 * len(matched) >= min(len(named), len(known)) > 0 and (matched == named or any(telling))
 
 
-def is_a_person(names: list[str], below: list[list[str]]) -> bool:
-    """Whether the names look like one more row of data. `below` are the first rows under them, as trimmed text."""
-    numbers = [name for name in names if _NUMBER.fullmatch(name)]
-    series = numbers if _is_series(numbers) else list(filter(_YEAR.fullmatch, numbers))
+def is_a_header(names: list[str], below: list[list[str]]) -> bool:
+    """Whether there is evidence that these are names. `below` are the first rows under them, as trimmed text."""
     columns = [
-        (name, cells)
+        (name, [row[place] for row in below if place < len(row) and row[place]])
         for place, name in enumerate(names)
-        if name not in series and not _UNNAMED.fullmatch(name)
-        if (cells := [row[place] for row in below if place < len(row) and row[place]])
+        if not _UNNAMED.fullmatch(name)
     ]
-    alike = [(name, cells) for name, cells in columns if not _stands_out(name, cells)]
-    standing_out = len(columns) - len(alike) + _is_series(numbers)
-    if values := sum(_is_a_value(name, cells) for name, cells in alike):
-        return values >= standing_out
-    return not standing_out and len(below) >= _ENOUGH_ROWS and _could_be_proper_nouns(alike)
+    numbers = [(name, cells) for name, cells in columns if _NUMBER.fullmatch(name)]
+    series = numbers if _is_series([name for name, _ in numbers]) else []
+    others = [each for each in columns if each not in series]
+    are_places = not others and all(name in ("0", "1") for name, _ in series[:1])
+    if are_places or _are_letters(columns):
+        return True
+    weights = [_weight(*each) for each in others]
+    evidence = sum(weight for weight in weights if weight > 0) + _heads_other_numbers(series) + _are_numbered(others)
+    enough = _ENOUGH_ALONE if len(columns) == 1 else _FULL
+    return round(evidence, 6) >= enough and evidence > sum(weight < 0 for weight in weights)
 
 
-def is_more_than_words(name: str) -> bool:
-    return bool(_CODE.search(name))
+def _are_letters(columns: list[tuple[str, list[str]]]) -> bool:
+    """No one is known by single letters, but they are a row of answers if each recurs, unless they go a, b, c."""
+    letters = "".join(name for name, _ in columns)
+    if not (re.fullmatch("[A-Za-z]+", letters) and len(set(letters)) == len(letters) == len(columns)):
+        return False
+    return letters.lower() in ascii_lowercase or not all(name in cells for name, cells in columns)
+
+
+def _weight(name: str, cells: list[str]) -> float:
+    """The evidence that one name is a name, or -1 if it is like the values under it."""
+    meaning = naming(name, [cell for cell in cells if cell != name])
+    if _recurs(name, cells):
+        return -1
+    if _is_a_word_over_figures(name, [cell for cell in cells if not _NO_NUMBER.fullmatch(cell)]):
+        # A code such as V45 can stand among numbers too.
+        is_a_code = any(map(str.isdigit, name)) and not _WORD.search(name)
+        return (
+            0
+            if _NO_NUMBER.fullmatch(name) or not any(map(str.isalpha, name))
+            else meaning + (_HALF if is_a_code else _FULL)
+        )
+    if _is_like_the_codes(name, cells):
+        return 0 if _YEAR.fullmatch(name) else -1
+    is_styled = any(style.search(name) and not any(map(style.search, cells)) for style in _STYLES)
+    return max(meaning, _HALF * (is_styled and not _CODE.search(name))) + _as_a_new_category(name, cells)
+
+
+def _most(flags: list[bool]) -> bool:
+    return bool(flags) and sum(flags) >= _MOSTLY * len(flags)
+
+
+def _is_a_word_over_figures(name: str, cells: list[str]) -> bool:
+    if not any(map(str.isdigit, name)):
+        return not _is_a_figure(name) and _most(list(map(_is_a_figure, cells)))
+    # With digits of its own, it is told only from values without letters.
+    is_a_word = bool(_SHORT_NAME.fullmatch(name) or _WORD.search(name)) and not _ADDRESS.search(name)
+    return is_a_word and _most([_is_a_figure(cell) and not any(map(str.isalpha, cell)) for cell in cells])
+
+
+def _is_a_figure(text: str) -> bool:
+    """A number, a date, an e-mail address, or a code that is mostly digits."""
+    return bool(_ADDRESS.search(text)) or sum(map(str.isdigit, text)) >= max(sum(map(str.isalpha, text)), 1)
+
+
+def _recurs(name: str, cells: list[str]) -> bool:
+    """pandas and Spark number a name that they meet twice, as in "yes.1"."""
+    folded = name.casefold()
+    return not {folded, re.sub(r"\.?\d+$", "", folded)}.isdisjoint(map(str.casefold, cells))
+
+
+def _is_like_the_codes(name: str, cells: list[str]) -> bool:
+    """It differs from half of them only in its digits, or it and half of them are codes."""
+    stems = [re.sub(r"\d+", "9", text) for text in (name, *cells)]
+    alike = max(stems[1:].count(stems[0]), len(list(filter(_CODE.search, cells))) if _CODE.search(name) else 0)
+    return bool(cells) and 2 * alike >= len(cells)
+
+
+def _as_a_new_category(name: str, cells: list[str]) -> float:
+    """For a name that no row has, over values that recur. Few people have a long word where all others have F or M."""
+    seen = Counter(cells)
+    if not _most([seen[cell] > 1 for cell in cells]):
+        return 0
+    is_much_longer = max(map(len, cells)) <= min(3, len(name) - 2) and not _NO_NUMBER.fullmatch(name)
+    return _HALF if is_much_longer else _SLIGHT
+
+
+def _heads_other_numbers(series: list[tuple[str, list[str]]]) -> bool:
+    """Whether a series of numbers is unlike the numbers under it. Two of a person's can follow each other by chance."""
+
+    def is_beyond(name: str, cells: list[str]) -> bool:
+        numbers = [float(cell) for cell in cells if _NUMBER.fullmatch(cell)] or [float("inf")]
+        spread = max(numbers) - min(numbers)
+        return not min(numbers) - spread <= float(name) <= max(numbers) + spread
+
+    if len(series) > 2:
+        return _most([name not in cells for name, cells in series])
+    return bool(series) and all(is_beyond(*each) for each in series)
+
+
+def _are_numbered(columns: list[tuple[str, list[str]]]) -> bool:
+    """Whether two names follow each other, as dx1 and dx2 do, over values that are not of that series."""
+    found = {
+        (parts[1], int(parts[2]))
+        for name, cells in columns
+        if (parts := re.fullmatch(r"(\D+)(\d{1,3})", name))
+        if not any(re.fullmatch(rf"{re.escape(parts[1].rstrip('.'))}[.\d]*", cell) for cell in cells)
+    }
+    return any((stem, number + 1) in found for stem, number in found)
 
 
 def _is_series(numbers: list[str]) -> bool:
@@ -77,54 +176,6 @@ def _is_series(numbers: list[str]) -> bool:
         return False
     gaps = [float(second) - float(first) for first, second in pairwise(numbers)]
     if len(gaps) < 2 or min(gaps) <= 0:
-        return gaps == [1]
+        return gaps == [1] or numbers == ["0"]
     # A person's id, age and weight may rise too, but not in even steps, in fives, or staying so small.
     return len(set(gaps)) == 1 or all(gap % 5 == 0 for gap in gaps) or float(numbers[-1]) <= _SHORT_SERIES
-
-
-def _stands_out(name: str, cells: list[str]) -> bool:
-    if name in cells:
-        return False
-    if _NUMBER.fullmatch(name) and (numbers := [float(cell) for cell in cells if _NUMBER.fullmatch(cell)]):
-        spread = max(numbers) - min(numbers)
-        return not min(numbers) - spread <= float(name) <= max(numbers) + spread
-    lengths = list(map(len, cells))
-    fits = min(lengths) - 1 <= len(name) <= max(lengths) + 1
-    if not fits or _is_the_odd_one_out(str, name, cells):
-        return True
-    # Random codes have so many patterns that one more means nothing.
-    is_random = _CODE.search(name) and len(set(map(_pattern, cells))) > _FEW_PATTERNS
-    return not is_random and _is_the_odd_one_out(_pattern, name, cells)
-
-
-def _is_the_odd_one_out(view: Callable[[str], str], name: str, cells: list[str]) -> bool:
-    """Whether the name is like none of the cells, although nearly every cell is like another."""
-    seen = Counter(map(view, cells))
-    return view(name) not in seen and sum(rows for rows in seen.values() if rows > 1) >= _MOSTLY * len(cells)
-
-
-def _pattern(text: str) -> str:
-    """Both "12 High St" and "7 Mill Lane" are "9 Aa Aa"."""
-    kinds = ("9" if each.isdigit() else "A" if each.isupper() else "a" if each.isalpha() else each for each in text)
-    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
-
-
-def _is_a_value(name: str, cells: list[str]) -> bool:
-    """Whether the name is like the values under it.
-
-    It is one of them, or differs from half of them only in its digits, or it and half of them are codes.
-    """
-    stems = [re.sub(r"\d+", "9", text) for text in (name, *cells)]
-    if name in cells or 2 * stems[1:].count(stems[0]) >= len(cells):
-        return True
-    return bool(_CODE.search(name) and 2 * len(list(filter(_CODE.search, cells))) >= len(cells))
-
-
-def _could_be_proper_nouns(columns: list[tuple[str, list[str]]]) -> bool:
-    def is_usual(name: str, cells: list[str]) -> bool:
-        usual = _USUAL_NAME.fullmatch(name)
-        return usual is not None and not any(cell.lower().endswith(usual[1].lower()) for cell in cells)
-
-    return any(name != name.lower() or " " in name for name, _ in columns) and not any(
-        is_usual(name, cells) for name, cells in columns
-    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader, is_a_person, is_vouched_for
+from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader, is_a_header, is_vouched_for
 
 TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
 R_MISSING = "NA"
@@ -38,7 +38,7 @@ def find_layout(rows: list[Row], header_row: int | None, source: str, option: st
     if header is None or header >= len(rows) or not any(rows[header]):
         raise UnsureHeader(
             f"Can't tell which row of {source} names the columns: a name is missing, or the first "
-            "full row looks like data. "
+            "full row could be a person's. "
             f"Add a header row that names every column, or give its number as {option}."
         )
     below = rows[header + 1 :]
@@ -89,7 +89,7 @@ def _looks_like_data(row: Row, below: list[Row]) -> bool:
         return True  # Names such as 2019, 2020 or 0, 1, 2 are the only numbers usual in a header.
     words = [(place, cell) for place, cell in enumerate(row) if cell and cell not in numbers]
     repeated = sum(any(other[place : place + 1] == [cell] for other in others) for place, cell in words)
-    return (bool(words) and repeated * 4 >= len(words)) or is_a_person(row, others)
+    return (bool(words) and repeated * 4 >= len(words)) or not is_a_header(row, others)
 
 
 def _has_units_row(below: list[Row]) -> bool:

@@ -40,7 +40,7 @@ def test_a_header_may_have_merged_or_empty_cells(spark, tmp_path, head, merged, 
     [
         [[34, "north", 120, None]],
         [[None, "north", None, 71], [35, "south", 121, 70]],
-        [["age", "region", "pressure", None], [None, None, "refused", "unknown"]],
+        [["age", "region", "pressure", None], [None, None, "frail", "absent"]],
     ],
 )
 def test_a_person_with_empty_cells_is_no_header(spark, tmp_path, head):
