@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.engine.embedded.session import is_embedded, scratch_folder
 from synth_eval_spark.engine.table import Content, slot_names
 from synth_eval_spark.errors import InputError
+from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
 
 
 def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
@@ -24,6 +25,8 @@ def first_rows(table: pd.DataFrame, most: int) -> list[list[str]]:
     """As text. A column whose name is a small integer is left empty: programs number columns so."""
     head = _with_named_index(table.head(most))
     is_numbered = np.array([isinstance(name, int | np.integer) and 0 <= name < 10 for name in head.columns], bool)
+    columns = [_printable(head.iloc[:, place].reset_index(drop=True)) for place in range(head.shape[1])]
+    head = pd.DataFrame(dict(enumerate(columns)))
     return [
         ["" if absent else str(value).strip() for value, absent in zip(*row, strict=True)]
         for row in zip(head.astype(object).to_numpy(), head.isna().to_numpy() | is_numbered, strict=True)
@@ -57,6 +60,17 @@ def _sent(spark: SparkSession, plain: pd.DataFrame, kinds: dict[str, str]) -> Da
     return spark.read.parquet(str(file))
 
 
+def _printable(column: pd.Series) -> pd.Series:
+    """pandas fails on an open end, such as Java's largest time, if it is in a zone or is one of Arrow's dates."""
+    kind = getattr(column.dtype, "pyarrow_dtype", pa.null())
+    if pa.types.is_date32(kind):
+        days = pa.array(column).cast(pa.int32()).to_pandas().clip(OPEN_START // DAY, OPEN_END // DAY)
+        return pa.array(days, pa.int32()).cast(kind).to_pandas()
+    if pa.types.is_timestamp(kind):
+        return pa.array(column).cast(pa.timestamp(kind.unit)).to_pandas()
+    return column.dt.tz_convert("UTC") if isinstance(column.dtype, pd.DatetimeTZDtype) else column
+
+
 def _typed(column: pd.Series, encoding: str) -> tuple[pd.Series, str]:
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds(), "double"
@@ -66,7 +80,7 @@ def _typed(column: pd.Series, encoding: str) -> tuple[pd.Series, str]:
         return pd.Series(numbers), "float" if single else "double"
     if pd.api.types.is_signed_integer_dtype(column) and not column.hasnans:
         return column.astype(np.int64), "bigint"
-    values = column.astype(object)
+    values = _printable(column).astype(object)
     if pd.api.types.infer_dtype(values) == "bytes":
         with suppress(UnicodeDecodeError):  # Then it is no text, but a picture or a hash.
             values = values.str.decode(encoding)

@@ -28,6 +28,14 @@ def test_the_limits_of_every_type_are_the_open_ends(spark, tmp_path):
     assert score(result, "rule_violations", detail="ended").baseline == 12 / 60
 
 
+def test_pandas_holds_the_same_open_ends(spark):
+    table = pa.table({"zoned": with_limits(pa.timestamp("ms", "Europe/Paris")), "day 2020": with_limits(pa.date32())})
+    table = pa.concat_tables([table.slice(0, 12), table.slice(24)])  # To numpy, the smallest time is missing.
+    real = table.to_pandas(types_mapper=pd.ArrowDtype)
+    copy = table.to_pandas(date_as_object=False)
+    assert score(evaluate(real, copy, only="copies"), "exact_match_rate").value == 1
+
+
 def test_pandas_s_periods_are_the_same_in_parquet(spark, tmp_path):
     days = pd.Series([*pd.date_range("1960-01-01", periods=59, freq="100D"), None], dtype="datetime64[ns]")
     table = pd.DataFrame({f"by {unit}": days.dt.to_period(unit) for unit in "YQMWD"})
