@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
@@ -71,7 +72,7 @@ def typed_combinations(table: Table, real: Table, columns: list[Column]) -> Data
 def _checked(frame: DataFrame, condition: str, what: str, names: list[str]) -> DataFrame:
     fix = f"It should be a SQL condition on {listed(names)}; put other names than plain words in backticks."
     with as_input_error(f"{what} can't be used", fix):
-        kept = frame.where(F.expr(condition))
+        kept = frame.where(users_sql(frame, condition))
         kept.schema  # noqa: B018 (Spark Connect analyses nothing until it is asked.)
     return kept
 

@@ -3,6 +3,7 @@
 from pyspark.sql import functions as F
 
 from synth_eval_spark.counting.cell_scan import Wanted, scan_counts
+from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import numbered
@@ -17,13 +18,12 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
     """Rows for which each rule is false. Where a missing value leaves it unknown, it is not broken."""
     keys = set().union(*map(mentioned, rules.values()))
     used = [column for column in columns if column.key in keys]
+    frames = [typed_combinations(table, tables.real, used) for table in tables.all]
     broken = [
-        F.sum(F.when(~F.expr(condition), F.col("_rows")).otherwise(0)).alias(f"broken{n}")
+        F.sum(F.when(~users_sql(frames[0], condition), F.col("_rows")).otherwise(0)).alias(f"broken{n}")
         for n, condition in enumerate(rules.values())
     ]
-    sums = [
-        typed_combinations(table, tables.real, used).agg(F.sum("_rows").alias("seen"), *broken) for table in tables.all
-    ]
+    sums = [frame.agg(F.sum("_rows").alias("seen"), *broken) for frame in frames]
     with as_input_error("A rule failed on the data", "Use try_cast and try_divide where a value may not suit."):
         rows = sorted(numbered(sums, "source").collect(), key=lambda row: row.source)
     for table, row in zip(tables.all, rows, strict=True):

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.analyses import Analysis
+from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.grouping import in_groups
 from synth_eval_spark.engine.transport import hand_over, run_kernel
@@ -151,7 +152,7 @@ class Rows:
         columns = listed(column.name for _, column in self._columns.values())
         fix = f"Its `outcome` and `where` should be SQL on {columns}; put other names than plain words in backticks."
         with as_input_error(f"Analysis {name!r} can't be used", fix):
-            outcome, condition = F.expr(self._outcome(analysis)), F.expr(analysis.where or "true")
+            outcome, condition = users_sql(frame, self._outcome(analysis)), users_sql(frame, analysis.where or "true")
             kind = frame.where(condition).select("*", outcome).schema[-1].dataType if check else T.DoubleType()
         if not isinstance(kind, T.NumericType | T.BooleanType):
             raise InputError(

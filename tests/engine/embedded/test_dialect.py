@@ -1,0 +1,91 @@
+"""Users' SQL gives the same on the embedded engine as on Spark, or is refused."""
+
+import re
+from datetime import datetime
+from decimal import Decimal
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synth_eval_spark import InputError, evaluate
+from synth_eval_spark.engine.embedded.dialect import for_sail
+from synth_eval_spark.engine.embedded.functions import FUNCTIONS
+from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
+from synth_eval_spark.engine.expressions import users_sql
+
+pytestmark = pytest.mark.skipif(not is_installed(), reason="The embedded engine needs PySpark 4.2")
+
+EXPRESSIONS = [each.strip() for each in Path(__file__).with_name("expressions.sql").read_text().split(";")]
+NUMBERS = [None, 0.0, 0.1, 2.5, 3.0, -3.5, 10.0, 1.45]
+WHOLES = [None, 0, 1, 3, -7, 12]
+TEXTS = [None, "", "abc", "ABC", "a_c", "1", " 2 ", "1.5", "é ß", "it's", "yes", "2020-01-05", "a\nb"]
+TIMES = ["2020-02-29", "2020-02-29 13:05:07", "2019-12-31 23:00", "2021-01-31 01:00", "1950-03-30 06:00"]
+
+
+def awkward_rows():
+    times = [None, *map(datetime.fromisoformat, TIMES)]
+    pairs = {"ab": NUMBERS, "ij": WHOLES, "tu": times, "de": [each and each.date() for each in times]}
+    singles = {"s": TEXTS, "n": [None, "1", "02", "10"], "f": [None, None, True, True, False, False]}
+    for names, values in pairs.items():
+        singles |= dict(zip(names, zip(*product(values, repeat=2), strict=True), strict=True))
+    rows = pd.DataFrame({name: [values[row % len(values)] for row in range(72)] for name, values in singles.items()})
+    return rows.astype({"i": "Int64", "j": "Int64", "t": "datetime64[us]", "u": "datetime64[us]"}).assign(row=range(72))
+
+
+def answers(spark, path):
+    frame = spark.read.parquet(str(path))
+    columns = (users_sql(frame, each).alias(f"_{place}") for place, each in enumerate(EXPRESSIONS))
+    _, *found = zip(*sorted(frame.select("row", *columns).collect()), strict=True)
+    return {
+        sql: [float(each) if isinstance(each, Decimal) else each for each in column]
+        for sql, column in zip(EXPRESSIONS, found, strict=True)
+    }
+
+
+def is_same(ours, sparks):
+    return ours == (pytest.approx(sparks, rel=1e-9, abs=1e-6, nan_ok=True) if isinstance(sparks, float) else sparks)
+
+
+@pytest.mark.jvm
+def test_both_engines_work_out_the_same(spark, tmp_path):
+    awkward_rows().to_parquet(tmp_path / "rows.parquet")
+    expected = answers(spark, tmp_path / "rows.parquet")
+    with embedded_session() as engine:
+        found = answers(engine, tmp_path / "rows.parquet")
+    assert [sql for sql in EXPRESSIONS if not all(map(is_same, found[sql], expected[sql]))] == []
+
+
+def test_every_function_that_is_allowed_is_compared():
+    assert FUNCTIONS - set(re.findall(r"(\w+)\(", " ".join(EXPRESSIONS))) == set()
+
+
+@pytest.mark.parametrize(
+    "sql", ["initcap(s)", "`bitwise_not` (a | b)", "extract(dow from t)", "~case when f then 1 end"]
+)
+def test_what_is_not_known_to_agree_is_left_to_spark(sql):
+    with pytest.raises(InputError, match="engine spark"):
+        for_sail(sql, lambda _: "timestamp_ntz")
+
+
+def test_names_and_text_are_left_as_they_are():
+    sql = "`~a / 0.5 f(` = '~(a) / 0.5 -- f(' or end > start"
+    assert for_sail(sql, lambda _: "string") == sql
+
+
+def test_rules_filters_and_analyses_are_all_reworded():
+    table = pd.DataFrame({"a": np.arange(1600) % 4, "b": np.arange(1600) // 4 % 4})
+    either = "~(cast(a as int) | cast(b as int))"
+    result = evaluate(
+        table,
+        table,
+        where=f"{either} != -1",
+        rules={"both bits": f"{either} = -4"},
+        analyses={"rate": {"outcome": f"{either} = -4", "where": f"{either} != -2"}},
+        only=["fidelity", "utility"],
+        engine="embedded",
+    )
+    first = result.scores.groupby("metric")["value"].first()
+    assert (first["rule_violations"], first["estimate_synthetic"]) == pytest.approx((6 / 15, 9 / 12), abs=0.005)
