@@ -204,3 +204,17 @@ def test_init_proposes_the_orders_that_real_always_keeps(command, tmp_path):
     table.to_csv(tmp_path / "real.csv", index=False)
     _, output, _ = command("init", tmp_path / "real.csv")
     assert list(yaml.safe_load(output)["rules"].values()) == ["`discharged` >= `admitted`", "`cost` >= `paid`"]
+
+
+def test_init_s_rules_allow_for_coarser_dates_and_hold_in_real(command, tmp_path):
+    table = FRESH[:300][["admitted", "discharged"]]
+    left = table["discharged"].astype(str)
+    table = table.assign(admitted=table["admitted"] + pd.to_timedelta(np.arange(300) * 271, "s"))
+    table.assign(billed=left.where(table.index % 3 > 0, left.str[:7])).to_csv(tmp_path / "real.csv", index=False)
+    rules = yaml.safe_load(command("init", tmp_path / "real.csv")[1])["rules"]
+    assert rules["discharged is never before admitted"] == "`discharged` >= date_trunc('day', `admitted`)"
+    assert rules["billed is never before admitted"].endswith(" OR `billed` = date_trunc('month', `admitted`)")
+    early = table.assign(discharged=table["admitted"].dt.normalize() - pd.Timedelta(days=1), billed=left)
+    result = evaluate(tmp_path / "real.csv", early, only="fidelity", rules=rules)
+    assert set(result.scores.query("metric == 'rule_violations'")["baseline"]) == {0}
+    assert score(result, "rule_violations", detail="discharged is never before admitted").value == 1
