@@ -12,6 +12,7 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.reasons import Figures, MetricName, Part, Sentence, sentence
 from synth_eval_spark.model.record import Record, require_format
+from synth_eval_spark.verdict.consistency import require_consistent
 
 # The largest run, of 600 columns and 24 candidates, has 39 million scores of about 330 bytes, or more with long names.
 MOST_BYTES = 20 * 10**9
@@ -36,6 +37,7 @@ def read_record(path: Path) -> Record:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{path} is not a whole result. Name a file that `synth-eval run --json` wrote.") from None
+    require_consistent(str(path), record.run, record.candidates, record.checks, record.scores)
     for candidate in record.candidates.values():
         candidate.reasons = list(map(_in_parts, candidate.reasons))
         candidate.next_steps = list(map(_in_parts, candidate.next_steps))

@@ -1,18 +1,42 @@
 """Read a series of finished runs back from the Delta results."""
 
 import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import fields
 from datetime import UTC
+from typing import Any, TypeVar
 
+from pyspark.sql import Column, Row
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError, suggest
 from synth_eval_spark.families.registry import HEADLINE
-from synth_eval_spark.model.record import PastRun, require_format
+from synth_eval_spark.model.reasons import sentence
+from synth_eval_spark.model.record import Candidate, Check, PastRun, Run, require_format
+from synth_eval_spark.model.scores import Score
 from synth_eval_spark.store.delta_store import Store, stored_inputs
+from synth_eval_spark.verdict.consistency import PAIRS_TO_VERIFY, contradicted, metrics_to_verify, require_consistent
+
+Kind = TypeVar("Kind")
+Attempt = tuple[str, str]  # With its run's id first.
 
 
 def read_history(store: Store, dataset: str | None, last: int) -> list[PastRun]:
     """The last runs of each dataset, oldest first."""
+    runs = _last_runs(store, dataset, last)
+    wanted = F.col("run_id").isin([run_id for run_id, _ in runs])
+    metrics = {*HEADLINE, *(metric for run in runs.values() for metric in metrics_to_verify(run))}
+    # A wide table has a great many pairs, of which few are at fault.
+    needed = F.col("metric").isin(sorted(metrics)) | (
+        F.col("metric").isin(list(PAIRS_TO_VERIFY)) & (F.col("value") > 0)
+    )
+    verdicts, checks = (_by_attempt(store, name, wanted) for name in ("verdicts", "checks"))
+    scores = _by_attempt(store, "scores", wanted & needed)
+    return [_past(store, run, verdicts[key], checks[key], scores[key]) for key, run in runs.items()]
+
+
+def _last_runs(store: Store, dataset: str | None, last: int) -> dict[Attempt, Run]:
     if not store.has("runs"):
         raise InputError(f"There are no results in {store.location.text}. Name the place that a run's `delta` named.")
     runs = sorted(store.read("runs").drop("warnings").collect(), key=lambda run: run.finished_at)
@@ -20,18 +44,48 @@ def read_history(store: Store, dataset: str | None, last: int) -> list[PastRun]:
     if dataset is not None and dataset not in labels:
         advice = suggest(dataset, filter(None, labels)) if any(labels) else "No run there has a label."
         raise InputError(f"No run in {store.location.text} has the dataset label {dataset!r}. {advice}")
-    past = {}
+    chosen = {}
     for label in labels if dataset is None else [dataset]:
         for run in [run for run in runs if run.dataset == label][-last:]:
-            require_format(run.format_version, f"Run {run.run_id!r} in {store.location.text}")
-            finished, inputs = run.finished_at.astimezone(UTC), stored_inputs(run)
-            past[run.run_id, run.attempt] = PastRun(run.run_id, label, finished, inputs, json.loads(run.configuration))
-    wanted = F.col("run_id").isin([run_id for run_id, _ in past])
-    headline = F.col("metric").isin(list(HEADLINE)) & F.coalesce("column", "detail", "subgroup").isNull()
-    for row in store.read("verdicts").where(wanted).orderBy("candidate").collect():
-        if (row.run_id, row.attempt) in past:
-            past[row.run_id, row.attempt].verdicts[row.candidate] = row.verdict
-    for row in store.read("scores").where(wanted & headline).collect():
-        if (row.run_id, row.attempt) in past:
-            past[row.run_id, row.attempt].scores[row.candidate, row.metric] = row.value
-    return list(past.values())
+            require_format(run.format_version, _title(store, run.run_id))
+            parsed = {"inputs": stored_inputs(run), "configuration": json.loads(run.configuration)}
+            chosen[run.run_id, run.attempt] = _as(Run, run, **parsed)
+    return chosen
+
+
+def _title(store: Store, run_id: str) -> str:
+    return f"Run {run_id!r} in {store.location.text}"
+
+
+def _by_attempt(store: Store, table: str, wanted: Column) -> dict[Attempt, list[Row]]:
+    rows = defaultdict(list)
+    for row in store.read(table).where(wanted).collect():
+        rows[row.run_id, row.attempt].append(row)
+    return rows
+
+
+def _as(kind: Callable[..., Kind], row: Row, **others: Any) -> Kind:
+    names = {each.name for each in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in row.asDict().items() if name in names} | others)
+
+
+def _candidate(row: Row) -> Candidate:
+    return _as(Candidate, row, **{name: list(map(sentence, row[name] or ())) for name in ("reasons", "next_steps")})
+
+
+def _past(store: Store, run: Run, verdicts: list[Row], checks: list[Row], rows: list[Row]) -> PastRun:
+    source, scores = _title(store, run.run_id), [_as(Score, row) for row in rows]
+    candidates = {row.candidate: _candidate(row) for row in sorted(verdicts, key=lambda row: row.candidate)}
+    if len(candidates) < len(verdicts):  # The tables take only appends, so this is what an edit most likely is.
+        raise contradicted(source, "a candidate has two verdicts")
+    require_consistent(source, run, candidates, [_as(Check, row) for row in checks], scores)
+    headlines = (each for each in scores if each.metric in HEADLINE and not any(each.place[1:]))
+    return PastRun(
+        run.run_id,
+        run.dataset,
+        run.finished_at.astimezone(UTC),
+        run.inputs,
+        run.configuration,
+        {name: each.verdict for name, each in candidates.items()},
+        {(each.candidate, each.metric): each.value for each in headlines},
+    )

@@ -10,7 +10,7 @@ from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score, Scores
 
 CONFIGURED = "set for this run"
-_RAISED = "raised by what the holdout itself scores"
+RAISED = "raised by what the holdout itself scores"
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
     if own.low is None or own.high is None or own.low <= limit.value:
         return limit
     scale = max(size_ratio, 1) if backup.grows_with_rows else 1
-    return replace(limit, value=round(limit.value + own.high * scale, 3), whose=_RAISED)
+    return replace(limit, value=round(limit.value + own.high * scale, 3), whose=RAISED)
 
 
 def applies(limit: Limit, scores: Scores) -> bool:

@@ -14,7 +14,9 @@ from synth_eval_spark.verdict.explaining import explained
 from synth_eval_spark.verdict.groups import exposed_groups
 from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people
 
-_SIGN_OFF = "Take this result to whoever approves releases."
+# A saved pass is known by these words, so they must stay.
+PASSED = "No check found a risk above its limit."
+SIGN_OFF = "Take this result to whoever approves releases."
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def _passed(tested: list[Tested], unmatchable: float, reviews: list[Review]) -> 
     most = max(highs) + unmatchable if highs else 0
     unseen = f" A leak of up to {most_percent(most)} of people can't be ruled out." if most > 0 else ""
     reach = "".join(f" {line}" for review in reviews for line in review.reach)
-    return Reason(f"No check found a risk above its limit.{reach}{unseen}", _SIGN_OFF)
+    return Reason(f"{PASSED}{reach}{unseen}", SIGN_OFF)
 
 
 def _dropped(settings: Settings, use_holdout: bool) -> list[Sentence]:

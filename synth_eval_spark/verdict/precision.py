@@ -37,15 +37,22 @@ def _is_of_the_candidate(metric: str) -> bool:
     return risk is not None and risk.share_of == "the candidate's rows"
 
 
+def _allowed(check: Check) -> float:
+    return max(_OF_PEOPLE if is_about_people(check) else _OTHERWISE, 2 * check.limit)
+
+
+def is_precise(check: Check, times: float = 1) -> bool:
+    """`times` widens what is allowed. That is a share, so it says nothing of a count."""
+    if check.value is None or check.low is None or check.high is None or METRICS[check.metric].is_count:
+        return True
+    return max(check.high, check.value - check.low) <= times * _allowed(check)
+
+
 def imprecision(check: Check, sizes: Sizes) -> Reason | None:
-    if check.outcome != "pass" or check.value is None or check.low is None or check.high is None:
+    if check.outcome != "pass" or is_precise(check):
         return None
-    if METRICS[check.metric].is_count:  # What is allowed below is a share.
-        return None
-    allowed = max(_OF_PEOPLE if is_about_people(check) else _OTHERWISE, 2 * check.limit)
-    below = check.value - check.low
-    if check.high <= allowed and below <= allowed:
-        return None
+    assert check.value is not None and check.low is not None and check.high is not None
+    allowed, below = _allowed(check), check.value - check.low
     if check.high <= allowed:
         lack = "it is unclear how much chance alone would give"
     elif leak := _not_ruled_out(check):
