@@ -40,6 +40,8 @@ def in_sql(column: Column) -> str:
 
 def _holds(real: Table, column: Column) -> ValueType:
     """SQL has no time of day. A condition sees times as the real table has them: as text, or else as seconds."""
+    if column.seen_as_text:
+        return "text"
     if column.holds != "time":
         return column.holds
     return "text" if real.fields[column.key].type == "string" else "number"
@@ -51,7 +53,8 @@ def typed_as_in_real(table: Table, real: Table, column: Column) -> Typed:
         keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, as_strings(field.spellings.texts)
         commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
         spelled = {int(keys[entry]): texts[entry].strip() for entry in commonest_last}
-    return Typed(table.fields[column.key].conventions, holds, spelled)
+    written = as_strings(field.spellings.texts) if field.spellings and column.seen_as_text else []
+    return Typed(table.fields[column.key].conventions, holds, spelled, frozenset(map(str.strip, written)))
 
 
 def typed_combinations(table: Table, real: Table, columns: list[Column]) -> DataFrame:
@@ -89,7 +92,8 @@ def filter_rows(tables: Tables, settings: Settings, warn: Callable[[str], None])
     if not condition:
         return tables
     keys = [key for key in tables.real.fields if key in mentioned(condition) and tables.real.has(key)]
-    read, profile = scan_profile(tables, keys, settings, warn=lambda _: None)
+    alone = settings.model_copy(update={"rules": {}, "analyses": {}})  # They may see a column in another type.
+    read, profile = scan_profile(tables, keys, alone, warn=lambda _: None)
     columns = profile.columns + profile.identifiers
 
     def filtered(pair: tuple[Table, Table]) -> Table | None:
@@ -125,6 +129,8 @@ def _filtered(table: Table, real: Table, columns: list[Column], condition: str) 
 
 def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
     field = table.fields[column.key]
+    if column.seen_as_text:
+        return False
     if column.holds == "text":
         texts = field.spellings.texts if field.spellings else None
         return texts is not None and typed_as_in_real(table, real, column)(texts).equals(texts)

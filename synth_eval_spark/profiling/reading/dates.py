@@ -105,21 +105,22 @@ def is_seen_as_text(name: str, clues: Clue, settings: Settings, warn: Callable[[
     rule = settings.generalisation(name)
     if rule and rule.prefix and Clue.YEAR_LAST in clues:
         raise InputError(f"{about}, so `generalise` can't take a prefix of it. Give `date: year` or `date: month`.")
-    uses = "\n".join(_outline(condition, column_key(name)) for condition in _conditions(settings))
+    key = column_key(name)
+    where, later = _outline(settings.where or "", key), "\n".join(_outline(each, key) for each in _conditions(settings))
+    uses = f"{where}\n{later}"
     fix = "Compare it with a date, as in >= DATE '1980-01-01', or take its year(...)."
     if re.search(_AS_NUMBER, uses):
         raise InputError(f"{about}, but a condition takes it for a number. {fix}")
     if Clue.YEAR_LAST in clues and re.search(_IN_ORDER_OF_TEXT, uses):
         raise InputError(f"{about}, but a condition orders it as text, which is not the order of time. {fix}")
-    if re.search(_AS_TEXT, uses):
-        return True
-    if re.search(_COMPARED.format("D"), uses):
+    if any(re.search(_COMPARED.format("D"), each) and not re.search(_AS_TEXT, each) for each in (where, later)):
         warn(f"{about}. A condition compares each as its first day.")
-    return False
+    return bool(re.search(_AS_TEXT, later if "@" in later else where))
 
 
 def _conditions(settings: Settings) -> Iterator[str]:
-    yield from filter(None, [settings.where, *settings.rules.values()])
+    """Those that apply once `where` has."""
+    yield from settings.rules.values()
     for analysis in settings.analyses.values():
         yield from filter(None, [analysis.outcome, analysis.where])
 
