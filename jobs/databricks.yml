@@ -11,7 +11,8 @@ artifacts:
   wheel:
     type: whl
     path: ..
-    build: python3 -m pip wheel --no-deps --wheel-dir dist .
+    # Nothing else removes an earlier build's wheel, which the patterns below could then take for this one.
+    build: rm -f dist/synth_eval_spark-*.whl && python3 -m pip wheel --no-deps --wheel-dir dist .
     # Serverless compute keeps a wheel by its version, and would otherwise run the old code after a redeploy.
     dynamic_version: true
 
@@ -44,7 +45,7 @@ resources:
         - environment_key: default
           spec:
             environment_version: "3"
-            dependencies: [../dist/*.whl]
+            dependencies: [../dist/synth_eval_spark-*.whl]
       tasks:
         - task_key: evaluate
           environment_key: default
@@ -79,5 +80,5 @@ resources:
             data_security_mode: SINGLE_USER
             num_workers: 2
           libraries:
-            - whl: ../dist/*.whl
+            - whl: ../dist/synth_eval_spark-*.whl
           python_wheel_task: *evaluate
