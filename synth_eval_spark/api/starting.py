@@ -11,6 +11,7 @@ from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Engine, Settings
 from synth_eval_spark.engine.embedded.session import embedded_session
+from synth_eval_spark.engine.limits import naming_shortages
 from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file
@@ -50,13 +51,14 @@ def started(
     used = [*(location for _, location in locations), *(place.location for place in also_written)]
     if uses_embedded(settings.engine or usual, settings, used, _need_of_spark(settings, bool(frames))):
         _require_present(locations)
-        with embedded_session() as spark:
+        with naming_shortages(), embedded_session() as spark:
             yield spark
         return
-    spark = frames[0][1].sparkSession if frames else _session(settings, locations, open_ended)
-    if outputs:
-        _check_with_spark(spark, outputs, inputs, frames)
-    yield spark
+    with naming_shortages():
+        spark = frames[0][1].sparkSession if frames else _session(settings, locations, open_ended)
+        if outputs:
+            _check_with_spark(spark, outputs, inputs, frames)
+        yield spark
 
 
 def _need_of_spark(settings: Settings, has_frames: bool) -> str | None:

@@ -7,6 +7,7 @@ import typer
 
 from synth_eval_spark.cli import demonstrating, evaluating, preparing, reading
 from synth_eval_spark.cli.console import progress, say
+from synth_eval_spark.engine.limits import naming_shortages
 from synth_eval_spark.errors import InputError, ReleaseError, SynthEvalError
 
 EXIT_CODES = {"crash": 1, "bad input": 2, "fail": 3, "inconclusive": 4}
@@ -33,7 +34,7 @@ for command in (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        with progress():
+        with progress(), naming_shortages():
             app(arguments, prog_name="synth-eval")
     except ReleaseError as error:  # The summary has given the reasons.
         sys.exit(EXIT_CODES[error.verdict])

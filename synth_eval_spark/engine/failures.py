@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pyspark.errors import PySparkException
 
 from synth_eval_spark.engine.embedded.session import is_running
+from synth_eval_spark.engine.limits import memory_limit, shortage
 from synth_eval_spark.engine.session import WINUTILS, lacks_winutils
 from synth_eval_spark.engine.table import table_changed
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError, SynthEvalError
@@ -48,13 +49,16 @@ def explained(error: BaseException) -> InputError | None:
     """The message for a failure that has a known cause."""
     text = str(error)
     if found := re.search(rf"(?:{NOT_INSTALLED}: |No module named ')([\w.]+)", text):
+        if is_running() and memory_limit():  # Its Python is this one, so the module is there.
+            return InputError(f"The embedded engine could not load {found[1]}. {memory_limit()}")
         return InputError(
             f"Spark's Python workers can't import {found[1]}, or have another version of it. Install this version of "
             "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "
             "that has it."
         )
     if is_running() and "StatusCode.UNAVAILABLE" in text:
-        return InputError("The embedded engine stopped, perhaps for lack of memory. Use engine spark for these tables.")
+        fix = memory_limit() or "Use engine spark for these tables."
+        return InputError(f"The embedded engine stopped, perhaps for lack of memory. {fix}")
     if lacks_winutils(text):
         return InputError(WINUTILS)
     if TOO_MANY_ROWS in text:
@@ -76,6 +80,7 @@ def as_input_error(problem: str, fix: str) -> Iterator[None]:
     except SPARK_ERRORS as error:
         if names_a_filter(error_name(error)):
             fix = f"A row filter or column mask is in the way. {_WITHOUT_FILTERS}"
+        fix = shortage(str(error)) or fix
         raise explained(error) or InputError(f"{problem} ({error_name(error)}). {fix}") from _cause(error)
 
 
@@ -87,14 +92,18 @@ def without_values() -> Iterator[None]:
     try:
         yield
     except SPARK_ERRORS as error:
-        message = (
-            f"Spark failed ({error_name(error)}). Its own message may quote real values, so it is withheld; "
-            f"set {DEBUG_VARIABLE}=1 to see it."
-        )
-        raise explained(error) or SynthEvalError(message) from _cause(error)
+        raise explained(error) or _engine_failed(error) from _cause(error)
     finally:
         for logger in loggers:
             logger.removeFilter(_drop)
+
+
+def _engine_failed(error: BaseException) -> SynthEvalError:
+    failed = f"{'The embedded engine' if is_running() else 'Spark'} failed ({error_name(error)})."
+    if cause := shortage(str(error)):
+        return InputError(f"{failed} {cause}")
+    withheld = f"Its own message may quote real values, so it is withheld; set {DEBUG_VARIABLE}=1 to see it."
+    return SynthEvalError(" ".join(filter(None, (failed, withheld, memory_limit()))))
 
 
 def _query_loggers() -> list[logging.Logger]:

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from synth_eval_spark.engine.limits import memory_limit, require_address_space, shortage
 from synth_eval_spark.errors import InputError
 
 if TYPE_CHECKING:
@@ -94,6 +95,7 @@ def get_session(settings: Mapping[str, str | bool], jars: Sequence[str], delta: 
             "Java was not found. Install Java 17 or later, and put it on PATH or set JAVA_HOME. For files on this "
             "machine, without Delta, the engine `embedded` needs none."
         )
+    require_address_space()
     log.info("Starting Spark")
     if delta is None:
         with suppress(InputError):
@@ -203,7 +205,8 @@ def _start_failure(chatter: str, error: Exception) -> InputError:
         return InputError(f"Delta's jars could not be fetched ({cause}). {fix}")
     if lacks_winutils(f"{chatter}\n{error}"):
         return InputError(f"Spark did not start. {WINUTILS}")
-    return InputError(f"Spark did not start ({cause}). Check that Java is 17 or later, and any `spark` settings.")
+    fix = shortage(chatter) or memory_limit() or "Check that Java is 17 or later, and any `spark` settings."
+    return InputError(f"Spark did not start ({cause}). {fix}")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from synth_eval_spark.engine.embedded.relay import LINES, relayed
+from synth_eval_spark.engine.limits import address_space, memory_limit, require_address_space
 from synth_eval_spark.engine.session import active_session
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError
 
@@ -77,6 +78,7 @@ def embedded_session() -> Iterator["SparkSession"]:
     if not is_installed():
         raise InputError(f"The embedded engine is not installed, or not in the version that is needed. {INSTALL}")
     require_plain_name(Path(tempfile.gettempdir()), "Set TMPDIR to another folder, or use engine spark.")
+    require_address_space()
     if not CAN_BE_PRIVATE:
         log.warning("Until this run ends, %s. Only Linux can stop them; engine spark has a password.", OPEN_TO_OTHERS)
     log.info("Starting the embedded engine")
@@ -108,6 +110,8 @@ def _start_server(scratch: str, lines: Sequence[socket.socket]) -> "subprocess.P
     # The user's own settings for Sail could make it a cluster, or export its log.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SAIL_", "OTEL_"))}
     own = {"TMPDIR": scratch, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    if address_space():
+        own["MALLOC_ARENA_MAX"] = "2"  # The C library would reserve 64 MB for each thread.
     descriptors = [line.fileno() for line in lines]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.server", scratch, *map(str, descriptors)],
@@ -134,7 +138,8 @@ def _connect_mode() -> Iterator[None]:
 def _port_of(server: "subprocess.Popen[bytes]") -> int:
     said = server.stdout.readline().decode().strip() if server.stdout else ""
     if not said:
-        raise InputError(f"The embedded engine did not start. Set {DEBUG_VARIABLE}=1 to see why, or use engine spark.")
+        fix = memory_limit() or f"Set {DEBUG_VARIABLE}=1 to see why, or use engine spark."
+        raise InputError(f"The embedded engine did not start. {fix}")
     if not said.isdigit():
         raise _not_private(said)
     return int(said)
@@ -144,7 +149,10 @@ def _require_no_port(server: "subprocess.Popen[bytes]", spark: "SparkSession") -
     """In case another release of Sail opens one of its own accord."""
     import psutil  # It comes with the embedded extra.
 
-    spark.range(1).collect()  # Sail starts a session's services with its first query.
+    from synth_eval_spark.engine.failures import without_values  # That module imports this one.
+
+    with without_values():
+        spark.range(1).collect()  # Sail starts a session's services with its first query.
     if any(not each.raddr for each in psutil.Process(server.pid).net_connections()):
         raise _not_private("it opened a second port")
 

@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.engine.embedded.session import scratch_folder
+from synth_eval_spark.engine.limits import shortage
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.paths.sight import is_shown
@@ -99,9 +100,11 @@ def reading(location: Location) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, EOFError, UnicodeError, csv.Error) as error:  # Its text may quote a value.
+        if cause := shortage(f"{type(error).__name__} {error}"):
+            raise InputError(f"Can't copy {location.text} to the temporary folder. {cause}") from None
         raise InputError(
-            f"Can't read {location.text} ({type(error).__name__}). Check that its files are whole, that you may read "
-            "them, and that the temporary folder has room for a copy."
+            f"Can't read {location.text} ({type(error).__name__}). Check that its files are whole, and that you may "
+            "read them."
         ) from None
 
 
