@@ -65,6 +65,7 @@ def test_the_busiest_person_s_secret_is_hidden_although_their_key_is_not_given(k
     people = survey(400, 1).drop(columns="household").rename(columns=CODED)
     people = people[["region"]].assign(patient_id=people.index) if key == "ignored" else pd.concat([people] * 2)
     real = pd.concat([people.assign(ward="general"), *[people[:1].assign(ward="hospice")] * 30], ignore_index=True)
+    real["stay"] = pd.to_timedelta(real.index % 7, "h")
     real["cost"] = np.random.default_rng(0).random(len(real))
     ignore = ["patient_id"] if key == "ignored" else ["v002"]
     result = evaluate(real, real[["region", "ward", "cost"]], ignore=ignore, only="fidelity")

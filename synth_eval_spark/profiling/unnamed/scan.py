@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.fetching import collect_arrow
-from synth_eval_spark.engine.table import Table
+from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Field, Table
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.key_names import Meaning, meaning_of
 from synth_eval_spark.profiling.unnamed.search import EMPTY, FEWEST_PEOPLE, Known, find_key
@@ -88,9 +88,7 @@ def _worth(facts: Facts, known: set[str]) -> tuple[bool, bool]:
 def _samples(real: Table, sampled: Sequence[Facts], parts: list[Facts]) -> Iterator[Ints]:
     """Hashes of values. A sample of a large table has all the rows of some values of one part, to keep people whole."""
     fields = {each.key: real.fields[each.key] for each in sampled}
-    hashes = real.frame.selectExpr(
-        *(f"if({each.slot} is null, {EMPTY}, xxhash64({each.sql})) as {each.slot}" for each in fields.values())
-    )
+    hashes = real.frame.selectExpr(*map(_hash, fields.values()))
     frames = [hashes] if real.rows < 2 * _SAMPLE_ROWS else []
     for part in () if frames else _sampled_by(parts):
         one_in, slot = min(real.rows // _SAMPLE_ROWS, _values(part) // _FEWEST_VALUES_SAMPLED), fields[part.key].slot
@@ -100,6 +98,12 @@ def _samples(real: Table, sampled: Sequence[Facts], parts: list[Facts]) -> Itera
     for rows in map(collect_arrow, frames):
         if len(rows):
             yield np.column_stack([column.to_numpy() for column in rows.columns])
+
+
+def _hash(field: Field) -> str:
+    """The embedded engine can't hash a duration, but both engines can write any value as text."""
+    value = field.sql if field.type in MAY_HOLD_IDENTIFIERS else f"string({field.sql})"
+    return f"if({field.slot} is null, {EMPTY}, xxhash64({value})) as {field.slot}"
 
 
 def _sampled_by(parts: list[Facts]) -> list[Facts]:
