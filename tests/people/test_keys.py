@@ -53,7 +53,11 @@ def test_real_household_numbers_are_a_leak_but_counting_from_one_is_not():
     real, fresh = panel(400, 1), panel(400, 2)
     assert risks(real, {"fresh": fresh}) == {"fresh": False}
     numbers = np.random.default_rng(0).choice(10**9, 400) + 10**9
-    leaky = fresh.assign(household=numbers[fresh["household"]], line=fresh["line"] + 20)
+    # Only a few are copied, and the holdout has other members of some of those households.
+    is_copied = fresh["household"].isin(sides(real)[0]["household"].unique()[:8])
+    leaky = fresh.assign(
+        household=fresh["household"].mask(is_copied, numbers[fresh["household"]]), line=fresh["line"] + 20
+    )
     found = risks(real.assign(household=numbers[real["household"]]), {"fresh": fresh, "leaky": leaky})
     assert found == {"fresh": False, "leaky": True}
 

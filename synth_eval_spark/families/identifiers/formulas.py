@@ -139,7 +139,7 @@ class Search:
 def identifier_risk(search: Search, sightings: list[Sighting]) -> list[Score]:
     """The worst sighting's score."""
     if search.use_holdout:
-        sightings = list(map(_without_placeholders, sightings))
+        sightings = [_with_strangers_only(search, _without_placeholders(each)) for each in sightings]
     else:
         sightings = [replace(_without_placeholders(each), holdout=_NOTHING, shared=_NOTHING) for each in sightings]
     # Fresh ids often count from where real's do, after a prefix.
@@ -163,6 +163,13 @@ def _without_placeholders(sighting: Sighting) -> Sighting:
     if sighting.are_few or shared.among > max(_MOST_BY_CHANCE * sighting.holdout.among, MOST_PLACEHOLDERS):
         return sighting
     return replace(sighting, real=sighting.real - shared, holdout=sighting.holdout - shared, shared=_NOTHING)
+
+
+def _with_strangers_only(search: Search, sighting: Sighting) -> Sighting:
+    """A split by person puts a household's number on both sides. It may have been copied, so it is no control."""
+    if not _has_decoys(search, sighting) or sighting.are_addresses or sighting.shared.among == sighting.holdout.among:
+        return sighting
+    return replace(sighting, holdout=sighting.holdout - sighting.shared, shared=_NOTHING)
 
 
 def _score(search: Search, sighting: Sighting, alarms: float) -> Score:
