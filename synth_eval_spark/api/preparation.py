@@ -13,6 +13,7 @@ from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.errors import listed, printable
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.inputs.all_tables import open_tables
+from synth_eval_spark.inputs.changes import unchanged
 from synth_eval_spark.people import checking
 from synth_eval_spark.people.keying import with_keys
 from synth_eval_spark.profiling import conditions
@@ -45,8 +46,10 @@ def prepare(
     log.info("Opening the tables")
     options = {link: of_table(settings, link) if settings.person else settings for link in (None, *settings.linked)}
     opened = {link: open_tables(spark, own, warn, link, kept) for link, own in options.items()}
-    for tables in opened.values():
+    for link, tables in opened.items():
         _warn_of_caveats(tables, warn)
+        if kept is not None and will_scan:
+            kept.enter_context(unchanged(tables.opened, options[link].ignore))
     opened, options = with_keys(opened, options)
     keys = {link: columns_to_profile(tables, options[link]) for link, tables in opened.items()}
     chosen = conditions.filter_rows(opened[None], options[None], warn)

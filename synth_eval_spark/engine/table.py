@@ -1,7 +1,8 @@
 """An opened input, as every scan sees it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -18,6 +19,8 @@ from synth_eval_spark.values.parsing import column_key
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
 DURATION = "interval day to second"
 MAY_HOLD_IDENTIFIERS = ("string", "bigint", "double")  # pandas stores whole numbers as doubles if one is missing.
+
+Stamps = Mapping[Path, tuple[int, int] | None]  # Each file's size, and when it was last written.
 
 
 def slot_names(count: int) -> list[str]:
@@ -109,6 +112,7 @@ class Table:
     # For a table whose columns are computed in Python: given their keys, what makes them from the frame's batches.
     derive: Callable[[Sequence[str]], Decode] | None = None
     snapshot: Snapshot | None = None
+    stamps: Stamps | None = None  # None if it can't change, and empty if it can but is not files on this machine.
 
     @property
     def id(self) -> TableId:

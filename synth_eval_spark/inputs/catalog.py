@@ -1,15 +1,24 @@
 """Catalog tables and Delta folders, each read at one version where it has versions."""
 
+import re
 import uuid
+from contextlib import ExitStack
 from dataclasses import replace
 
 from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, error_name
+from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.table import Caveats, Content
 from synth_eval_spark.inputs.filters import Answers, table_facts, tables_in_plan
 from synth_eval_spark.inputs.paths.locations import Location
+
+# The steps and functions of a query plan whose result can depend on chance, the clock, or the order in which rows come.
+_UNSETTLED = re.compile(
+    r"\b(?:(?:Global)?Limit|Offset|Sample|Deduplicate|Window|Aggregate)\b"
+    r"|\b(?:randn?|random|randstr|uniform|uuid|shuffle|monotonically_increasing_id|now|current_(?:date|timestamp))\("
+)
 
 
 def read_catalog(spark: SparkSession, location: Location) -> Content:
@@ -46,6 +55,13 @@ def hiding_beneath(frame: DataFrame) -> str | None:
         if answers.hiding:
             return f"reads {name}, which {answers.hiding}"
     return None
+
+
+def drawn_once(content: Content, until: ExitStack | None) -> Content:
+    """Keep the rows of a DataFrame or view that could give others to each scan, as `limit` and `rand` can."""
+    if until is None or content.version is not None or not _UNSETTLED.search(_plan(content.frame)):
+        return content
+    return replace(content, frame=keep(content.frame, until))
 
 
 def _plan(frame: DataFrame) -> str:

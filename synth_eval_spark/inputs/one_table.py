@@ -14,9 +14,10 @@ from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
 from synth_eval_spark.engine.session import is_spark_frame
-from synth_eval_spark.engine.table import Caveats, Content, Field, Table, sent_type, slot_names
+from synth_eval_spark.engine.table import Caveats, Content, Field, Stamps, Table, sent_type, slot_names
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.inputs.catalog import hiding_beneath, latest_version, read_catalog, read_delta
+from synth_eval_spark.inputs.catalog import drawn_once, hiding_beneath, latest_version, read_catalog, read_delta
+from synth_eval_spark.inputs.changes import stamps_of
 from synth_eval_spark.inputs.digit_dates import with_digit_dates
 from synth_eval_spark.inputs.files.csv_files import read_csv
 from synth_eval_spark.inputs.files.excel_files import read_excel
@@ -54,15 +55,18 @@ def open_table(
     known: KnownNames = (),
     kept: ExitStack | None = None,
 ) -> Table:
-    """Until `kept` is closed, a large text file is not parsed again."""
+    """Until `kept` is closed, a large text file is not parsed again, nor a query's rows drawn again."""
     is_checked = False  # Whether its reader has found its header.
+    stamps: Stamps = {}
     if isinstance(source, pd.DataFrame):
         _refuse_wide(source.shape[1], f"The {role} table")
         content, described = from_pandas(spark, source, reader.encoding), "a pandas DataFrame"
     elif is_spark_frame(source):
         content, described = replace(Content.of(source), caveats=Caveats(hiding_beneath(source))), "a Spark DataFrame"
+        content = drawn_once(content, kept)
     elif isinstance(source, str | os.PathLike):
         location = reach_input(spark, Location.parse(source), reader.format)
+        stamps = stamps_of(location)
         with as_input_error(f"Can't read {location.text}", f"Check that it exists, is whole, and is {FORMATS}."):
             kind = _format(spark, location, reader, name) if location.is_path else None
             content, described = _read(spark, location, kind, reader, name, known, kept), location.text
@@ -83,7 +87,8 @@ def open_table(
     pinned = content.version is not None
     record = Input(role=role, name=name, source=described, version=content.version, pinned=pinned, rows=rows)
     fields = _fields(content, rows, title)
-    return Table(record, content.frame, fields, reader, content.separator, content.na_in_numbers, content.caveats)
+    table = Table(record, content.frame, fields, reader, content.separator, content.na_in_numbers, content.caveats)
+    return table if pinned or isinstance(source, pd.DataFrame) else replace(table, stamps=stamps)
 
 
 def _refuse_wide(columns: int, title: str) -> None:
@@ -164,7 +169,7 @@ def _read(
     kept: ExitStack | None,
 ) -> Content:
     if kind is None:
-        return read_catalog(spark, location)
+        return drawn_once(read_catalog(spark, location), kept)
     if kind == "delta":
         return read_delta(spark, location, latest_version(spark, location))
     if location.version is not None:
