@@ -14,6 +14,10 @@ class InputError(SynthEvalError):
     """A configuration, table, output or set-up that can't be used. The message names the cause and the fix."""
 
 
+class RunIdTaken(InputError):
+    """The Delta tables hold another run under this `run_id`."""
+
+
 class ReleaseError(SynthEvalError):
     """A candidate did not pass. The message holds the reasons, and `verdict` is the worst of the candidates'."""
 

@@ -1,13 +1,14 @@
 """The only place that orders the steps of a run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.starting import started
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.errors import InputError, RunIdTaken, SynthEvalError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,10 +44,24 @@ def evaluate(
 
 
 def write_outputs(result: Result, settings: Settings) -> None:
+    """One that can't be written does not cost the others, nor the verdict."""
+    written, failures = [], list(result._unwritten)
     # Delta goes first because it alone may refuse the run, and then no file should say that it happened.
-    if settings.delta:
-        result.write_delta(settings.delta)
-    if settings.json_file:
-        result.write_json(settings.json_file)
-    if settings.html:
-        result.write_html(settings.html)
+    writers: list[tuple[Any, Callable[[Any], None]]] = [
+        (settings.delta, result.write_delta),
+        (settings.json_file, result.write_json),
+        (settings.html, result.write_html),
+    ]
+    for target, write in (each for each in writers if each[0]):
+        try:
+            write(target)
+            written.append(str(target))
+        except RunIdTaken:
+            raise
+        except (SynthEvalError, OSError) as error:
+            failures.append(error)
+    if failures:
+        verdicts = ", ".join(f"{name!r}: {verdict}" for name, verdict in result.verdicts.items())
+        wrote = f", and wrote {', '.join(written)}" if written else ""
+        lines = [*map(str, failures), f"The run itself finished ({verdicts}){wrote}."]
+        raise InputError("\n".join(lines)) from failures[0].__cause__

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from rich.console import Console, RenderableType
 
-from synth_eval_spark.errors import printable
+from synth_eval_spark.errors import InputError, printable
 
 _WIDTH_IN_A_LOG = 140
 
@@ -33,13 +33,18 @@ def say(message: str) -> None:
 
 
 def _write(stream: TextIO, text: str) -> None:
-    """A reader that leaves early, as `head` does, must not stop the work or change the exit code."""
+    """A reader that leaves early, as `head` does, must not stop the work or change the exit code.
+
+    Nor must a full disk under the log of progress. One under the results is an error.
+    """
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
         with Path(os.devnull).open("w") as nowhere:  # Python flushes the stream again when it exits.
             os.dup2(nowhere.fileno(), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise InputError(f"Can't write to standard output: {error.strerror}.") from None
 
 
 class _Progress(logging.Handler):

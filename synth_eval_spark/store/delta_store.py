@@ -21,7 +21,7 @@ from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error, no_delta
-from synth_eval_spark.errors import InputError
+from synth_eval_spark.errors import InputError, RunIdTaken
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.reach import reach_store
 from synth_eval_spark.model.record import Candidate, Input, Record, require_format
@@ -128,8 +128,8 @@ class Store:
                 raise self._taken(run.run_id, f"version {stored.package_version} of synth-eval-spark")
             raise self._taken(run.run_id, "other scores, so its inputs were not these")
 
-    def _taken(self, run_id: str, difference: str) -> InputError:
-        return InputError(
+    def _taken(self, run_id: str, difference: str) -> RunIdTaken:
+        return RunIdTaken(
             f"Run {run_id!r} has already finished in {self.location.text}, with {difference}. Choose a new `run_id`, "
             "or repeat that run exactly, naming its Delta versions as table@v12."
         )
