@@ -65,7 +65,8 @@ def _profile(real: Table, columns: list[Derived], settings: Settings) -> list[Co
     """Cells are cut, and counted, by people. A summary that no real person has, such as a gap, is left out."""
     keys, sensitive = [column_key(each.name) for each in columns], set(map(column_key, settings.sensitive))
     secrets = frozenset(place for place, key in enumerate(keys) if key in sensitive)
-    finish = Finish(HISTOGRAM, NUMBER_PROFILE, partial(number_profile, settings.bins, secrets))
+    shrink = partial(number_profile, settings.bins, secrets, rows=real.rows, min_cell=settings.min_cell)
+    finish = Finish(HISTOGRAM, NUMBER_PROFILE, shrink)
     cells = [each.source.cells if each.source and not each.numeric else None for each in columns]
     found = summarise({real: (real, partial(count_values, cells))}, keys, finish)[real]
     profiled = []
@@ -84,7 +85,8 @@ def _profile(real: Table, columns: list[Derived], settings: Settings) -> list[Co
 def _with_bands(column: Column, numbers: NumberProfile, people: int) -> Column:
     bands = NumberCells(numbers.edges)
     real_rows = bands.rows(numbers.edge_rows, people - numbers.rows)
-    return replace(column, cells=bands, real_rows=real_rows, clusters=numbers.clusters, distinct=numbers.distinct)
+    column = replace(column, clusters=numbers.clusters, distinct=numbers.distinct, landmarks=numbers.landmarks)
+    return replace(column, cells=bands, real_rows=real_rows)
 
 
 def _commonest_first(column: Column, people: Ints) -> Column:

@@ -156,7 +156,8 @@ def _scan_numbers(real: Table, facts: list[Facts], settings: Settings) -> None:
         return
     sensitive = set(map(column_key, settings.sensitive))
     secrets = frozenset(place for place, each in enumerate(chosen) if each.key in sensitive)
-    finish = Finish(HISTOGRAM, NUMBER_PROFILE, partial(number_profile, settings.bins, secrets))
+    shrink = partial(number_profile, settings.bins, secrets, rows=real.rows, min_cell=settings.min_cell)
+    finish = Finish(HISTOGRAM, NUMBER_PROFILE, shrink)
     real = _only_quantities(real, chosen)
     profiles = summarise({real: (real, histograms)}, [each.key for each in chosen], finish)[real].under(NUMBER_PROFILE)
     for place, each in enumerate(chosen):
@@ -272,7 +273,8 @@ def _column(real: Table, facts: Facts, min_cell: int, by_person: bool) -> Column
         bands = NumberCells(numbers.edges, field.type == "float", tuple(word_keys(pa.array(list(kept), pa.string()))))
         real_rows = bands.rows(numbers.edge_rows, real.rows - numbers.rows, tuple(kept.values()))
         words = tuple(safe_words(facts.texts, facts.texts, min_cell))
-        return common(bands, real_rows, clusters=numbers.clusters, words=words, quintiles=numbers.quintiles)
+        common = partial(common, clusters=numbers.clusters, quintiles=numbers.quintiles, landmarks=numbers.landmarks)
+        return common(bands, real_rows, words=words)
     top = facts.commonest or Commonest(np.empty(0, np.int64), (), np.empty(0, np.int64))
     cells = CategoryCells(top.keys)
     real_rows = cells.rows(top.rows, facts.present, real.rows - facts.present)

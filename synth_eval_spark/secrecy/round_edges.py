@@ -5,7 +5,7 @@ may have the edge's very value, and "up to" is then true of them all.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import count
 from math import ceil
@@ -24,7 +24,6 @@ _SECONDS = (1, 10, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600)
 _DAYS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _MONTHS = (1, 3, 6, 12, 24, 60, 120, 600, 1200)
 _PARTS_OF_A_CELL = 10  # A finer step than this would tell a reader nothing more.
-_MARGIN = 2  # A step's people can only be estimated, so the estimate must be this many times `min_cell`.
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,24 @@ class _Step:
 def round_edges(column: Column, min_cell: int) -> dict[int, str]:
     """By cell, what may be shown of the edges between the minimum and the maximum. Some can't be shown at all."""
     assert isinstance(column.cells, NumberCells)
-    edges = column.cells.edges
-    if column.cells.single:  # Or a FLOAT's 0.1, which is 0.10000000149, would be rounded up to 0.11.
-        edges = np.array([float(str(edge)) for edge in edges.astype(np.float32)])
+    edges, landmarks = column.cells.edges, column.landmarks
+    if landmarks is None:
+        return {}
+    if column.cells.single:
+        edges, landmarks = _as_written(edges), replace(landmarks, values=_as_written(landmarks.values))
     people, labels = np.cumsum(column.real_rows[: len(edges)]), {}
     for cell in range(1, len(edges) - 1):
         for step in _steps(column, edges, cell):
-            if _is_near(step.end, edges, people, cell, min_cell) and _holds_enough(step, edges, people, min_cell):
+            is_near = _is_near(step.end, edges, people, cell, min_cell)
+            if is_near and landmarks.surely_within(step.start, step.end) >= min_cell:
                 labels[cell] = step.label
                 break
     return labels
+
+
+def _as_written(singles: Floats) -> Floats:
+    """Or a FLOAT's 0.1, which is 0.10000000149, would be rounded up to 0.11."""
+    return np.array([float(str(each)) for each in singles.astype(np.float32)])
 
 
 def _steps(column: Column, edges: Floats, cell: int) -> Iterator[_Step]:
@@ -108,17 +115,3 @@ def _is_near(end: float, edges: Floats, people: Ints, cell: int, min_cell: int) 
     before, edge, after = edges[cell - 1 : cell + 2].tolist()
     are_few = 2 * (people[cell + 1] - people[cell]) <= min_cell
     return bool(end < after and (are_few or end - edge <= min(edge - before, after - edge) / 2))
-
-
-def _holds_enough(step: _Step, edges: Floats, people: Ints, min_cell: int) -> bool:
-    """Whether the step holds at least `min_cell` people.
-
-    `people` counts those up to each edge. Between two edges they can only be estimated.
-    """
-    first, last = np.searchsorted(edges, step.start), np.searchsorted(edges, step.end, "right") - 1
-    in_whole_cells = people[last] - (0 if step.start < edges[0] else people[first])
-    if in_whole_cells >= min_cell:
-        return True
-    # The next step must be full too, or the edge could be a lone outlier that only the estimate surrounds with people.
-    ends = [step.start, step.end, step.end + (step.end - step.start)]
-    return bool(np.diff(np.interp(ends, edges, people, left=0)).min() >= _MARGIN * min_cell)

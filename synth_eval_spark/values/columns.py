@@ -6,7 +6,7 @@ from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Kind, ValueType
 from synth_eval_spark.values.cells import Cells
-from synth_eval_spark.values.histogram import Clusters
+from synth_eval_spark.values.histogram import Clusters, Landmarks
 from synth_eval_spark.values.parsing import column_key
 
 # What marks a column out as one that may name people.
@@ -28,6 +28,7 @@ class Column:
     whole: bool = False
     clusters: Clusters | None = None
     quintiles: Floats | None = field(default=None, repr=False)  # A numeric's edges, were `bins` 5.
+    landmarks: Landmarks | None = None  # A numeric's, without which no edge of its bands is shown.
     words: tuple[str, ...] = ()  # Words among a numeric column's values, if they are common enough to be shown.
     distinct: int | None = None  # None where there are too many numbers to have been counted.
     seen_as_text: bool = False  # It holds dates known in part, and the user's conditions treat it as text.

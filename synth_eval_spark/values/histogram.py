@@ -20,6 +20,7 @@ _EXACT_ROWS = 100_000
 _BUCKETS = 16_384
 _CLUSTERS = 5
 _SAMPLE = 50
+_LANDMARKS = 40  # On each side of an edge.
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,38 @@ class Histogram:
     def at_ranks(self, ranks: Ints) -> Floats:
         return self.values[np.searchsorted(np.cumsum(self.counts), ranks)]
 
-    def edges(self, bins: int) -> Floats:
+    def edges(self, bins: int, few_missing: int = 0) -> Floats:
+        """Evenly spaced ranks would show how many values there are, so `few_missing` ones count as the highest."""
         if len(self.values) <= bins:
             return self.values
-        ranks = -(-int(self.counts.sum()) * np.arange(1, bins + 1) // bins)
+        present = int(self.counts.sum())
+        ranks = np.minimum(-(-(present + few_missing) * np.arange(1, bins + 1) // bins), present)
         return np.unique(np.r_[self.low, self.at_ranks(ranks)])
+
+    def landmarks(self, edges: Floats) -> "Landmarks":
+        """At each edge, and ever further from it on both sides."""
+        up_to, at = np.cumsum(self.counts), np.searchsorted(self.values, edges)
+        away = np.unique(np.geomspace(1, max(len(up_to), 1), _LANDMARKS).round()).astype(np.int64)
+        places = np.unique(np.add.outer(at, np.r_[-away, 0, away]).clip(0, len(up_to) - 1))
+        own = 0 if self.dropped_bits else self.counts[places]  # A bucket's other values are smaller.
+        return Landmarks(self.values[places], up_to[places], up_to[places] - own)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Some of a column's values, from which a stretch of it can be shown to hold so many rows."""
+
+    values: Floats = field(repr=False)
+    up_to: Ints  # The rows with this value or less.
+    below: Ints  # No more rows than this have less.
+
+    def surely_within(self, start: float, end: float) -> int:
+        """The fewest rows that can be over `start`, up to `end`."""
+        first, last = np.searchsorted(self.values, [start, end], "right")
+        if first == last:
+            return 0
+        before = self.up_to[first - 1] if first and self.values[first - 1] == start else self.below[first]
+        return int(self.up_to[last - 1] - before)
 
 
 @dataclass(frozen=True)
@@ -116,6 +144,7 @@ class NumberProfile:
     edges: Floats = field(repr=False)
     quintiles: Floats = field(repr=False)
     edge_rows: Ints  # Rows in each edge's cell.
+    landmarks: Landmarks
     few: dict[float, int] = field(repr=False)  # Rows by value, if there are no more than FEW_VALUES.
     clusters: Clusters | None
     sample: dict[float, int] = field(repr=False)  # Rows by value: the FEW_VALUES commonest, then a spread of others.
@@ -136,9 +165,13 @@ def histograms(batches: Iterable[Batch]) -> Iterator[Partial]:
             yield HISTOGRAM.at(column).holding(histogram_of(values))
 
 
-def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: Histogram) -> NumberProfile:
+def number_profile(
+    bins: int, secrets: frozenset[int], column: int, histogram: Histogram, rows: int = 0, min_cell: int = 1
+) -> NumberProfile:
+    """`rows` are the table's."""
     values, counts = histogram.values, histogram.counts
-    edges = histogram.edges(bins)
+    missing = rows - int(counts.sum())
+    edges = histogram.edges(bins, missing if 0 < missing < min_cell else 0)
     return NumberProfile(
         rows=int(counts.sum()),
         distinct=None if histogram.dropped_bits else len(values),
@@ -146,6 +179,7 @@ def number_profile(bins: int, secrets: frozenset[int], column: int, histogram: H
         edges=edges,
         quintiles=histogram.edges(5),
         edge_rows=np.bincount(np.searchsorted(edges, values), counts, len(edges)).astype(np.int64),
+        landmarks=histogram.landmarks(edges),
         few=dict(zip(values.tolist(), counts.tolist(), strict=True)) if len(values) <= FEW_VALUES else {},
         clusters=clusters(histogram) if column in secrets and len(values) else None,
         sample=_sample(values, counts) if histogram.whole else {},

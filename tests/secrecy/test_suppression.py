@@ -68,7 +68,10 @@ def test_number_bands_are_large_and_open_ended(counts, missing):
         np.array([*counts, 0, 0, missing]),
     )
     edges[-1] = 987
-    cells = distribution("copy", Column("c", "numeric", "number", NumberCells(edges), rows), rows, 10)
+    landmarks = Histogram.of(edges, np.array(counts)).landmarks(edges)
+    cells = distribution(
+        "copy", Column("c", "numeric", "number", NumberCells(edges), rows, landmarks=landmarks), rows, 10
+    )
     check_counts(cells, rows.sum())
     assert not any(extreme in cell.label for cell in cells for extreme in ("111", "987"))
 
@@ -77,7 +80,8 @@ def bands(values, holds="number", single=False, min_cell=10):
     """Each band's upper end as it is shown, and its real rows."""
     found = number_profile(20, frozenset(), 0, Histogram.of(np.asarray(values, np.float64)))
     cells, rows = NumberCells(found.edges, single), np.r_[found.edge_rows, 0, 0, 0]
-    shown = bars(Column("c", "numeric", holds, cells, rows, whole=found.whole and holds == "number"), min_cell)
+    whole = found.whole and holds == "number"
+    shown = bars(Column("c", "numeric", holds, cells, rows, whole=whole, landmarks=found.landmarks), min_cell)
     assert len(set(shown.labels)) == len(shown.labels)
     ends = [label.partition("up to ")[2] for label in shown.labels[:-1]]
     return {end: rows for end, rows in zip(ends, np.cumsum(shown.real_rows).tolist(), strict=False) if end}
@@ -92,6 +96,9 @@ SHAPES = {
     "bell": lambda rng, rows: rng.normal(0, 1, rows),
     "long tail": lambda rng, rows: rng.lognormal(0, 1, rows),
     "crowd": lambda rng, rows: np.where(rng.random(rows) < 0.3, rng.normal(0.3, 1e-4, rows), rng.normal(0, 1, rows)),
+    "heaps": lambda rng, rows: np.where(
+        rng.random(rows) < 0.02, 9 * rng.random(rows), rng.integers(0, 9, rows) + 0.0137
+    ),
     "two crowds": lambda rng, rows: rng.normal(0, 0.01, rows) + np.arange(rows) % 2,
 }
 SEEDS, ROWS = st.integers(0, 2**32), st.sampled_from([5, 25, 60, 300, 1000, 5000])
@@ -121,12 +128,34 @@ def test_an_edge_is_a_period_with_many_people(seed, rows, rush, share):
             assert (np.abs(times - last) <= np.timedelta64(1, "D")).sum() >= 10
 
 
+@pytest.mark.parametrize("rows", [1000, 1503, 150_000])
+def test_the_sizes_of_the_bands_do_not_count_a_few_missing_values(rows):
+    values, charts = np.arange(rows) / 7, set()
+    for missing in range(1, 10):
+        found = number_profile(20, frozenset(), 0, Histogram.of(values[:-missing]), rows, 10)
+        counts = np.r_[found.edge_rows, 0, 0, missing]
+        column = Column("c", "numeric", "number", NumberCells(found.edges), counts, landmarks=found.landmarks)
+        charts.add(tuple((cell.label, cell.real_rows) for cell in distribution("", column, counts, 10)))
+    (chart,) = charts
+    assert [rows is None for _, rows in chart] == [False] * 19 + [True] * 2
+
+
+@given(SEEDS, st.sampled_from([30, 3000, 120_000]))
+def test_landmarks_never_claim_more_rows_than_a_stretch_has(seed, rows):
+    rng = np.random.default_rng(seed)
+    values = np.where(rng.random(rows) < 0.5, rng.integers(0, 9, rows), 9 * rng.random(rows))
+    landmarks = number_profile(20, frozenset(), 0, Histogram.of(values)).landmarks
+    for start, end in np.sort(np.r_[9 * rng.random((5, 2)), rng.integers(-1, 10, (5, 2))]):
+        assert landmarks.surely_within(start, end) <= ((values > start) & (values <= end)).sum()
+    assert landmarks.surely_within(-1, 9) > 0.8 * rows
+
+
 def test_ordinary_columns_keep_their_detail():
     table = people(20_000, 0)
     ages = bands(table["age"])
     assert len(ages) == 19
     assert all((table["age"] <= int(end)).sum() == rows for end, rows in ages.items())
-    assert list(bands(table["weight"]))[:2] == ["55.5", "59.6"]
+    assert list(bands(table["weight"]))[:2] == ["55.2", "59.6"]
     assert list(bands(table["admitted"].to_numpy("datetime64[us]").astype(np.int64), "date"))[:2] == [
         "2000-12",
         "2001-11",
