@@ -12,6 +12,7 @@ from synth_eval_spark.api.parts import into_parts
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.scanning import scan_parts
+from synth_eval_spark.api.showing import shown_scores
 from synth_eval_spark.cair.assessments import ratings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
@@ -23,14 +24,11 @@ from synth_eval_spark.engine.snapshot import require_unchanged
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
-from synth_eval_spark.families.scoring import Scored
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Cell, HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.model.scores import Score
 from synth_eval_spark.people.checking import without_an_owner
 from synth_eval_spark.secrecy.suppression import distribution
-from synth_eval_spark.secrecy.withholding import withheld
 from synth_eval_spark.store.matches_file import write_matches
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
 from synth_eval_spark.verdict.checks import limits
@@ -60,7 +58,7 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
             for warning in coding_warnings(foreign(common, table.id), str(table)):
                 warn(warning)
     opened, people = [table for prepared, _, _ in given for table in prepared.tables.opened], scored[-1].run.common
-    shown = [score for each in scored for score in _shown(each)]
+    shown = shown_scores(scored)
     hidden = {table.id: _hidden(opened, table.id) for table in parts[-1].run.tables.candidates}
     if arranged := parts[-1].run.people:
         hidden = {table: [*doubts, *without_an_owner(arranged, table)] for table, doubts in hidden.items()}
@@ -100,11 +98,6 @@ def dry_run(spark: SparkSession, settings: Settings) -> Plan:
     searches = [line for part in parts for family in part.families for line in family.plan(part.run)]
     kinds = {name: kind for prepared in given for name, kind in _kinds(prepared).items()}
     return Plan([table.input for prepared in given for table in prepared.tables.opened], kinds, checks, searches)
-
-
-def _shown(scored: Scored) -> list[Score]:
-    common = scored.run.common
-    return withheld(scored.scores, common.profile, common.subgroups, common.rows[REAL])
 
 
 def _hidden(opened: list[Table], candidate: TableId) -> list[Reason]:

@@ -16,6 +16,7 @@ from synth_eval_spark.model.reasons import Loss, Reason
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.values.columns import Column, Profile
 
 if TYPE_CHECKING:  # These need PySpark, which a report does not.
@@ -50,6 +51,7 @@ class Scoring:
 
     common: Common
     settings: Settings
+    blur: Blur = EXACT  # Set when the scores are to be shown. See `secrecy.blurring`.
 
     @property
     def unit(self) -> str:
@@ -60,6 +62,11 @@ class Scoring:
     def known(self) -> list[Column]:
         """The quasi-identifiers."""
         return self.common.profile.named(self.settings.quasi_identifiers)
+
+    @property
+    def blur_of_matches(self) -> Blur:
+        """For a share of people who are matched. The few who are not may be those with a rare value."""
+        return self.blur if any(map(self.blur.is_delicate, self.common.profile.columns)) else EXACT
 
     def by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
         """A score for each group of `by` that is large enough to have one."""

@@ -7,6 +7,7 @@ from typing import Any, Generic
 from synth_eval_spark.families.base import Case, Family, Found, Review, Scoring
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.secrecy.blurring import Blur
 from synth_eval_spark.values.columns import Unmatched
 
 
@@ -59,3 +60,7 @@ class Scored:
         comparing = [] if self.link else self.scanned
         compared = [score for each in comparing for score in each.family.compare(scores, self.run)]
         return [score for own in scores.values() for score in own] + compared
+
+    def blurred(self, blur: Blur) -> list[Score]:
+        """The same scores, but for those that would give a small count away."""
+        return self.scores if blur == self.run.blur else replace(self, run=replace(self.run, blur=blur)).scores

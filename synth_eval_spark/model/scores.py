@@ -4,6 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+APPROXIMATE = "Approximate, so that a small count of real people can't be worked out."
+
+
+class Approximate(float):
+    """A figure that stands in for the true one. A score that has one for its value says so in its note."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Score:
@@ -21,6 +27,8 @@ class Score:
     note: str | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.value, Approximate) and APPROXIMATE not in (self.note or ""):
+            self.note = f"{self.note} {APPROXIMATE}" if self.note else APPROXIMATE
         # Spark refuses numpy's own numbers when the scores are written to Delta.
         self.value, self.low, self.high, self.baseline = (
             None if number is None else float(number) for number in (self.value, self.low, self.high, self.baseline)
@@ -44,8 +52,8 @@ class Scores:
     """One candidate's scores, by metric."""
 
     def __init__(self, scores: list[Score], candidate: str, shown: Iterable[Score] = ()) -> None:
-        """`shown` are the same scores as they will be stored, with those of hidden groups rounded."""
-        self._shown = {each.place: each for each in shown if each.candidate == candidate and each.subgroup is not None}
+        """`shown` are the same scores as they will be stored, which are all that a sentence may quote."""
+        self._shown = {each.place: each for each in shown if each.candidate == candidate}
         self._by_metric: dict[str, list[Score]] = {}
         for score in scores:
             if score.candidate == candidate:

@@ -1,10 +1,13 @@
 """Scores as they may be shown: without the figures from which a hidden count would follow."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from math import floor, log10
+from typing import Any
 
 from synth_eval_spark.model.chance import wilson
-from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.scores import Approximate, Score
+from synth_eval_spark.secrecy.blurring import on_the_same_side
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
 from synth_eval_spark.values.columns import Profile, Subgroups
 
@@ -25,11 +28,28 @@ def withheld(scores: list[Score], profile: Profile, groups: Subgroups | None, to
         is_few = score.subgroup is not None and is_small(score.rows or 0, min_cell)
         if is_few or (score.column, score.other_column) in pairs:
             return replace(score, rows=None)
-        if score.metric == "identifier_overlap" and is_small(total - (score.rows or 0), min_cell):
-            return replace(score, rows=total)  # The difference would count the few people without an identifier.
         return score
 
     return list(map(shown, scores))
+
+
+def beside_the_truth(blurred: list[Score], true: list[Score], limits: Mapping[str, Collection[float]]) -> list[Score]:
+    """Mark each score that blurring changed, and keep it on the side of its metric's `limits` that the true one is."""
+    exact = {(each.candidate, each.place): each for each in true}
+
+    def shown(score: Score) -> Score:
+        own = exact.get((score.candidate, score.place), score)
+        if own == score:
+            return own  # A wide table's scores are too many to hold twice.
+        lines, figures = limits.get(score.metric, ()), dict[str, Any]()
+        for name in ("value", "low", "high"):
+            if (truth := getattr(own, name)) is not None:
+                figures[name] = on_the_same_side(getattr(score, name), truth, lines)
+        if figures.get("value") is not None:
+            figures["value"] = Approximate(figures["value"])
+        return replace(score, **figures)
+
+    return list(map(shown, blurred))
 
 
 def _telling_pairs(

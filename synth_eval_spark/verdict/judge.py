@@ -1,7 +1,7 @@
 """All that is said of each candidate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from synth_eval_spark.counting.foreign import Foreign, foreign
@@ -43,7 +43,7 @@ class Judge:
             own, sizes = Scores(scores, table.name, shown), self._sizes(table)
             strange = [(part, foreign(part.run.common, table)) for part in self.parts if part.unmatched]
             tested = [self._test(table.name, own, limit, sizes) for limit in applied if applies(limit, own)]
-            reviews = [Review(doubts=list(self._blindness(table, strange))), *self._reviews(table, own, tested)]
+            reviews = [Review(doubts=list(self._blindness(table, strange))), *self._reviews(table, own, tested, shown)]
             unmatchable = max(found.twice for _, found in strange)
             candidate = decide(tested, own, reviews, sizes, common.holdout, settings, unmatchable)
             candidate.people = sizes.candidate if settings.person else None
@@ -70,7 +70,8 @@ class Judge:
         if sizes.holdout:
             limit = allowing_for(self.of_holdout, limit, sizes.candidate / sizes.holdout)
         score = deciding_score(scores, limit, self.run.settings)
-        return Tested(check(name, score, limit), limit, score)
+        shown = scores.shown(score)
+        return Tested(replace(check(name, shown, limit), outcome=check(name, score, limit).outcome), limit, shown)
 
     def _blindness(self, table: TableId, strange: list[tuple[Scored, Foreign]]) -> Iterator[Reason]:
         yield from self.hidden[table]
@@ -79,11 +80,11 @@ class Judge:
             yield from blindness.foreign_values(found)
             yield from blindness.unchecked_columns(part.unmatched[table])
 
-    def _reviews(self, table: TableId, scores: Scores, tested: list[Tested]) -> list[Review]:
+    def _reviews(self, table: TableId, scores: Scores, tested: list[Tested], shown: list[Score]) -> list[Review]:
         checks = {each.check.metric: each.check for each in tested}
         reviews = []
         for part in self.parts:
-            own = scores if part is self.parts[-1] else Scores(part.scores, table.name)
+            own = scores if part is self.parts[-1] else Scores(part.scores, table.name, shown)
             case = Case(table, own, self.of_holdout, checks, has_backups(self.run.settings), part.run)
             reviews += [(PRIVACY_FIRST.index(each.family), each.review(case)) for each in part.scanned]
         return [review for _, review in sorted(reviews, key=lambda each: each[0])]

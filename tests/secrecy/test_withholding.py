@@ -80,12 +80,6 @@ def test_a_pair_s_rows_do_not_count_a_few_missing_values(first, second, both, is
     assert [(each.value, each.rows) for each in shown] == [(1 / 3, rows if is_shown else None)] * 2
 
 
-@pytest.mark.parametrize(("rows", "shown"), [(997, 1000), (990, 990)])
-def test_an_identifier_s_rows_do_not_count_a_few_missing_values(rows, shown):
-    score = Score(metric="identifier_overlap", column="id", value=0.5, rows=rows)
-    assert stored([score], 1000)[0].rows == shown
-
-
 @pytest.mark.parametrize(
     ("words", "missing", "count"), [(3, 3, "Fewer than 10"), (40, 43, "At least 10"), (40, 40, "40"), (40, 60, "40")]
 )

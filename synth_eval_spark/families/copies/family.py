@@ -90,13 +90,13 @@ class Copies(Family[Exposures]):
         return scan_exposure(run, common(), run.settings.limits.get(reporting.EXPOSED) or 0)
 
     def score(self, found: Exposures, table: TableId, run: Scoring) -> Iterator[Score]:
-        classes, use_holdout = run.common.whole_rows, run.common.use_holdout
+        classes, use_holdout, blur = run.common.whole_rows, run.common.use_holdout, run.blur_of_matches
         yield formulas.exact_match_rate(classes[table, EVERYONE])
         yield formulas.unique_copy_risk(classes[table, EVERYONE])
         if table != HOLDOUT:
-            yield formulas.copy_risk(classes[table, EVERYONE], use_holdout)
+            yield formulas.copy_risk(classes[table, EVERYONE], use_holdout, blur)
             yield from run.by_subgroup(
-                "copy_risk", lambda group: formulas.copy_risk(classes[table, group], use_holdout)
+                "copy_risk", lambda group: formulas.copy_risk(classes[table, group], use_holdout, blur)
             )
             yield from reporting.scores(found[table]) if _is_scored(run) else reporting.unmeasured()
 

@@ -3,6 +3,7 @@
 from synth_eval_spark.counting.counts import Classes, matches_on_uniques
 from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 
 
 def exact_match_rate(classes: Classes) -> Score:
@@ -14,11 +15,12 @@ def unique_copy_risk(classes: Classes) -> Score:
     return matches_on_uniques("unique_copy_risk", classes)
 
 
-def copy_risk(classes: Classes, use_holdout: bool) -> Score:
+def copy_risk(classes: Classes, use_holdout: bool, blur: Blur = EXACT) -> Score:
     """The share of real people who appear in the candidate, beyond the share of the holdout's who do."""
     if not use_holdout:
         return matches_on_uniques("copy_risk", classes)
     appear = classes.synthetic > 0
     real, holdout = classes.real_rows, int(classes.holdout.sum())
     found, by_chance = int((classes.real * appear) @ classes.count), int(classes.holdout @ appear)
-    return excess("copy_risk", found / max(real, 1), real, by_chance / max(holdout, 1), holdout)
+    rate, chance = blur.nearly_all(found, max(real, 1)), blur.nearly_all(by_chance, max(holdout, 1))
+    return excess("copy_risk", rate, real, chance, holdout)

@@ -34,4 +34,4 @@ class Disclosure(Family[Found]):
             return [Score(metric=metric.name, note=why) for metric in self.metrics]
         success = formulas.attacker_success(len(run.known)) if run.settings.attacker_errors else 1
         sensitive, rows = run.common.profile.named(run.settings.sensitive), run.common.rows[REAL]
-        return run.noting_generalisation(formulas.disclosure_scores(found[table], sensitive, rows, success))
+        return run.noting_generalisation(formulas.disclosure_scores(found[table], sensitive, rows, success, run.blur))

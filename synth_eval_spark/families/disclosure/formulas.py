@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from synth_eval_spark.model.scores import Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.values.columns import Column
 
 # From Yan et al. (2022), whose code follows El Emam, Mosquera and Bass (2020).
@@ -26,14 +27,21 @@ def attacker_success(quasi_identifiers: int) -> float:
     return (1 + _VERIFIED * (1 - _DATA_ERROR) ** quasi_identifiers) / 2
 
 
-def disclosure_scores(sums: Sums, sensitive: list[Column], rows: int, success: float) -> list[Score]:
+def disclosure_scores(
+    sums: Sums, sensitive: list[Column], rows: int, success: float, blur: Blur = EXACT
+) -> list[Score]:
+    def share(total: float, column: Column) -> float:
+        return blur.rough_share(total / rows, rows) if blur.is_delicate(column) else blur.share(total, rows)
+
     scores = [
-        Score(metric=metric, column=column.name, value=float(total / rows), rows=rows)
+        Score(metric=metric, column=column.name, value=share(total, column), rows=rows)
         for metric, totals in (("correct_attribution", sums.correct), ("certain_attribution", sums.certain))
         for column, total in zip(sensitive, totals, strict=True)
     ]
     meaningful = success * max(sums.learnt_by_sample / sums.population, sums.learnt_by_population / rows)
     flat = [repr(column.name) for column in sensitive if column.clusters and not column.clusters.deviation]
     note = f"This model can't see a leak of {', '.join(flat)}, where over half of real has one value." if flat else None
-    value = None if len(flat) == len(sensitive) else float(meaningful)
+    if any(map(blur.is_delicate, sensitive)):
+        meaningful = blur.rough_share(meaningful, rows)
+    value = None if len(flat) == len(sensitive) else meaningful
     return [*scores, Score(metric="meaningful_idr", value=value, rows=rows, note=note)]

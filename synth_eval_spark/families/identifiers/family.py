@@ -1,7 +1,7 @@
 """The checks on identifiers, which the verdict needs whichever families were asked for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
@@ -10,7 +10,9 @@ from synth_eval_spark.model.metric import Metric, WhereFound
 from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.rounding import DOWN, UP, to_digits
+from synth_eval_spark.model.scores import Approximate, Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.threads import in_background
 from synth_eval_spark.values.columns import Profile
 
@@ -34,6 +36,19 @@ def _explain(check: Check, score: Score) -> Reason | None:
         "an ordinary category or measure, give its kind in `kinds`."
     )
     return Reason(score.note or "", f"{remove} {ignore}") if score.detail else None
+
+
+def _blurred(score: Score, total: int, blur: Blur) -> Score:
+    """Its shares have the number of real identifiers beneath, which may be a few, or all but a few."""
+    if score.value is None or blur == EXACT or (score.rows and not 0 < total - score.rows < blur.least):
+        return score
+    if score.rows:
+        low, high = (end and to_digits(end, 2, way) for end, way in ((score.low, DOWN), (score.high, UP)))
+        return replace(score, value=Approximate(f"{score.value:.2g}"), low=low, high=high, rows=total)
+    # Of a few, it is said only whether none, some or all were found.
+    value = score.value if score.value in (0, 1) else Approximate(0.5)
+    low = score.low and (1 / blur.least**2 if score.low > 0 else 0.0)
+    return replace(score, value=value, low=low, high=score.high and 1.0)
 
 
 class Identifiers(Family[Found]):
@@ -66,6 +81,9 @@ class Identifiers(Family[Found]):
         return Found(overlap(), sightings)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
+        return (_blurred(each, run.common.rows[REAL], run.blur) for each in self._scores(found, table, run))
+
+    def _scores(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         profile = run.common.profile
         for (own, name), each in found.overlap.items():
             if own == table:
@@ -81,7 +99,8 @@ class Identifiers(Family[Found]):
         for score in case.scores.overall("identifier_risk"):
             # A risk equals the share found only where neither the decoys nor the holdout's were found at all.
             if score.value and score.value == score.high:
-                count = round(score.value * (score.rows or 0))
+                quoted = case.scores.shown(score)
+                count = round((quoted.value or 0) * (quoted.rows or 0))
                 shown = f"{count:,}" if count >= case.run.common.profile.min_rows else "a few"
                 said.signs[f"identifier {score.column}"] = (
                     f"Its column {score.detail!r} holds {shown} of the real identifiers in {score.column!r}."

@@ -69,11 +69,11 @@ class Identity(Family[Found]):
         known = tuple(column.name for column in run.known)
         if not known:
             return [Score(metric=metric.name, note=NO_QUASI_IDENTIFIERS) for metric in self.metrics]
-        scores = formulas.identity_scores(found[table, EVERYONE, known])
+        scores = formulas.identity_scores(found[table, EVERYONE, known], run.blur, len(known) == 1)
         for (own, group, subset), classes in found.items():
             if (own, group) == (table, EVERYONE) and subset != known:
-                scores.append(replace(formulas.idr(classes), detail=", ".join(subset)))
-        scores += run.by_subgroup("idr", lambda group: formulas.idr(found[table, group, known]))
+                scores.append(replace(formulas.idr(classes, run.blur, len(subset) == 1), detail=", ".join(subset)))
+        scores += run.by_subgroup("idr", lambda group: formulas.idr(found[table, group, known], run.blur))
         return run.noting_generalisation(scores)
 
     def review(self, found: Found, case: Case) -> Review:

@@ -8,8 +8,8 @@ _MATTERS = 0.8  # Leaving a column out must bring IDR below this share of what i
 
 
 def drivers(scores: Scores, known: list[str], limit: float | None) -> Iterator[str]:
-    whole = scores.one("idr").value
-    subsets = {score.detail: score.value or 0.0 for score in scores.every("idr") if score.detail is not None}
+    whole = scores.shown(scores.one("idr")).value
+    subsets = {each.detail: each.value or 0.0 for each in map(scores.shown, scores.every("idr")) if each.detail}
     if whole is None or not subsets:
         return
     without = {name: subsets[", ".join(other for other in known if other != name)] for name in known}

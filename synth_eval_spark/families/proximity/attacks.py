@@ -10,6 +10,7 @@ from synth_eval_spark.model.chance import excess, unmeasured_risk
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.search.hits import TIE
 from synth_eval_spark.search.neighbours import Guesses, Nearest, Queries
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 
 # What the attacker who guesses a secret knows of a person.
 KNOWLEDGE = ("quasi_identifiers", "all_other_columns")
@@ -24,18 +25,19 @@ class Targets:
 
     distances: Floats
     repeats: Ints
+    blur: Blur = EXACT
 
     @classmethod
-    def of(cls, queries: Queries, nearest: Nearest, subgroup: int | None = None) -> "Targets":
+    def of(cls, queries: Queries, nearest: Nearest, subgroup: int | None = None, blur: Blur = EXACT) -> "Targets":
         chosen = slice(None) if subgroup is None else queries.subgroup == subgroup
-        return cls(nearest.closest[chosen], queries.repeats[chosen])
+        return cls(nearest.closest[chosen], queries.repeats[chosen], blur)
 
     @property
     def count(self) -> int:
         return int(self.repeats.sum())
 
     def within(self, threshold: float) -> float:
-        return float(self.repeats @ (self.distances <= threshold + TIE) / self.count)
+        return self.blur.nearly_all(int(self.repeats @ (self.distances <= threshold + TIE)), self.count)
 
     def at_rank(self, rank: int) -> float:
         order = np.argsort(self.distances)
@@ -87,23 +89,32 @@ def _f1(precision: float | None, recall: float | None) -> float | None:
     return 2 * precision * recall / (precision + recall) if recall else 0.0
 
 
-def _accuracy(guesses: Guesses) -> tuple[float, int]:
-    return float(guesses.right.sum() / guesses.actual.sum()), round(guesses.actual.sum())
+def _accuracy(guesses: Guesses, blur: Blur) -> tuple[float, int]:
+    rows = round(guesses.actual.sum())
+    return blur.rough_share(float(guesses.right.sum() / guesses.actual.sum()), rows), rows
 
 
-def attribute_scores(real: Guesses | None) -> list[Score]:
+def _macro(right: Floats, total: Floats, blur: Blur) -> float:
+    """A rare cell's rate is a fraction with its count beneath, so a blur takes it as all or nothing."""
+    right, total = right[total > 0], total[total > 0]
+    is_rare = blur.few(np.ceil(total))
+    rates = np.where(is_rare, (right / total).round(), right / total)
+    return blur.rough_share(float(rates.mean()), total[~is_rare].min(initial=total.sum()) * len(total))
+
+
+def attribute_scores(real: Guesses | None, blur: Blur = EXACT) -> list[Score]:
     """Macro averages are over the cells where they are defined: those guessed for precision, those held for recall."""
     metrics = ("attribute_accuracy", "attribute_precision", "attribute_recall")
     if real is None:
         return [Score(metric=metric, note="The attacker would know no column.") for metric in metrics]
-    accuracy, rows = _accuracy(real)
-    macros = (float(np.mean(real.right[total > 0] / total[total > 0])) for total in (real.guessed, real.actual))
+    accuracy, rows = _accuracy(real, blur)
+    macros = (_macro(real.right, total, blur) for total in (real.guessed, real.actual))
     return [
         Score(metric=metric, value=value, rows=rows) for metric, value in zip(metrics, (accuracy, *macros), strict=True)
     ]
 
 
-def attribute_risk(real: Guesses | None, holdout: Guesses | None) -> Score:
+def attribute_risk(real: Guesses | None, holdout: Guesses | None, blur: Blur = EXACT) -> Score:
     if real is None or holdout is None:
         return unmeasured_risk("attribute_risk", "The attacker would know no column." if real is None else NO_HOLDOUT)
-    return excess("attribute_risk", *_accuracy(real), *_accuracy(holdout))
+    return excess("attribute_risk", *_accuracy(real, blur), *_accuracy(holdout, blur))

@@ -11,6 +11,7 @@ from synth_eval_spark.model.chance import unmeasured_risk
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
+from synth_eval_spark.secrecy.blurring import EXACT
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Scorer:
     ) -> tuple[attacks.Targets, attacks.Targets | None]:
         def of(asked: TableId) -> attacks.Targets:
             nearest = self.found.nearest[Lookup(asked, self.table, aligned=aligned, view=view)]
-            return attacks.Targets.of(self.found.queries[asked], nearest, group)
+            return attacks.Targets.of(self.found.queries[asked], nearest, group, self.run.blur_of_matches)
 
         return of(REAL), of(HOLDOUT) if self._use_holdout else None
 
@@ -90,8 +91,9 @@ class Scorer:
         if not secrets:
             yield from (Score(metric=metric.name, note=NO_SENSITIVE) for metric in ATTRIBUTE)
         for secret in secrets:
+            blur = self.run.blur if self.run.blur.is_delicate(secret) else EXACT
             for knowledge in attacks.KNOWLEDGE:
                 lookup = Lookup(REAL, self.table, secret=secret.name, knowledge=knowledge)
                 real, holdout = guesses.get(lookup), guesses.get(replace(lookup, asked=HOLDOUT))
-                for score in (*attacks.attribute_scores(real), attacks.attribute_risk(real, holdout)):
+                for score in (*attacks.attribute_scores(real, blur), attacks.attribute_risk(real, holdout, blur)):
                     yield replace(score, column=secret.name, detail=knowledge)

@@ -1,0 +1,38 @@
+"""A run's scores as they may be shown. The verdict is reached on the true ones."""
+
+from collections import defaultdict
+from math import ceil
+
+from synth_eval_spark.families.scoring import Scored
+from synth_eval_spark.model.roles import REAL
+from synth_eval_spark.model.scores import Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
+from synth_eval_spark.secrecy.withholding import beside_the_truth, withheld
+from synth_eval_spark.verdict.checks import limits
+
+
+def shown_scores(parts: list[Scored]) -> list[Score]:
+    """The last part has a row for each person."""
+    people, shown = parts[-1].run, []
+    lines: dict[str, list[float]] = defaultdict(list)
+    for limit in limits(people.settings, people.common.use_holdout):
+        lines[limit.metric].append(limit.value)
+    for metric, usable in people.settings.usable_limits:
+        lines[metric].append(usable)
+    for part in parts:
+        common = part.run.common
+        blurred = part.blurred(_blur(part, people.common.rows[REAL]))
+        scores = beside_the_truth(blurred, part.scores, lines)
+        shown += withheld(scores, common.profile, common.subgroups, common.rows[REAL])
+    return shown
+
+
+def _blur(part: Scored, people: int) -> Blur:
+    """A table of under `min_cell` people is a worked example: its very size is a small count."""
+    common, settings = part.run.common, part.run.settings
+    if people < settings.min_cell:
+        return EXACT
+    if not settings.person:
+        return Blur(common.profile.min_rows)
+    # `min_rows` allows for the busiest people, and would blur a score far more than a count of people needs.
+    return Blur(max(settings.min_cell, ceil(settings.min_cell * common.rows[REAL] / people)))
