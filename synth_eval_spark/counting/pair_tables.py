@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
+from synth_eval_spark.secrecy.blurring import guessable_cell
 
 Pair = tuple[int, int]  # Two columns, by their places.
 
@@ -47,6 +48,7 @@ class Contingency:
     most_levels: int  # The larger.
     sparseness: float  # What rare levels add to the variance of χ² between unrelated columns (Haldane).
     unseen_rows: int  # Rows in cells that are empty in real.
+    guessable_cell: int  # See `secrecy.blurring`.
 
 
 def contingency(table: Ints, real: Ints) -> Contingency:
@@ -56,6 +58,5 @@ def contingency(table: Ints, real: Ints) -> Contingency:
     chi_square = float(((filled - expected) ** 2 / expected).sum())
     first, second = (max((rows / totals).sum() - len(totals) ** 2, 0) for totals in map(filled.sum, (0, 1)))
     sparseness = float(first * second / rows)
-    return Contingency(
-        chi_square, int(rows), min(filled.shape), max(filled.shape), sparseness, int(table[real == 0].sum())
-    )
+    unseen, fewest = int(table[real == 0].sum()), guessable_cell(filled)
+    return Contingency(chi_square, int(rows), min(filled.shape), max(filled.shape), sparseness, unseen, fewest)

@@ -19,7 +19,8 @@ def tables(adult, names=CANDIDATES):
 @pytest.mark.adult
 def test_every_expected_score_and_verdict(spark, adult):
     expected = json.loads((adult / "expected.json").read_text())
-    result = evaluate(*tables(adult), adult / "holdout.csv.gz", **expected["settings"])
+    # Three of its columns have rare categories, whose distances are otherwise approximate.
+    result = evaluate(*tables(adult), adult / "holdout.csv.gz", min_cell=1, **expected["settings"])
     found = {(each.candidate, *each.place): each for each in result._record.scores}
     for each in expected["scores"]:
         own = found[each["candidate"], each["metric"], each.get("column"), each.get("other_column"), None, None]
@@ -46,7 +47,7 @@ def test_triple_distances_are_those_that_platzer_and_reutterer_published(spark, 
     candidates = {
         name: pd.read_csv(adult / f"{name}.csv.gz").apply(banded).replace(r"\.0$", "", regex=True) for name in published
     }
-    result = evaluate(real.apply(banded), candidates, only="utility")
+    result = evaluate(real.apply(banded), candidates, only="utility", min_cell=1)
     assert {name: score(result, "triple_distance_mean", name).value for name in published} == pytest.approx(
         published, abs=5e-7
     )

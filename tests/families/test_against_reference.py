@@ -35,7 +35,7 @@ def test_every_family_equals_the_slow_definitions_however_the_work_is_divided(sp
     monkeypatch.setattr(counts, "_CELLS_PER_TABLE", 1000)
     monkeypatch.setattr(neighbours, "QUERY_BYTES", 150_000)
     options = {"quasi_identifiers": KNOWN, "sensitive": SECRETS, "neighbours": 3, "membership_thresholds": [0.05]}
-    result = evaluate(real, synthetic, holdout, queries="all", **options)
+    result = evaluate(real, synthetic, holdout, queries="all", min_cell=1, **options)
     expected = (
         reference.fidelity(real, synthetic)
         | reference.copies(real, synthetic, holdout)

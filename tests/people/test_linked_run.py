@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import evaluate, read_json
+from synth_eval_spark.model.scores import APPROXIMATE
 from tests.support import reference
 from tests.support.episodes import histories, in_days, visiting
 from tests.support.tables import same, score, values
@@ -61,7 +62,8 @@ def test_histories_equal_the_slow_definitions(run):
     assert expected["constancy_violations", "payer"] > 0.05 and expected["orphan_rate", None] > 0.02
     for (metric, column), value in expected.items():
         place = {"column": f"visits.{column}"} if column else {"detail": "visits"}
-        assert score(run[0], metric, "odd", **place).value == same(value), (metric, column)
+        found = score(run[0], metric, "odd", **place)
+        assert found.value == same(value, 0.05 if found.note == APPROXIMATE else 1e-9), (metric, column)
     assert run[0].usable["odd"] is False
 
 

@@ -1,12 +1,17 @@
 """How closely each column's distribution is kept."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.counting.counts import Classes, Common
+from synth_eval_spark.families.fidelity import blurred
 from synth_eval_spark.families.fidelity.gaps import Gaps, column_gaps, hellinger_by_chance
-from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.scores import Approximate, Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur, is_guessable
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.values.parsing import column_key
@@ -58,14 +63,27 @@ def compared_cells(common: Common, table: TableId, group: int) -> list[Classes]:
     ]
 
 
+def _counted_cells(common: Common, table: TableId) -> list[Classes]:
+    """The cells of `compared_cells`, without weights."""
+    real, own = common.counts[REAL], common.counts[table]
+    if not real.weights:
+        return common.cells[table, EVERYONE]
+    return [Classes.of_cells(*(each.sum(axis=0) for each in both)) for both in zip(real.cells, own.cells, strict=True)]
+
+
 @np.errstate(invalid="ignore")  # Weights that are all 0 give NaN, which becomes a score without a value.
-def column_scores(common: Common, table: TableId, weight: str | None) -> list[Score]:
+def column_scores(common: Common, table: TableId, weight: str | None, blur: Blur = EXACT) -> list[Score]:
     columns, counts, rows = common.profile.columns, common.counts[table].cells, common.rows[table]
-    cells, compared, scores = common.cells[table, EVERYONE], compared_cells(common, table, EVERYONE), []
-    for column, each, shares, count in zip(columns, cells, compared, counts, strict=True):
-        values = {"hellinger": hellinger(shares), "total_variation": total_variation(shares)}
+    compared, counted, scores = list(compared_cells(common, table, EVERYONE)), _counted_cells(common, table), []
+    for place, (column, each) in enumerate(zip(columns, common.cells[table, EVERYONE], strict=True)):
+        stand_ins = blurred.cells(column, counted[place], compared[place], table == HOLDOUT, blur)
+        compared[place] = stand_ins or compared[place]
+        values = {"hellinger": hellinger(compared[place]), "total_variation": total_variation(compared[place])}
+        if stand_ins:
+            values = {metric: Approximate(f"{value:.12g}") for metric, value in values.items()}
         if column.kind == "numeric":
-            values["out_of_range"] = float(count[:, column.cells.outside].sum() / rows)
+            outside = counts[place][:, column.cells.outside].sum()
+            values["out_of_range"] = (blur if blur.is_delicate(column) else EXACT).share(outside, rows)
         else:
             values["categories_lost"] = float(each.count[(each.real > 0) & (each.synthetic == 0)].sum())
         scores += [Score(metric=metric, column=column.name, value=value, rows=rows) for metric, value in values.items()]
@@ -84,11 +102,9 @@ def _averaged(columns: list[Column], cells: list[Classes], weight: str | None) -
 
 @np.errstate(invalid="ignore")
 def hellinger_gaps(common: Common, table: TableId, weight: str | None) -> Gaps:
-    columns, cells = common.profile.columns, common.cells[table, EVERYONE]
+    columns, cells = common.profile.columns, _counted_cells(common, table)
     real, own, effects = common.counts[REAL], common.counts[table], np.ones(2)
     if real.weights:
-        both = zip(real.cells, own.cells, strict=True)
-        cells = [Classes.of_cells(first.sum(axis=0), second.sum(axis=0)) for first, second in both]
         effects[0] = real.weights.design_effect(common.rows[REAL])
         effects[1] = own.weights.design_effect(common.rows[table]) if own.weights else 1
     places, chance, at_most = _in_the_mean(columns, weight), [], []
@@ -101,22 +117,32 @@ def hellinger_gaps(common: Common, table: TableId, weight: str | None) -> Gaps:
 
 
 @np.errstate(invalid="ignore")
-def subgroup_hellinger(common: Common, table: TableId, group: int, weight: str | None) -> Score:
+def subgroup_hellinger(common: Common, table: TableId, group: int, weight: str | None, blur: Blur = EXACT) -> Score:
     rows = common.cells[table, group][0].synthetic_rows
     if not rows:
         return Score(metric="hellinger_mean", rows=0, note="The candidate has no rows in this group.")
     distances = _averaged(common.profile.columns, compared_cells(common, table, group), weight)
-    return overall("hellinger", ("mean",), distances, rows)[0]
+    (score,) = overall("hellinger", ("mean",), distances, rows)
+    # The group's cells are shown nowhere. If the columns have few between them, they could be guessed all the same.
+    free = np.concatenate([np.sort(each[group])[:-1] for each in common.counts[REAL].cells])
+    if score.value and blur.few(free).any() and is_guessable(np.r_[free, np.inf]):
+        return replace(score, value=blur.rough_root(score.value, common.cells[table, group][0].real_rows))
+    return score
 
 
-def rule_scores(violations: dict[str, int], rows: int, real_violations: dict[str, int], real_rows: int) -> list[Score]:
-    return [
-        Score(
-            metric="rule_violations",
-            detail=rule,
-            value=count / rows,
-            baseline=real_violations[rule] / real_rows,
-            rows=rows,
-        )
-        for rule, count in violations.items()
-    ]
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    columns: list[Column]  # Those that it names.
+    broken: dict[TableId, int]  # Rows.
+
+
+def rule_scores(rules: list[Rule], table: TableId, rows: dict[TableId, int], blur: Blur = EXACT) -> Iterator[Score]:
+    for rule in rules:
+        value, usual = (rule.broken[each] / rows[each] for each in (table, REAL))
+        others = [each.broken[REAL] for each in rules]
+        if blurred.is_telling_rule(rule.broken[REAL], others, rule.columns, rows[REAL], blur):
+            is_like_real = abs(value - usual) * min(rows[table], rows[REAL]) < blur.least  # As a copy's count is.
+            value = blur.rough_share(value, rows[table]) if is_like_real else value
+            usual = blur.rough_share(usual, rows[REAL])
+        yield Score(metric="rule_violations", detail=rule.name, value=value, baseline=usual, rows=rows[table])

@@ -17,7 +17,8 @@ from synth_eval_spark.model.metric import InGroups, Metric
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.model.scores import APPROXIMATE, Score, Scores
+from synth_eval_spark.secrecy.blurring import EXACT
 from synth_eval_spark.values.columns import Profile
 
 _SAME = 1e-7
@@ -27,7 +28,7 @@ _in_its_section = partial(Metric, listed=False)
 @dataclass(frozen=True)
 class Found:
     links: dict[TableId, pairs.Associations]
-    violations: dict[TableId, dict[str, int]]  # By table, then by rule.
+    rules: list[distances.Rule]
     across: pairs.Across | None = None
 
     def means(self, table: TableId, run: Scoring) -> Iterator[Mean]:
@@ -83,32 +84,38 @@ class Fidelity(Family[Found]):
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
         from synth_eval_spark.families.fidelity.scan import scan_across, scan_rules
+        from synth_eval_spark.profiling.conditions import mentioned
 
-        columns, rules = run.profile.columns, run.settings.rules
-        violations = scan_rules(run.tables, columns, rules) if rules else {}
+        columns, conditions = run.profile.columns, run.settings.rules
+        broken = scan_rules(run.tables, columns, conditions) if conditions else {}
+        rules = [
+            distances.Rule(
+                name,
+                [column for column in columns if column.key in mentioned(condition)],
+                {table: own[name] for table, own in broken.items()},
+            )
+            for name, condition in conditions.items()
+        ]
         across = scan_across(run.people, run.part) if run.people and run.part else None
         links = {table: pairs.associations(columns, counts) for table, counts in common().counts.items()}
-        return Found(links, violations, across)
+        return Found(links, rules, across)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
-        columns, counts, rows, weight = (
-            run.common.profile.columns,
-            run.common.counts,
-            run.common.rows,
-            run.settings.weight,
-        )
-        yield from distances.column_scores(run.common, table, weight)
-        yield from pairs.pair_scores(
-            columns, found.links[REAL], found.links[table], counts[REAL], counts[table], rows[table]
-        )
+        common, weight, blur = run.common, run.settings.weight, run.blur
+        columns, counts, rows = common.profile.columns, common.counts, common.rows
+        of_columns = distances.column_scores(common, table, weight, blur)
+        compared = pairs.Compared.of(columns, counts, found.links, table, blur)
+        yield from of_columns
+        yield from pairs.pair_scores(compared, counts[REAL], counts[table], rows[table], blur)
+        is_rough = [any(each.note == APPROXIMATE for each in of_columns), compared.is_rough.any()]
         if found.across:
-            yield from found.across.scores(table, rows)
-        for mean in found.means(table, run):
-            yield from mean.scores(rows[table])
-        if found.violations:
-            yield from distances.rule_scores(found.violations[table], rows[table], found.violations[REAL], rows[REAL])
+            yield from found.across.scores(table, rows, blur)
+            is_rough.append(found.across.compared(table, blur).is_rough.any())
+        for mean, rough in zip(found.means(table, run), is_rough, strict=True):
+            yield from mean.scores(rows[table], blur if rough else EXACT, rows[REAL])
+        yield from distances.rule_scores(found.rules, table, rows, blur)
         yield from run.by_subgroup(
-            "hellinger_mean", lambda group: distances.subgroup_hellinger(run.common, table, group, weight)
+            "hellinger_mean", lambda group: distances.subgroup_hellinger(common, table, group, weight, blur)
         )
 
     def compare(self, scores: dict[TableId, list[Score]], run: Scoring) -> list[Score]:

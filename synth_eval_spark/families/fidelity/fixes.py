@@ -10,7 +10,7 @@ from synth_eval_spark.families.fidelity.gaps import Gap
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
-from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.model.scores import APPROXIMATE, Score, Scores
 from synth_eval_spark.values.cells import PAIR_VALUES
 from synth_eval_spark.values.generalise import EVERYONE
 
@@ -66,8 +66,16 @@ def _name(score: Score) -> str:
     return repr(score.column) if score.other_column is None else f"{score.column!r} with {score.other_column!r}"
 
 
-def _shares(scores: list[Score]) -> str:
-    return ", ".join(f"{_name(score)} ({percent(score.value or 0)} of rows)" for score in scores[:_NAMED])
+def _shares(worst: list[Score], scores: Scores) -> str:
+    shown = map(scores.shown, worst[:_NAMED])
+    return ", ".join(f"{_name(score)} ({percent(score.value or 0)} of rows)" for score in shown)
+
+
+def _off_by(gap: Gap, scores: Scores) -> str:
+    """Without the figure where the gap's own score may not be exact."""
+    own = Score(metric="dpc" if gap.names[1:] else "hellinger", column=gap.names[0], other_column=(*gap.names, None)[1])
+    is_exact = APPROXIMATE not in (scores.shown(own).note or "")
+    return " with ".join(map(repr, gap.names)) + (f" (off by {gap.value:.2f})" if is_exact else "")
 
 
 def fix_list(scores: Scores, strays: list[Gap], common: Common, table: TableId) -> Iterator[str]:
@@ -76,18 +84,18 @@ def fix_list(scores: Scores, strays: list[Gap], common: Common, table: TableId) 
     def like_real(score: Score) -> float:
         return wilson(wilson(score.baseline, noise.real)[1], noise.rows)[1] if score.baseline else 0.0
 
-    for score in _beyond(scores.overall("rule_violations"), like_real):
+    for score in map(scores.shown, _beyond(scores.overall("rule_violations"), like_real)):
         real = percent(score.baseline or 0)
         yield (
             f"Enforce the rule {score.detail!r}: {percent(score.value or 0)} of rows break it, against {real} in real."
         )
     if furthest := sorted((gap for gap in strays if gap.value > _NOTICEABLE_DISTANCE), key=lambda gap: -gap.value):
-        parts = (f"{' with '.join(map(repr, gap.names))} (off by {gap.value:.2f})" for gap in furthest[:_NAMED])
+        parts = (_off_by(gap, scores) for gap in furthest[:_NAMED])
         yield f"Improve the columns and pairs that stray furthest: {', '.join(parts)}."
     if outside := _beyond(scores.overall("out_of_range"), noise.share):
-        yield f"Keep values inside the real range in {_shares(outside)}."
+        yield f"Keep values inside the real range in {_shares(outside, scores)}."
     if lost := _beyond(scores.overall("categories_lost"), noise.categories_lost):
         named = ", ".join(f"{_name(each)} ({each.value:.0f})" for each in lost[:_NAMED])
         yield f"Restore the categories lost from {named}, except any too rare to release safely."
     if unseen := _beyond(scores.overall("unseen_combinations"), noise.share):
-        yield f"Avoid combinations that real never has in {_shares(unseen)}."
+        yield f"Avoid combinations that real never has in {_shares(unseen, scores)}."

@@ -12,10 +12,12 @@ from synth_eval_spark.arrays import Flags, Floats, Ints
 from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.moments import LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Contingency, Pair
+from synth_eval_spark.families.fidelity.blurred import telling_pairs
 from synth_eval_spark.families.fidelity.distances import overall
 from synth_eval_spark.families.fidelity.gaps import Gaps, Links, link_gaps
-from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.scores import Approximate, Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.values.columns import Column
 
 _ROUNDING = 1e-12  # A spread this small beside its sum of squares is only rounding.
@@ -36,6 +38,18 @@ class Associations:
         # A link that is missing since its column is empty is not thereby unsure.
         rows = np.where(self.constant, self.rows.max(), self.rows)
         return Links(*(each[first, second] for each in (self.value, rows, self.fewer, self.more, self.sparseness)))
+
+    def rough(self, pairs: Flags, blur: Blur) -> "Associations":
+        value, pairs = self.value.copy(), pairs & np.isfinite(self.value)
+        value[pairs] = [blur.rough_root(each, self.rows.max()) for each in value[pairs]]
+        return replace(self, value=value)
+
+    def chi_square(self, i: int, j: int) -> float:
+        """From Cramér's V."""
+        return float(self.value[i, j] ** 2 * self.rows[i, j] * self.fewer[i, j])
+
+
+ByTable = dict[TableId, Associations]
 
 
 def cramers_v(table: Contingency) -> float:
@@ -106,25 +120,54 @@ def pair_gaps(
     return link_gaps(names, real.links(first, second), own.links(first, second), both, clustering)
 
 
-def pair_scores(
-    columns: list[Column], real: Associations, own: Associations, real_counts: Counts, counts: Counts, rows: int
-) -> list[Score]:
-    scores = []
-    gaps = np.abs(real.value - own.value)
-    for i, j in combinations(range(len(columns)), 2):
-        score = partial(Score, column=columns[i].name, other_column=columns[j].name, rows=int(own.rows[i, j]))
+@dataclass(frozen=True)
+class Compared:
+    """The associations of real and of another table, as they may be shown."""
+
+    columns: list[Column]
+    real: Associations
+    own: Associations
+    is_rough: Flags  # The pairs in which either is rounded.
+
+    @classmethod
+    def of(
+        cls, columns: list[Column], counts: dict[TableId, Counts], links: ByTable, table: TableId, blur: Blur
+    ) -> "Compared":
+        """A candidate's is rounded with real's, since a copy's is the same."""
+        in_real = telling_pairs(columns, counts[REAL], blur)
+        in_own = in_real | telling_pairs(columns, counts[table], blur) if table == HOLDOUT else in_real
+        return cls(columns, links[REAL].rough(in_real, blur), links[table].rough(in_own, blur), in_own)
+
+    @property
+    def gaps(self) -> Floats:
+        return np.abs(self.real.value - self.own.value)
+
+    def scores(self, i: int, j: int, real_rows: int, rows: int) -> Iterator[Score]:
+        real, own, figure = self.real, self.own, Approximate if self.is_rough[i, j] else float
+        score = partial(Score, column=self.columns[i].name, other_column=self.columns[j].name, rows=rows)
         real_note, own_note = _note(real.constant[i, j], "real"), _note(own.constant[i, j], "the candidate")
-        scores += [
-            score(metric="association_real", value=float(real.value[i, j]), rows=int(real.rows[i, j]), note=real_note),
-            score(metric="association_synthetic", value=float(own.value[i, j]), note=own_note),
-            score(metric="dpc", value=float(gaps[i, j]), note=own_note or real_note),
-        ]
+        yield score(metric="association_real", value=figure(real.value[i, j]), rows=real_rows, note=real_note)
+        yield score(metric="association_synthetic", value=figure(own.value[i, j]), note=own_note)
+        yield score(metric="dpc", value=figure(abs(real.value[i, j] - own.value[i, j])), note=own_note or real_note)
+
+
+def pair_scores(compared: Compared, real_counts: Counts, counts: Counts, rows: int, blur: Blur) -> list[Score]:
+    columns, real, own, scores = compared.columns, compared.real, compared.own, list[Score]()
+    delicate = list(map(blur.is_delicate, columns))
+    for i, j in combinations(range(len(columns)), 2):
+        scores += compared.scores(i, j, int(real.rows[i, j]), int(own.rows[i, j]))
         if table := counts.pairs.get((i, j)):
+            score = partial(Score, column=columns[i].name, other_column=columns[j].name, rows=table.rows)
+            gap = abs(real_counts.pairs[i, j].chi_square - table.chi_square)
+            if compared.is_rough[i, j]:
+                gap = Approximate(abs(real.chi_square(i, j) - own.chi_square(i, j)))
+            is_telling = compared.is_rough[i, j] or delicate[i] or delicate[j]
+            unseen = (blur if is_telling else EXACT).share(table.unseen_rows, table.rows)
             scores += [
-                score(metric="chi_square_difference", value=abs(real_counts.pairs[i, j].chi_square - table.chi_square)),
-                score(metric="unseen_combinations", value=table.unseen_rows / table.rows),
+                score(metric="chi_square_difference", value=gap),
+                score(metric="unseen_combinations", value=unseen),
             ]
-    return scores + overall("dpc", ("mean", "sd", "max"), gaps[np.triu_indices(len(columns), 1)], rows)
+    return scores + overall("dpc", ("mean", "sd", "max"), compared.gaps[np.triu_indices(len(columns), 1)], rows)
 
 
 def _note(constant: bool, table: str) -> str | None:
@@ -152,14 +195,13 @@ class Across:
         real, own = (associations(self.columns, self.counts[each]) for each in (REAL, table))
         return pair_gaps(self.columns, self.pairs, real, own, clustering)
 
-    def scores(self, table: TableId, rows: dict[TableId, int]) -> Iterator[Score]:
-        real, own = (associations(self.columns, self.counts[each]) for each in (REAL, table))
-        gaps = np.abs(real.value - own.value)
+    def compared(self, table: TableId, blur: Blur) -> Compared:
+        links = {each: associations(self.columns, self.counts[each]) for each in (REAL, table)}
+        return Compared.of(self.columns, self.counts, links, table, blur)
+
+    def scores(self, table: TableId, rows: dict[TableId, int], blur: Blur = EXACT) -> Iterator[Score]:
+        compared = self.compared(table, blur)
         for i, j in self.pairs:
-            score = partial(Score, column=self.columns[i].name, other_column=self.columns[j].name, rows=rows[table])
-            real_note, own_note = _note(real.constant[i, j], "real"), _note(own.constant[i, j], "the candidate")
-            yield score(metric="association_real", value=float(real.value[i, j]), rows=rows[REAL], note=real_note)
-            yield score(metric="association_synthetic", value=float(own.value[i, j]), note=own_note)
-            yield score(metric="dpc", value=float(gaps[i, j]), note=own_note or real_note)
-        for each in overall("dpc", ("mean", "sd", "max"), gaps[: self.own, self.own :].ravel(), rows[table]):
+            yield from compared.scores(i, j, rows[REAL], rows[table])
+        for each in overall("dpc", ("mean", "sd", "max"), compared.gaps[: self.own, self.own :].ravel(), rows[table]):
             yield replace(each, detail=self.detail)

@@ -56,15 +56,18 @@ class Histories(Family[Found]):
         return scan_histories(run.people)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
-        for score, chance, _ in found.measure(table):
+        for score, chance, _ in replace(found, blur=run.blur).measure(table):
             yield score if HOLDOUT in run.common.rows or score.value is None else replace(score, baseline=chance)
 
     def review(self, found: Found, case: Case) -> Review:
         limits, measured = dict(case.run.settings.usable_limits), list(found.measure(case.table))
         over = [each for each in measured if each.is_lost or _beyond_chance(each) > limits[each.score.metric]]
         worst = {each.score.metric: each for each in sorted(over, key=_beyond_chance)}
-        fixes = (_fix(worst[metric]) for metric in _FIXES if metric in worst)
-        losses = [Loss.over(_beyond_chance(each), limits[metric], _loss(each)) for metric, each in worst.items()]
+        shown = {metric: each._replace(score=case.scores.shown(each.score)) for metric, each in worst.items()}
+        fixes = (_fix(shown[metric]) for metric in _FIXES if metric in worst)
+        losses = [
+            Loss.over(_beyond_chance(each), limits[metric], _loss(shown[metric])) for metric, each in worst.items()
+        ]
         return Review(losses=losses, fixes=list(dict.fromkeys(fixes)))
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:

@@ -9,11 +9,12 @@ import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.families.histories.kernel import GAPS, LENGTHS, TRANSITIONS, VARIETIES
-from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.model.summary import Key, Summary
 from synth_eval_spark.people.census import Census
 from synth_eval_spark.people.layout import Layout
+from synth_eval_spark.secrecy.blurring import EXACT, Blur, guessable_cell
 
 NO_ORDER = "No `order` was given."
 _NO_STEPS = "No real person has two rows in order."
@@ -41,6 +42,7 @@ class Found:
     layout: Layout
     census: dict[TableId, Census]
     counts: dict[TableId, Summary]
+    blur: Blur = EXACT
 
     def measure(self, table: TableId) -> Iterator[Measured]:
         for part in self.layout.events:
@@ -53,9 +55,8 @@ class Found:
         yield self._distance(score(metric="gap_hellinger"), hellinger, GAPS.at(part), table)
         if link:
             own, real = (self.census[each].tallies[part] for each in (table, REAL))
-            yield Measured(
-                score(metric="orphan_rate", value=own.orphans / own.rows, rows=own.rows), real.orphans / real.rows
-            )
+            share, usual = self._shares(table, (own.orphans, own.rows), (real.orphans, real.rows))
+            yield Measured(score(metric="orphan_rate", value=share, rows=own.rows), usual)
 
     def _of_columns(self, table: TableId, part: int) -> Iterator[Measured]:
         own, real = (self.census[each].tallies[part] for each in (table, REAL))
@@ -66,8 +67,13 @@ class Found:
             )
             yield self._distance(score(metric="variety_hellinger"), hellinger, VARIETIES.at(part).at(place), table)
             if real.several and real.is_constant(place) and own.people:
-                share, usual = (float(each.varying[place] / each.people) for each in (own, real))
+                share, usual = self._shares(table, *((int(each.varying[place]), each.people) for each in (own, real)))
                 yield Measured(score(metric="constancy_violations", value=share, rows=own.people), usual)
+
+    def _shares(self, table: TableId, own: tuple[int, int], real: tuple[int, int]) -> tuple[float, float]:
+        """Each is given as a count and its total. A candidate's few are no secret, unless they may be real's."""
+        blur = self.blur if table == HOLDOUT or 0 < real[0] < self.blur.least else EXACT
+        return blur.share(*own), blur.share(*real)
 
     def _distance(
         self, score: Score, between: Callable[[Floats, Floats], float], key: Key[Ints], table: TableId
@@ -82,6 +88,8 @@ class Found:
         value = between(_shares(halves.sum(axis=0)), _shares(own.sum(axis=0)))
         times = max(round(_FEWEST_PEOPLE / max(self.census[table].people, 1)), 1)
         chance = by_chance(between, halves, own.sum(axis=0) * times)
+        if 0 < guessable_cell(halves.sum(axis=0).ravel()) < self.blur.least:
+            value, chance = (self.blur.rough_root(each, halves.sum()) for each in (value, chance))
         return Measured(replace(score, value=value, rows=self.census[table].people), chance)
 
 

@@ -18,6 +18,7 @@ from synth_eval_spark.families.utility.kernel import UtilityCounter
 from synth_eval_spark.families.utility.learning import LEARNT, Learning
 from synth_eval_spark.families.utility.sample import SAMPLE, Sampler
 from synth_eval_spark.model.summary import Joint, Key, Partial
+from synth_eval_spark.secrecy.blurring import guessable_cell
 from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.histogram import HISTOGRAM
@@ -31,6 +32,7 @@ class Compared(NamedTuple):
     distance: float
     pmse_ratio: float | None
     link: Link | None
+    guessable_cells: tuple[int, int]  # Real's and the other table's. See `secrecy.blurring`.
 
 
 COMPARED: Key[list[Compared]] = Key("compared pairs")
@@ -115,4 +117,5 @@ class Counting:
 
     def _compared(self, pair: Pair, real: Ints, own: Ints) -> Compared:
         found = link(real, own, self._coarse[pair[0]], self._coarse[pair[1]], self.clustering)
-        return Compared(pair, formulas.total_variation(real, own), formulas.pmse_ratio(real, own), found)
+        fewest = guessable_cell(real), guessable_cell(own)
+        return Compared(pair, formulas.total_variation(real, own), formulas.pmse_ratio(real, own), found, fewest)

@@ -1,7 +1,7 @@
 """The family `utility`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from markupsafe import Markup
@@ -97,7 +97,7 @@ class Utility(Family[Found]):
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         for counted in found.counted:
-            yield from counted.scores(table)
+            yield from replace(counted, blur=run.blur).scores(table)
         for analysed in found.analyses:
             yield from analysed.scores(table)
 

@@ -1,9 +1,10 @@
 """One table's scores, and its losses, from what the rider counted."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +14,19 @@ from synth_eval_spark.counting.counts import Counts
 from synth_eval_spark.counting.orders import ORDERS
 from synth_eval_spark.counting.pair_tables import Pair
 from synth_eval_spark.families.utility import formulas
-from synth_eval_spark.families.utility.counts import CELL_SIZES, COMPARED, KS, Counting
+from synth_eval_spark.families.utility.counts import CELL_SIZES, COMPARED, KS, Compared, Counting
 from synth_eval_spark.families.utility.kernel import TOTALS, TRIPLES
 from synth_eval_spark.families.utility.learning import LEARNT, Trial
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.reasons import Loss, percent
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
-from synth_eval_spark.model.scores import Score
+from synth_eval_spark.model.scores import Approximate, Score
+from synth_eval_spark.secrecy.blurring import EXACT, Blur, guessable_cell, to_step
 
 _SLIPS = 0.005  # The share of real's rows that may break an order which it is taken to keep.
 _STRONG = 0.15  # The least strength of a link whose loss makes a candidate not usable.
 _TOO_FEW_COLUMNS = "There are too few columns."
+_WOULD_TELL = "It is withheld, since a small count of real people could be worked out from it."
 _TOO_FEW_ROWS = "There are too few rows, or too few different values, to train and test a model."
 
 
@@ -39,6 +42,7 @@ class _Disorder(NamedTuple):
 class Counted:
     counting: Counting
     counts: dict[TableId, Counts]
+    blur: Blur = EXACT
 
     def _rows(self, table: TableId) -> int:
         return int(self.counts[table].cells[0].sum())
@@ -53,38 +57,66 @@ class Counted:
     def scores(self, table: TableId) -> Iterator[Score]:
         yield from self._pairs(table)
         for pair, each in self._disorder(table).items():
-            share, usual = each.broken / self._rows(table), each.in_real / self._rows(REAL)
+            blur = self.blur if 0 < each.in_real < self.blur.least else EXACT
+            share, usual = blur.share(each.broken, self._rows(table)), blur.share(each.in_real, self._rows(REAL))
             yield self._of_pair(table, pair)(metric="order_violations", value=share, baseline=usual)
         if not self.counting.across:
             yield from self._means(table)
             yield from self._columns(table)
             yield from self._models(table)
 
+    @cached_property
+    def _delicate(self) -> set[int]:
+        return {place for place in self.counting.places if self.blur.is_delicate(self.counting.columns[place])}
+
+    def _shown(self, table: TableId, distance: float, places: Iterable[int], cells: tuple[int, int]) -> float:
+        """A distance between two tables of counts, given each one's `guessable_cell`.
+
+        One of a few rows may be the size of a rare category that a candidate has left out.
+        """
+        real, own = (0 < each < self.blur.least for each in cells)
+        is_few = distance * self._rows(REAL) < self.blur.least and not self._delicate.isdisjoint(places)
+        is_telling = real or (own and table == HOLDOUT) or is_few
+        return self.blur.rough_share(distance, min(self._rows(REAL), self._rows(table))) if is_telling else distance
+
+    def _distances(self, table: TableId) -> Iterator[tuple[Compared, float]]:
+        for each in self.counts[table].ridden.get(COMPARED) or ():
+            yield each, self._shown(table, each.distance, each.pair, each.guessable_cells)
+
     def _pairs(self, table: TableId) -> Iterator[Score]:
-        for pair, distance, ratio, link in self.counts[table].ridden.get(COMPARED) or ():
-            score = self._of_pair(table, pair)
+        for (pair, _, ratio, link, _), distance in self._distances(table):
+            score, is_rough = self._of_pair(table, pair), isinstance(distance, Approximate)
             yield score(metric="pair_distance", value=distance)
-            yield score(metric="pmse_ratio", value=ratio, note="Every row is in one cell." if ratio is None else None)
+            why = "Every row is in one cell." if ratio is None else _WOULD_TELL if is_rough else None
+            yield score(metric="pmse_ratio", value=None if why else ratio, note=why)
             yield score(metric="reversed_effect", value=float(bool(link and link.is_reversed)))
             if link:
-                yield score(metric="association_kept", value=link.kept)
+                yield score(metric="association_kept", value=to_step(link.kept, 0.1) if is_rough else link.kept)
+
+    def _triples(self, table: TableId) -> Iterator[float]:
+        real, own = (chain.from_iterable(self.counts[each].ridden.under(TRIPLES).values()) for each in (REAL, table))
+        for places, first, second in zip(self.counting.triples.tolist(), real, own, strict=True):
+            cells = guessable_cell(first), guessable_cell(second)
+            yield self._shown(table, formulas.total_variation(first, second), places, cells)
 
     def _means(self, table: TableId) -> Iterator[Score]:
-        real, own, score = self.counts[REAL].ridden, self.counts[table].ridden, partial(Score, rows=self._rows(table))
-        pairs = [each.distance for each in own.get(COMPARED) or ()]
-        blocks = zip(real.under(TRIPLES).values(), own.under(TRIPLES).values(), strict=True)
-        triples = [formulas.total_variation(*both) for block in blocks for both in zip(*block, strict=True)]
+        real, score = self.counts[REAL].ridden, partial(Score, rows=self._rows(table))
+        pairs, triples = [distance for _, distance in self._distances(table)], list(self._triples(table))
         for metric, values in (("pair_distance", pairs), ("triple_distance", triples)):
             note = None if values else _TOO_FEW_COLUMNS
             yield score(metric=f"{metric}_mean", value=float(np.mean(values)) if values else None, note=note)
             yield score(metric=f"{metric}_max", value=max(values, default=None), note=note)
         share = formulas.equivalent_sample(real[CELL_SIZES], float(np.mean(pairs))) if pairs else None
+        if share and any(isinstance(each, Approximate) for each in pairs):
+            share = Approximate(f"{share:.2g}")  # It rests on the size of every one of real's cells.
         yield score(metric="equivalent_sample", value=share, note=None if pairs else _TOO_FEW_COLUMNS)
 
     def _columns(self, table: TableId) -> Iterator[Score]:
         real, own, score = self.counts[REAL], self.counts[table], partial(Score, rows=self._rows(table))
         numerics = [self.counting.columns[place] for place in self.counting.numerics]
         for column, value in zip(numerics, own.ridden.under(KS).values(), strict=True):
+            if value is not None and self.blur.is_delicate(column):
+                value = self.blur.rough_share(value, self._rows(REAL))
             yield score(
                 metric="ks", column=column.name, value=value, note="It has no numbers." if value is None else None
             )
