@@ -78,10 +78,11 @@ def near(expected):
 
 @pytest.mark.connect
 def test_distances_equal_the_slow_definitions(run):
+    exact = evaluate(REAL, {"fresh": FRESH}, only="utility", min_cell=1)  # Or the islander's pairs are approximate.
     real, fresh = (
         t.assign(**{n: t[n].astype("int64") / 1e9 for n in ("admitted", "discharged")}) for t in (REAL, FRESH)
     )
-    expected, found = utility(real, fresh), values(run, "fresh")
+    expected, found = utility(real, fresh), values(exact, "fresh")
     assert {place: found[(*place, *[None] * (5 - len(place)))] for place in expected} == same(expected)
     broken = score(run, "order_violations", "backwards", column="admitted", other_column="discharged")
     assert (broken.value, broken.baseline) == (same((FRESH["discharged"] > FRESH["admitted"]).mean()), 0)
@@ -127,9 +128,9 @@ def test_analyses_equal_statsmodels_and_show_no_small_group(run):
     older = FRESH.query("age >= 30")
     expected = regression("logistic", older["smoker"] == "yes", older[["age", "sex"]], references)
     assert estimates(run, "fresh", "smoking", "estimate_synthetic") == near(expected)
-    rate = score(run, "estimate_synthetic", "fresh", detail="men by region", column="region", subgroup="east")
+    rate = score(run, "estimate_synthetic", "fresh", detail="men by region", column="region", subgroup="south")
     assert (rate.value, rate.baseline) == same(
-        [(t.query("region == 'east'")["sex"] == "m").mean() for t in (FRESH, HOLDOUT)]
+        [(t.query("region == 'south'")["sex"] == "m").mean() for t in (FRESH, HOLDOUT)]
     )
     assert score(run, "same_conclusion", "reversed", detail="cost", column="sex", subgroup="m").value == 0
     assert "too many levels" in score(run, "estimate_real", "fresh", detail="jobs").note

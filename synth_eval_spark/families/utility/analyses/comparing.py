@@ -9,6 +9,8 @@ from math import hypot, sqrt
 import numpy as np
 
 from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted, Term, terms
+from synth_eval_spark.families.utility.analyses.guarding import Absent, in_a_candidate, shown, step_for
+from synth_eval_spark.families.utility.analyses.overlaps import Guard
 from synth_eval_spark.model.reasons import Loss
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
@@ -17,7 +19,7 @@ from synth_eval_spark.secrecy.suppression import OTHER
 _CLOSE_ENOUGH = 0.05  # Of a real mean.
 _DEVIATIONS = 5
 _WEAKEST = 0.02  # A partial correlation. With millions of rows, weaker effects are sure but do not matter.
-_COMPARISONS = ("estimate_difference", "interval_overlap", "same_conclusion")
+_NO_WIDTH = "An interval has no width."
 
 
 def overlap(real: Estimate, own: Estimate) -> float | None:
@@ -40,6 +42,11 @@ class Analysed:
     fits: dict[TableId, Fitted] = field(default_factory=dict)
     problem: str | None = None  # Why it was not fitted at all.
     shares_its_outcome: bool = False  # With another analysis, from which this one's groups could be subtracted.
+    guards: dict[TableId, Guard] = field(default_factory=dict)  # Real's and the holdout's.
+
+    @property
+    def parameters_shown(self) -> frozenset[int]:
+        return frozenset(place for term, real in self._real if isinstance(real, Estimate) for place in term.rests_on)
 
     @cached_property
     def _real(self) -> list[tuple[Term, Estimate | str]]:
@@ -53,39 +60,44 @@ class Analysed:
 
     def scores(self, table: TableId) -> Iterator[Score]:
         if problem := self.problem or self.fits[REAL].problem:
-            yield from self._scores(None, None, problem, problem)
+            yield from self._scores(None, Absent(problem), Absent(problem))
             return
         for term, real in self._real:
-            own = self.fits[table].estimate(term)
-            yield from self._scores(term.column, term.level, real, own)
-        fitted, shown = self.fits[REAL], Counter(term.column for term, _ in self._real)
+            own, is_mean = self.fits[table].estimate(term), self.fits[REAL].design.model == "mean"
+            is_same = None if isinstance(real, str) or isinstance(own, str) else same_conclusion(real, own, is_mean)
+            yield from self._scores(term, *self._shown(table, term), is_same)
+        fitted, named = self.fits[REAL], Counter(term.column for term, _ in self._real)
         note = f"Levels with fewer than {fitted.least} real people are not shown, nor any that would give them away."
         for factor, start in zip(fitted.design.factors, fitted.design.starts, strict=False):
             assert fitted.fit.sums
             levels = np.count_nonzero(fitted.fit.sums.people[start : start + len(factor.labels)])
-            if levels > shown[factor.name] + (fitted.design.model != "mean"):
+            if levels > named[factor.name] + (fitted.design.model != "mean"):
                 yield Score(metric="estimate_real", detail=self.name, column=factor.name, subgroup=OTHER, note=note)
 
+    def _shown(self, table: TableId, term: Term) -> tuple[Estimate | Absent, Estimate | Absent]:
+        """Real's estimate and the table's. A candidate's is rounded with real's, since a copy's is the same."""
+        real, own, guard = self.fits[REAL], self.fits[table], self.guards.get(REAL, Guard())
+        own_guard, step = self.guards.get(table) or in_a_candidate(own, guard), step_for(real, term, guard)
+        return shown(real, term, guard, step), shown(own, term, own_guard, step_for(own, term, own_guard) or step)
+
     def _scores(
-        self, column: str | None, level: str | None, real: Estimate | str, own: Estimate | str
+        self, term: Term | None, real: Estimate | Absent, own: Estimate | Absent, is_same: bool | None = None
     ) -> Iterator[Score]:
+        column, level = (term.column, term.level) if term else (None, None)
         score = partial(Score, detail=self.name, column=column, subgroup=level)
         for metric, each in (("estimate_real", real), ("estimate_synthetic", own)):
-            if isinstance(each, str):
-                yield score(metric=metric, note=each)
+            if isinstance(each, Absent):
+                yield score(metric=metric, low=each.low, high=each.high, note=each.note)
             else:
                 yield score(metric=metric, value=each.value, low=each.low, high=each.high)
-        if isinstance(real, str) or isinstance(own, str):
-            yield from (
-                score(metric=metric, note=real if isinstance(real, str) else str(own)) for metric in _COMPARISONS
-            )
-            return
-        shared, is_mean = overlap(real, own), self.fits[REAL].design.model == "mean"
-        yield score(metric="estimate_difference", value=own.value - real.value)
-        yield score(
-            metric="interval_overlap", value=shared, note="An interval has no width." if shared is None else None
-        )
-        yield score(metric="same_conclusion", value=float(same_conclusion(real, own, is_mean)))
+        if isinstance(real, Absent) or isinstance(own, Absent):
+            why = next(each.note for each in (real, own) if isinstance(each, Absent))
+            yield from (score(metric=metric, note=why) for metric in ("estimate_difference", "interval_overlap"))
+        else:
+            shared, why = overlap(real, own), None
+            yield score(metric="estimate_difference", value=own.value - real.value)
+            yield score(metric="interval_overlap", value=shared, note=_NO_WIDTH if shared is None else None)
+        yield score(metric="same_conclusion", value=is_same, note=why if is_same is None else None)
 
     def losses(self, table: TableId) -> Iterator[Loss]:
         """Only for a coefficient that is surely reversed: by chance alone, some conclusions always change."""

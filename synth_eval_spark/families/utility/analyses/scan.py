@@ -6,6 +6,7 @@ to a part of it, and takes a few passes in Spark.
 
 import pickle
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -20,6 +21,7 @@ from synth_eval_spark.families.utility.analyses.comparing import Analysed
 from synth_eval_spark.families.utility.analyses.design import Design
 from synth_eval_spark.families.utility.analyses.estimates import Fitted
 from synth_eval_spark.families.utility.analyses.newton import Fit, Newton
+from synth_eval_spark.families.utility.analyses.overlap_scan import scan_overlaps
 from synth_eval_spark.families.utility.analyses.rows import Rows
 from synth_eval_spark.model.roles import REAL, TableId
 
@@ -50,7 +52,11 @@ def scan_analyses(run: Prepared) -> list[Analysed]:
         }
         return Analysed(name, own, shares_its_outcome=rows.shares_its_outcome(name))
 
-    return [analysed(*each) for each in enumerate(run.settings.analyses)]
+    found = dict(enumerate(analysed(*each) for each in enumerate(run.settings.analyses)))
+    if (fitted := {place: each for place, each in found.items() if each.parameters_shown}) and least > 1:
+        for place, guards in scan_overlaps(rows, fitted, run.profile.min_rows, least).items():
+            found[place] = replace(found[place], guards=guards)
+    return list(found.values())
 
 
 def _fit(rows: Rows, sizes: dict[TableId, int], designs: dict[int, Design]) -> dict[int, dict[TableId, Fit]]:

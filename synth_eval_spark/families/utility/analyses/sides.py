@@ -7,6 +7,7 @@ import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import Selection, hand_over, run_kernel
@@ -56,6 +57,10 @@ class Side:
             return Factor(column.name, self._field(by.grouper(self.selection)), (*by.subgroups.labels[:-1], None))
         grouper = Grouper(self.selection.view(column.key), column.cells, np.arange(column.cells.size))
         return Factor(column.name, self._field(grouper), (*column.labels, None, MISSING))
+
+    def bars(self, column: Column, bar_of_cell: Ints) -> str:
+        """The field that has each row's bar in the column's distribution."""
+        return self._field(Grouper(self.selection.view(column.key), column.cells, bar_of_cell))
 
     def has_weights(self, table: TableId) -> bool:
         return bool(self.settings.weight and self.tables[table].has(self.settings.weight))

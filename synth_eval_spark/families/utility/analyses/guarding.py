@@ -1,0 +1,79 @@
+"""An estimate as it may be shown, where the exact one would give a few people away."""
+
+from dataclasses import dataclass
+from math import ceil, floor, sqrt
+
+from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted, Term
+from synth_eval_spark.families.utility.analyses.overlaps import Guard
+from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.rounding import DOWN, UP, to_digits
+from synth_eval_spark.secrecy.blurring import round_step, to_step
+from synth_eval_spark.secrecy.suppression import is_small
+
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Why there is no estimate. A rate may still be known to lie between two figures."""
+
+    note: str
+    low: float | None = None
+    high: float | None = None
+
+
+def shown(fitted: Fitted, term: Term, guard: Guard, step: float | None) -> Estimate | Absent:
+    """Rounded to the `step`, if there is one."""
+    estimate = fitted.estimate(term)
+    if isinstance(estimate, str):
+        return Absent(estimate)
+    if not guard.rare.isdisjoint(term.rests_on):
+        return _rare(fitted, term, estimate)
+    return _rounded(estimate, step, _is_a_rate(fitted)) if step else estimate
+
+
+def in_a_candidate(fitted: Fitted, real: Guard) -> Guard:
+    """A copy's rate is real's. So one that is rare in both is withheld, as is any coefficient that real's is."""
+    sums = fitted.fit.sums
+    if sums is None or not _is_a_rate(fitted):
+        return Guard(rare=real.rare)
+    counts = ((place, sums.with_outcome[place], sums.people[place]) for place in real.rare)
+    return Guard(rare={p for p, some, every in counts if is_small(min(some, every - some), fitted.least)})
+
+
+def step_for(fitted: Fitted, term: Term, guard: Guard) -> float | None:
+    """So coarse that one person, or a few, would seldom change the estimate. None if it may be exact.
+
+    A model's coefficients all rest on each other.
+    """
+    is_near = term.rests_on[0] in guard.near if fitted.design.model == "mean" else bool(guard.near)
+    if not is_near or isinstance(estimate := fitted.estimate(term), str):
+        return None
+    assert fitted.fit.sums
+    people = min(int(fitted.fit.sums.people[place]) for place in term.rests_on)
+    least = estimate.error * max(0.5, fitted.least / sqrt(people))
+    if _is_a_rate(fitted):
+        least = min(max(least, 2 * fitted.least / people), 0.5)
+    return round_step(least) if least else None
+
+
+def _is_a_rate(fitted: Fitted) -> bool:
+    return fitted.design.model == "mean" and bool(fitted.fit.sums and not fitted.fit.sums.amounts)
+
+
+def _rare(fitted: Fitted, term: Term, estimate: Estimate) -> Absent:
+    note = f"Too few people in {fitted.whose}, under {fitted.least}, have the outcome here, or too few lack it."
+    if not _is_a_rate(fitted) or fitted.design.is_weighted or fitted.design.is_clustered:
+        return Absent(note)
+    assert fitted.fit.sums
+    rows = int(fitted.fit.sums.people[term.rests_on[0]])
+    most = min(to_digits(wilson(min(fitted.least / rows, 1), rows, _Z)[1], 1, UP), 1)
+    return Absent(note, 0, most) if estimate.value < 0.5 else Absent(note, to_digits(1 - most, 6, DOWN), 1)
+
+
+def _rounded(estimate: Estimate, step: float, is_a_rate: bool) -> Estimate:
+    value = to_step(estimate.value, step)
+    if is_a_rate and 0 < estimate.value < 1:  # Some is not none, and most is not all.
+        value = to_step(min(max(value, step / 2), 1 - step / 2), step / 2)
+    low, high = (to_step(way(end / step) * step, step) for way, end in ((floor, estimate.low), (ceil, estimate.high)))
+    return Estimate(value, estimate.error, min(low, value), max(high, value))
