@@ -45,7 +45,7 @@ def evaluate(
 
 def write_outputs(result: Result, settings: Settings) -> None:
     """One that can't be written does not cost the others, nor the verdict."""
-    written, failures = [], list(result._unwritten)
+    written, failures, cause = [], list(result._unwritten), None
     # Delta goes first because it alone may refuse the run, and then no file should say that it happened.
     writers: list[tuple[Any, Callable[[Any], None]]] = [
         (settings.delta, result.write_delta),
@@ -59,9 +59,10 @@ def write_outputs(result: Result, settings: Settings) -> None:
         except RunIdTaken:
             raise
         except (SynthEvalError, OSError) as error:
-            failures.append(error)
+            failures.append(str(error))
+            cause = cause or error.__cause__  # The engine's own message, if the user has asked to see it.
     if failures:
         verdicts = ", ".join(f"{name!r}: {verdict}" for name, verdict in result.verdicts.items())
         wrote = f", and wrote {', '.join(written)}" if written else ""
-        lines = [*map(str, failures), f"The run itself finished ({verdicts}){wrote}."]
-        raise InputError("\n".join(lines)) from failures[0].__cause__
+        lines = [*failures, f"The run itself finished ({verdicts}){wrote}."]
+        raise InputError("\n".join(lines)) from cause

@@ -35,7 +35,7 @@ class Result:
     def __init__(self, record: Record, spark: "SparkSession | None" = None, verbose: bool = False) -> None:
         self._record, self._spark, self._verbose = record, spark, verbose
         self._saved: list[Place] = []  # The files that this result was read from or written to.
-        self._unwritten: list[Exception] = []  # Why the run could not write the suspect rows, which are not kept here.
+        self._unwritten: list[str] = []  # Why the run could not write the suspect rows, which are not kept here.
 
     @property
     def run_id(self) -> str:

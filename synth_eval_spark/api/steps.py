@@ -5,6 +5,7 @@ import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.api.matches import suspect_rows
@@ -20,8 +21,8 @@ from synth_eval_spark.counting.foreign import foreign
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.keeping import Lifetime
-from synth_eval_spark.engine.snapshot import require_unchanged
 from synth_eval_spark.engine.table import Table
+from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
 from synth_eval_spark.model.reasons import Reason
@@ -39,16 +40,22 @@ log = logging.getLogger(__name__)
 
 
 def run(spark: SparkSession, settings: Settings) -> Result:
-    with Lifetime() as kept:
-        return Result(_record(spark, settings, kept), None if is_embedded(spark) else spark, settings.verbose)
+    with Lifetime() as kept:  # Leaving it checks that no input has changed, so nothing is written until then.
+        record, suspects = _record_and_suspects(spark, settings, kept)
+    result = Result(record, None if is_embedded(spark) else spark, settings.verbose)
+    if settings.matches:
+        try:
+            write_matches(settings.matches, suspects)
+        except InputError as error:
+            result._unwritten.append(str(error))  # Its traceback would keep the rows alive.
+    return result
 
 
-def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
+def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStack) -> tuple[Record, pa.Table | None]:
     started, warn = datetime.now(UTC), Warnings()
     with without_values():
         parts = into_parts(prepare(spark, settings, warn, kept), settings, kept)
         scored = scan_parts(parts)
-        require_unchanged(parts[-1].run.tables.all)
     log.info("Scoring")
     given = [
         (part.run, part.matching, each.run.common) for part, each in zip(parts, scored, strict=True) if part.matching
@@ -75,12 +82,8 @@ def _record(spark: SparkSession, settings: Settings, kept: ExitStack) -> Record:
         distributions=[cell for table in hidden for _, _, common in given for cell in _distributions(table, common)],
         real_people=people.rows[REAL] if settings.person else None,
     )
-    if settings.matches:
-        with without_values():
-            suspects = suspect_rows(parts[-1].run, scored[-1].scanned, candidates)
-            require_unchanged(parts[-1].run.tables.candidates)
-            write_matches(settings.matches, suspects)
-    return record
+    with without_values():
+        return record, suspect_rows(parts[-1].run, scored[-1].scanned, candidates) if settings.matches else None
 
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:

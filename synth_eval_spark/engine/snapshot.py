@@ -5,7 +5,7 @@ of many thousand, so that cost is paid once.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
 from pyspark.sql import functions as F
@@ -15,7 +15,6 @@ from synth_eval_spark.engine.keeping import try_to_keep
 from synth_eval_spark.engine.snapshot_kernel import SNAPSHOT_SCHEMA, Writer
 from synth_eval_spark.engine.table import Snapshot, Table
 from synth_eval_spark.engine.transport import SPLIT_THE_METHOD, numbered, run_kernel
-from synth_eval_spark.threads import concurrently
 
 HashRows = dict[int | None, int]  # The rows that have each expected hash. Those with any other are under None.
 
@@ -57,9 +56,3 @@ def count_hashes(snapshots: Sequence[Snapshot]) -> list[dict[int, HashRows]]:
     for source, place, hashed, total in rows.groupBy("source", "place", "hash").agg(F.sum("rows")).collect():
         counts[source][place][hashed] = total
     return counts
-
-
-def require_unchanged(tables: Iterable[Table]) -> None:
-    """Some scans go back to a table. Counts of its snapshot can't show that they saw the same rows as the others."""
-    unpinned = [table for table in tables if table.snapshot and not table.input.pinned]
-    concurrently(lambda table: table.expect_rows(table.frame.count()), unpinned)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from synth_eval_spark import InputError, read_json
+from synth_eval_spark import InputError, evaluate, read_json
 from synth_eval_spark.api import write_outputs
 from synth_eval_spark.api.options import parse_settings
 from tests.support.processes import ROOT, finish, start
@@ -21,6 +21,13 @@ def test_the_command_shows_the_verdict_and_writes_the_report_though_the_json_s_d
     code, output, errors = command("run", "--real", table, "--synthetic", table, "--only", "fidelity", *outputs)
     assert (code, "INCONCLUSIVE" in output, (tmp_path / "report.html").exists()) == (2, True, True)
     assert "No space left" in errors
+
+
+def test_the_json_is_written_though_the_suspect_rows_are_not(spark, tmp_path):
+    table = people(300, 0)[["age", "sex"]]
+    with pytest.raises(InputError, match="No space left"):
+        evaluate(table, table, only="copies", matches=FULL, json=tmp_path / "run.json")
+    assert read_json(tmp_path / "run.json").verdicts
 
 
 @pytest.mark.jvm
