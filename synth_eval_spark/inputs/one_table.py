@@ -27,6 +27,7 @@ from synth_eval_spark.inputs.files.headers import (
     UnsureHeader,
     is_a_header,
     is_vouched_for,
+    shows_a_person,
 )
 from synth_eval_spark.inputs.files.json_files import read_json_lines
 from synth_eval_spark.inputs.files.layout import is_index
@@ -118,7 +119,7 @@ def _refuse_a_person(content: Content, source: Any, title: str, option: str, kno
     if not any(character.isdigit() for character in "".join(names)) and is_a_header(names, [at_worst]):
         return
     rows = first_rows(source, HEAD_ROWS) if isinstance(source, pd.DataFrame) else _first_rows(content.frame)
-    if not (is_a_header(names, rows) or is_vouched_for(names, rows, known)):
+    if shows_a_person(names, rows) and not is_vouched_for(names, rows, known):
         raise UnsureHeader(
             f"{title} has column names that could be a person's values, as when a file without a header is read as if "
             f"it had one. Read that file again with names for its columns. If they are names, set {option} to 1."

@@ -1,7 +1,7 @@
 """Whether supposed column names are a header, or the first person of a file that has none.
 
-Names are printed everywhere, so they are accepted only on evidence. Being unlike the values under them is little,
-since an unusual person is that too.
+Names are printed everywhere, so a file's first row is accepted only on evidence. Being unlike the values under it is
+little, since an unusual person is that too.
 """
 
 import re
@@ -16,6 +16,8 @@ from synth_eval_spark.values.parsing import column_key
 
 HEAD_ROWS = 150
 _MOSTLY = 0.8
+_ENOUGH_ROWS = 20  # With fewer, a category's values may all differ, or lack a common one.
+_ROWS_FOR_A_VALUE = 10  # On average, in a short list of categories.
 _SHORT_SERIES = 24  # As in months of follow-up: 1, 3, 6, 12, 24.
 # What one column can add to the evidence, of which 1 is enough.
 _FULL, _HALF, _SLIGHT = 1, 0.5, 0.2
@@ -63,21 +65,60 @@ def _shares_names(names: list[str], below: list[list[str]], known: Set[str]) -> 
 
 def is_a_header(names: list[str], below: list[list[str]]) -> bool:
     """Whether there is evidence that these are names. `below` are the first rows under them, as trimmed text."""
-    columns = [
+    columns = _columns(names, below)
+    if _are_places(columns) or _are_letters(columns) or all(_heads_a_short_list(*each) for each in columns):
+        return True
+    evidence, alike = _weighed(columns)
+    return evidence >= (_ENOUGH_ALONE if len(columns) == 1 else _FULL) and evidence > alike
+
+
+def shows_a_person(names: list[str], below: list[list[str]]) -> bool:
+    """For a format that stores its names. Someone chose those, so it takes a sign that they are values."""
+    columns = _columns(names, below)
+    evidence, alike = _weighed(columns)
+    if is_a_header(names, below) or (evidence >= max(alike, _FULL) and not any(map(_CODE.search, names))):
+        return False
+    return bool(alike) or any(_ADDRESS.search(name) or _is_one_more_name(name, cells) for name, cells in columns)
+
+
+def _columns(names: list[str], below: list[list[str]]) -> list[tuple[str, list[str]]]:
+    return [
         (name, [row[place] for row in below if place < len(row) and row[place]])
         for place, name in enumerate(names)
         if not _UNNAMED.fullmatch(name)
     ]
+
+
+def _weighed(columns: list[tuple[str, list[str]]]) -> tuple[float, int]:
+    """The evidence that these are names, and how many of them are like the values under them."""
     numbers = [(name, cells) for name, cells in columns if _NUMBER.fullmatch(name)]
     series = numbers if _is_series([name for name, _ in numbers]) else []
     others = [each for each in columns if each not in series]
-    are_places = not others and all(name in ("0", "1") for name, _ in series[:1])
-    if are_places or _are_letters(columns):
-        return True
     weights = [_weight(*each) for each in others]
     evidence = sum(weight for weight in weights if weight > 0) + _heads_other_numbers(series) + _are_numbered(others)
-    enough = _ENOUGH_ALONE if len(columns) == 1 else _FULL
-    return round(evidence, 6) >= enough and evidence > sum(weight < 0 for weight in weights)
+    return round(evidence, 6), sum(weight < 0 for weight in weights)
+
+
+def _are_places(columns: list[tuple[str, list[str]]]) -> bool:
+    """Whether all of the names count up from 0 or 1, alone or after one letter, as V1, V2 and V3 do."""
+    first = re.fullmatch("([A-Za-z]?)[01]", columns[0][0]) if columns else None
+    if not first:
+        return False
+    numbers = [name.removeprefix(first[1]) for name, _ in columns if name.startswith(first[1])]
+    return len(numbers) == len(columns) and (_is_series(numbers) or (len(numbers) == 1 and bool(first[1])))
+
+
+def _heads_a_short_list(name: str, cells: list[str]) -> bool:
+    """Whether a few values fill the column, and the name is like none. Hardly any person is so in every column."""
+    seen = Counter(cells)
+    is_short = bool(seen) and min(seen.values()) > 1 and len(cells) >= max(_ENOUGH_ROWS, _ROWS_FOR_A_VALUE * len(seen))
+    return is_short and _weight(name, cells) > 0 and not _CODE.search(name)
+
+
+def _is_one_more_name(name: str, cells: list[str]) -> bool:
+    """Whether the values mostly differ, as people's names do, and some have as many words as this one."""
+    differ = len(cells) >= _ENOUGH_ROWS and 2 * len(set(cells)) > len(cells)
+    return differ and len(name.split()) in {len(cell.split()) for cell in cells} and _weight(name, cells) < _HALF
 
 
 def _are_letters(columns: list[tuple[str, list[str]]]) -> bool:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from synth_eval_spark import InputError
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.inputs.files.headers import is_a_header
+from synth_eval_spark.inputs.files.headers import is_a_header, shows_a_person
 from synth_eval_spark.inputs.files.layout import find_layout
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.inputs.pandas_frames import first_rows
@@ -168,3 +168,23 @@ def test_names_that_another_program_took_from_a_person_are_refused_in_any_format
             open_table(spark, source, "real", "real", ReaderOptions())
         assert "smythe" not in str(raised.value)
     assert open_table(spark, tmp_path / "a.parquet", "real", "real", ReaderOptions(header_row=1)).has("smythe")
+
+
+def categories(columns, rows, values=("red", "green", "blue")):
+    return [[values[(row + place) % len(values)] for place in range(columns)] for row in range(rows)]
+
+
+@pytest.mark.parametrize("header", ["grp", "q1", "q1,q5", "kleur,maat", "Hair,Eye", "buying,maint,safety"])
+def test_any_words_may_name_a_table_of_categories(header):
+    names = header.split(",")
+    assert is_a_header(names, categories(len(names), 30))
+    assert not shows_a_person(names, categories(len(names), 3))
+
+
+def test_stored_names_are_refused_only_on_a_sign_of_a_person():
+    assert not shows_a_person(["c0", "c1"], categories(2, 30, ("c0", "c1", "c2")))
+    assert not shows_a_person(["treated", "y"], [["treated", "1.5"], ["control", "2.5"]])
+    assert not shows_a_person(["who", "grp"], text_rows(["Full Name", "Sex"], 30, 0))
+    for person in (["Zoe Quill", "Unsure"], ["who", "Male"], ["zoe@example.org", "Unsure"]):
+        assert shows_a_person(person, text_rows(["Full Name", "Sex"], 30, 0))
+    assert shows_a_person(["41", "lupus"], categories(2, 30, ("30", "50")))
