@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
@@ -178,7 +179,7 @@ def _answers(table: Table, key: str, texts: TextProfile | None, counted: Rows) -
         return set()
     values = read_column(texts.spellings.texts, replace(table.fields[key].conventions, respelled=()))
     assert values.text is not None
-    return set(values.text.filter(values.key != MISSING).to_pylist()).difference(BLANK_WORDS)
+    return set(values.text.filter(pa.array(values.key != MISSING)).to_pylist()).difference(BLANK_WORDS)
 
 
 def _as_reals_truths(real: set[str], own: set[str]) -> Respelled:
