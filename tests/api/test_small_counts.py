@@ -10,7 +10,17 @@ from synth_eval_spark import evaluate, read_json
 from tests.support import snooping
 
 pytestmark = pytest.mark.usefixtures("spark")
-SUBJECTS = ("test", "job", "dose", "left", "all negative", "not a pilot", "rate", "mean dose", "rule_violations")
+SUBJECTS = (
+    "test",
+    "job",
+    "dose",
+    "order_violations",
+    "all negative",
+    "not a pilot",
+    "rate",
+    "mean dose",
+    "rule_violations",
+)
 
 
 def clinic(rng, rows, positive, rare_job, undosed, backwards):

@@ -53,7 +53,7 @@ def test_conditions_see_dates_or_the_text_that_they_ask_for(spark):
     mixed = [day[: (4, 7, 10)[n % 3]] for n, day in enumerate(FIRSTS.astype(str))]
     real = pd.DataFrame({"seen": MONTHS.astype(str), "born": MONTHS.dt.strftime("%b %Y"), "onset": mixed})
     rules = {"early": "year(born) < 1982", "text": "onset not like '____'", "same": "seen = born"}
-    options = {"by": "born", "generalise": {"born": "year"}, "only": "fidelity,copies"}
+    options = {"by": "born", "generalise": {"born": "year"}, "only": "fidelity,copies", "min_cell": 1}
     result = evaluate(real, real.assign(seen=FIRSTS), where="seen >= '1979-01'", rules=rules, **options)
     assert (score(result, "exact_match_rate").value, score(result, "exact_match_rate").rows) == (1, 60)
     assert [score(result, "rule_violations", detail=name).value for name in rules] == [24 / 60, 20 / 60, 0]

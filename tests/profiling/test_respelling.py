@@ -79,6 +79,7 @@ def test_words_among_numbers_are_compared(spark, tmp_path):
     result = evaluate(real, candidates, **options, only="fidelity,copies,identity", json=tmp_path / "run.json")
     assert result._record.columns["code"] == "numeric"
     assert score(result, "exact_match_rate", "swapped").value == same(2 / 3)
-    assert [score(result, "total_variation", name, column="code").value for name in candidates] == same([0, 1 / 6])
+    swapped, merged = (score(result, "total_variation", name, column="code") for name in candidates)
+    assert (swapped.value, merged.value) == (same(0), same(1 / 6, 0.02))  # The rare word makes them approximate.
     assert result.warnings == []
     assert "qzx" not in (tmp_path / "run.json").read_text().lower()

@@ -18,10 +18,15 @@ from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.decoding import Batch, read_column
 
 
+def as_an_engine_gives_it(column):
+    array = pa.array(column.to_numpy(), from_pandas=True)
+    return array.cast(pa.timestamp("us")) if pa.types.is_timestamp(array.type) else array
+
+
 def batches(table, rows=60_000):
     for start in range(0, len(table), rows):
         part = table[start : start + rows]
-        columns = [read_column(pa.array(part[name].to_numpy(), from_pandas=True), Conventions()) for name in part]
+        columns = [read_column(as_an_engine_gives_it(part[name]), Conventions()) for name in part]
         yield Batch(columns, np.ones(len(part), np.int64))
 
 
