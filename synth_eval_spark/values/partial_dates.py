@@ -113,4 +113,4 @@ def _start(parts: dict[str, str]) -> int:
 
 def _is_telling(text: str, parts: dict[str, str]) -> bool:
     next_year = (int(parts["year"]) + 1) % 100
-    return not re.fullmatch(rf"[0-9]{{4}}(\.0|[-/]({next_year:02}|00|99))?|[1-9][0-9]?\.[0-9]+", text)
+    return not re.fullmatch(rf"[0-9]{{4}}(\.0|[-/](0?{next_year}|00|99))?|[1-9][0-9]?\.[0-9]+", text)

@@ -81,3 +81,9 @@ def test_a_condition_shows_whether_it_means_text():
 def test_a_use_that_would_be_wrong_in_silence_is_refused(condition, options, fault):
     with pytest.raises(InputError, match=f"'Born'.*{fault}"):
         seen_as_text(condition, Clue.PARTIAL_DATE | Clue.YEAR_LAST, **options)
+
+
+def test_each_month_is_a_group_of_its_own(spark):
+    table = pd.DataFrame({"month": ["2019-01", "2019-02", "2019-03"] * 40, "n": COUNT % 7})
+    result = evaluate(table, table, by="month", only="fidelity")
+    assert {each.subgroup for each in result._record.scores} >= set(table["month"])

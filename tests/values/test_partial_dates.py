@@ -6,6 +6,7 @@ import pytest
 from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.generalise import Recoding
+from synth_eval_spark.values.partial_dates import partial_date
 
 
 def key(value, kind=None, **conventions):
@@ -63,3 +64,7 @@ def test_a_mapping_names_months_as_they_are_written():
     months = read_column(pa.array(["Mar 1974", "Apr 1974"]), Conventions(partial_dates=True))
     coarse = Recoding(mapping=(("Mar 1974", "spring"), ("Apr 1974", "spring")))(months)
     assert set(coarse.labels()) == {"spring"}
+
+
+def test_a_financial_year_does_not_show_that_a_column_holds_months():
+    assert [text for text in ("2008/9", "2008-09", "2009/10", "2008/8") if partial_date(text).telling] == ["2008/8"]

@@ -45,7 +45,8 @@ def find_partial_dates(
     tables: Tables, keys: Sequence[str], profiles: TextProfiles, settings: Settings
 ) -> tuple[Tables, TextProfiles]:
     """Where real holds dates, any table may write them in part. Its column is then profiled again, as dates."""
-    kinds = {column_key(name): kind for name, kind in settings.kinds.items()}
+    kinds = dict.fromkeys(_groupings(settings), "categorical")
+    kinds |= {column_key(name): kind for name, kind in settings.kinds.items()}
     opened, profiles = {table.id: table for table in tables.opened}, {name: dict(own) for name, own in profiles.items()}
     for key in keys:
         real, kind = profiles[REAL].get(key), kinds.get(key)
@@ -67,6 +68,14 @@ def find_partial_dates(
                 profiles[table.id][key] = _as_dates(table, key, own, settings)
             opened[table.id] = with_conventions(table, key, partial_dates=True)
     return Tables.of(opened.values()), profiles
+
+
+def _groupings(settings: Settings) -> Iterator[str]:
+    """The keys of the columns in which each value is to be a group. As dates, their months would be put in bands."""
+    for name in filter(None, [settings.by, *(analysis.by for analysis in settings.analyses.values())]):
+        rule = settings.generalisation(name)
+        if not (rule and rule.date):
+            yield column_key(name)
 
 
 def _holds_dates(table: Table, key: str, profiles: TextProfiles, kind: str | None) -> bool:
