@@ -14,9 +14,9 @@ from synth_eval_spark.values.columns import LEAST_VALUES, MOST_PLACEHOLDERS, NEA
 IDENTIFIER_SHARE = 0.99
 MOST_WHO_SHARE = 10  # A value with so many rows is no household's.
 ADDRESS = r"[^\s@]@[^\s@]"
-# What stands for no value, in lower case and without punctuation or spaces.
+# What is no one's own value, in lower case and without punctuation or spaces.
 NO_VALUE = (
-    "|0+|9{6,}|x+|na|nan|null|none|nil|no|missing|unk|unknown|refused|declined|withheld|other"
+    "|0+|9{6,}|x+|na|nan|null|none|nil|no|yes|[ynt]|true|false|missing|unk|unknown|refused|declined|withheld|other"
     "|not(known|given|stated|recorded|provided|available|applicable)"
 )
 _HOUSEHOLD = 4  # The most rows for a value, on average, where only its form says that it is personal.
@@ -28,14 +28,19 @@ _ROUND_OR_DATE = re.compile(r".*0|(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 _FRACTION_OR_DATE = re.compile(r"-?\d+\.\d+(e.*)?|(19|20)\d\d\W\d\d?(\W\d\d?)?|\d\d?\W(\d\d?|[a-z]+)\W(19|20)?\d\d")
 _WHOSE = "first|last|sur|fore|full|given|family|maiden|user|patient|person|carer|kin|guardian|parent|mother|father"
 _WHOSE += "|spouse|partner|contact|customer|client|member|holder"
-_PERSONAL_NAME = re.compile(
-    rf"(.*(phone|mobile|e?mail|account|acct|iban|passport|licen[cs]e|insurance|policy|card|address|\btel|\bfax)"
-    rf"( ?(no|nr|num|number|id))?|(.*({_WHOSE}) ?)?name|carer|guardian|next ?of ?kin)"
+_PERSONAL_NAME = re.compile(rf".*address|(.*({_WHOSE}) ?)?name|carer|guardian|next ?of ?kin")
+# Over words, these name categories: an insurer, or a kind of card.
+_PERSONAL_NUMBER = re.compile(
+    r".*(phone|mobile|e?mail|account|acct|iban|passport|licen[cs]e|insurance|policy|card|address|\btel|\bfax)"
+    r"( ?(no|nr|num|number|id))?"
 )
+_WRITTEN_IN = re.compile(r"\b(other|oth|specify)$")  # A questionnaire's "other, please specify".
+_MONEY = "amount|price|cost|income|salary|balance|payment|loan|total|bonus|wage|earning|saving|wealth|debt|revenue"
+_MONEY += "|turnover|profit|spend|charges"
 _ORDINARY_NAME = re.compile(
     r"diagnos|disease|disorder|condition|syndrome|procedure|drug|medic(ine|ation)|allerg|snomed|concept|reason|cause"
-    r"|categor|language|country|religion|occupation|amount|price|cost|income|salary|balance|payment|loan|total"
-    r"|\b(dx|icd|ndc|type|status|date|time|value|pay)\b"
+    r"|categor|language|country|religion|occupation|\b(dx|icd|ndc|type|status|date|time|value|pay)\b"
+    rf"|({_MONEY})(?!.* (ref|reference|no|nr|num|number|id|acc)$)"  # A loan's number is no amount.
 )
 
 Form = Literal["addresses", "numbers", "words", "codes"]
@@ -68,6 +73,7 @@ class RareValues:
     distinct: int
     rows: int
     categories: int  # Placeholders that are not known to stand for no value.
+    have_digits: bool
 
     @classmethod
     def of(cls, sample: Mapping[str, int], distinct: int, rows: int) -> "RareValues":
@@ -75,8 +81,10 @@ class RareValues:
         common = [label for label in list(sample)[:MOST_PLACEHOLDERS] if sample[label] >= MOST_WHO_SHARE]
         blank = {label for label in sample if re.fullmatch(NO_VALUE, re.sub(r"[\W_]+", "", label))}
         aside = {*common, *blank}
-        form = _form([label for label in sample if label not in aside])
-        return cls(form, distinct - len(aside), rows - sum(map(sample.__getitem__, aside)), len(aside - blank))
+        labels = [label for label in sample if label not in aside]
+        have_digits = _mostly([any(map(str.isdigit, label)) for label in labels])
+        rows -= sum(map(sample.__getitem__, aside))
+        return cls(_form(labels), distinct - len(aside), rows, len(aside - blank), have_digits)
 
     @property
     def never_repeat(self) -> bool:
@@ -84,7 +92,7 @@ class RareValues:
 
     def are_personal(self, name: str, is_key: bool, table_rows: int) -> bool:
         """Whether they look like people's own, and make up the column. `is_key` says that it is named like a key."""
-        is_sure = self.form == "addresses" or is_named_like_personal_data(name)
+        is_sure = self.form == "addresses" or is_named_like_personal_data(name, self.have_digits)
         most_rows = (MOST_WHO_SHARE if is_sure else _HOUSEHOLD) * self.distinct
         if not self.form or self.rows > most_rows or not self._outnumber_the_categories:
             return False
@@ -105,11 +113,14 @@ class RareValues:
         words = _words(name)
         if self.form == "codes" or self.distinct < _LEAST_UNNAMED or _ORDINARY_NAME.search(words):
             return False
+        if self.form == "words" and _WRITTEN_IN.search(words):
+            return False
         return self.distinct >= NEARLY_UNIQUE * self.rows or (self.form == "numbers" and "code" not in words)
 
 
-def is_named_like_personal_data(name: str) -> bool:
-    return bool(_PERSONAL_NAME.fullmatch(_words(name)))
+def is_named_like_personal_data(name: str, has_digits: bool = True) -> bool:
+    words = _words(name)
+    return bool(_PERSONAL_NAME.fullmatch(words) or (has_digits and _PERSONAL_NUMBER.fullmatch(words)))
 
 
 def _words(name: str) -> str:

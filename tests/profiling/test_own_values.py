@@ -56,3 +56,15 @@ def test_a_name_can_show_that_long_numbers_or_words_are_ordinary():
 def test_answers_that_were_written_in_and_tiny_tables_keep_their_categories():
     assert not is_personal(word, 8, common=("female", "male"))
     assert not is_personal(word, 8, table_rows=8)
+
+
+def test_a_few_answers_stay_a_category_under_a_name_that_could_be_personal():
+    assert not is_personal(word, 3, "insurance", rows_each=5)
+    assert is_personal(ORDINARY["numbered"], 3, "insurance", rows_each=5)
+    assert not is_personal(lambda _: "yes", 1, "carer", common=("no",), rows_each=8)
+    assert not is_personal(word, 20, "sport_other") and is_personal(PERSONAL["whole"], 20, "ref_other")
+
+
+def test_a_loan_s_number_is_no_amount():
+    found = [name for name in ("loan", "loan_ref", "Payment Reference") if is_personal(PERSONAL["whole"], 20, name)]
+    assert found == ["loan_ref", "Payment Reference"]

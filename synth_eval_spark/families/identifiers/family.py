@@ -14,7 +14,7 @@ from synth_eval_spark.model.rounding import DOWN, UP, to_digits
 from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.threads import in_background
-from synth_eval_spark.values.columns import Profile
+from synth_eval_spark.values.columns import LEAST_VALUES, Profile
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def _explain(check: Check, score: Score) -> Reason | None:
         return Reason(sentence(why, Figures.at_least(check.metric, check.low, check.limit), "."), remove)
     ignore = (
         f"Only if {score.column!r} is a row number that means nothing outside the table, put it in `ignore`. If it is "
-        "an ordinary category or measure, give its kind in `kinds`."
+        f"an ordinary category or measure of up to {LEAST_VALUES} values, give its kind in `kinds`."
     )
     return Reason(score.note or "", f"{remove} {ignore}") if score.detail else None
 

@@ -1,5 +1,6 @@
 """Whether a candidate holds more real identifiers than chance would put there."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
@@ -25,6 +26,7 @@ _FEWEST_TO_TELL = 4  # Matches, for the decoys to show a leak.
 _SEEN_BY_A_FIFTH = 25  # Matches, for a holdout of a fifth of all people to show a leak.
 _MOST_NAMESAKES = 2  # Among a few names that never recur in real.
 _NOTHING = Tally(0, 0)
+_WHOLE_ADDRESS = re.compile(r"\S@\S+\.[a-z]{2}")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,17 @@ def sought(profile: Profile) -> list[Column]:
     # An unsettled key may be an ordinary code, which every honest candidate shares.
     settled = [column for column in profile.identifiers if column.identifies and not column.unsettled_key]
     notes = [column for column in profile.identifiers if not column.identifies]
-    return settled + list(filter(_is_personal, notes + profile.columns))
+    return settled + [each for each in notes + profile.columns if _is_personal(each) or _stray_addresses(each).any()]
+
+
+def _stray_addresses(column: Column) -> np.ndarray:
+    """Which of an ordinary category's values are e-mail addresses that a few people wrote in."""
+    is_ordinary = column.kind == "categorical" and not (column.kind_given or _is_personal(column))
+    if not is_ordinary or column.real_rows[column.cells.outside].any():  # Then not all of its values are listed.
+        return np.zeros(0, bool)
+    is_address = np.array([bool(_WHOLE_ADDRESS.search(label)) for label in column.labels], bool)
+    # Where some are common, they are offices' addresses.
+    return is_address & (column.real_rows[: len(is_address)][is_address] < MOST_WHO_SHARE).all()
 
 
 def _is_personal(column: Column) -> bool:
@@ -86,6 +98,8 @@ def _is_personal(column: Column) -> bool:
 
 def placeholders(column: Column) -> tuple[int, ...]:
     """The keys of the values that many people share. Among many values a few matches more can't tip the balance."""
+    if (strays := _stray_addresses(column)).any():
+        return tuple(_keys(column)[~strays].tolist())
     if column.kind == "numeric" or (column.distinct or 0) > LEAST_VALUES + MOST_PLACEHOLDERS:
         return ()
     return tuple(_keys(column)[: _common(column)].tolist())
@@ -103,6 +117,8 @@ def _common(column: Column) -> int:
 
 
 def _people_and_values(column: Column) -> tuple[float, int]:
+    if (strays := _stray_addresses(column)).any():
+        return int(column.real_rows[: len(strays)][strays].sum()) / column.rows_for_a_person, int(strays.sum())
     aside = 0 if column.kind == "numeric" else _common(column)
     people = int(column.real_rows[aside : column.cells.missing].sum()) / column.rows_for_a_person
     return people, (column.distinct or 0) - aside
@@ -237,7 +253,7 @@ def _doubt_of_a_leak(search: Search, sighting: Sighting, holdout_shows_it: bool)
 def _doubt_of_chance(search: Search, sighting: Sighting) -> str | None:
     """Why matches that are too few to show a leak can't be put down to chance either."""
     real, decoys = sighting.real, sighting.decoys
-    if sighting.strangers_found or not search.column.identifies:
+    if sighting.strangers_found or not (search.column.identifies or _stray_addresses(search.column).any()):
         return None
     if not decoys.found:
         allowed = _MOST_WITHOUT_A_CONTROL * real.among

@@ -56,3 +56,15 @@ def test_fresh_ones_do_not_hide_a_copy(result):
 
 def test_their_number_is_not_given(result):
     assert 6 not in {each.rows for each in result._record.scores}
+
+
+def test_addresses_that_were_written_into_a_category_are_found(spark):
+    def with_answers(table, domain):
+        answers = ["phone", "post", "text", "in person"] * 59 + [
+            f"{name}@{domain}" for name in ("al", "bo", "cy", "di")
+        ]
+        return table[["age", "sex", "income"]].assign(prefers=answers)
+
+    candidates = {"fresh": with_answers(FRESH, "example.net"), "kept": with_answers(FRESH, "example.org")}
+    result = evaluate(with_answers(REAL, "example.org"), candidates, only="copies")
+    assert [risks(result, name) for name in candidates] == [{"prefers": False}, {"prefers": "unsure"}]
