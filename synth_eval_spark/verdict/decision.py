@@ -1,7 +1,7 @@
 """The verdict on one candidate, and its reasons."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.base import Review
@@ -9,10 +9,10 @@ from synth_eval_spark.model.reasons import NOT_USABLE, SPLIT, MetricName, Part, 
 from synth_eval_spark.model.record import Candidate, Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.advice import is_use_measured
-from synth_eval_spark.verdict.checks import Limit, backups, limits
+from synth_eval_spark.verdict.checks import Limit, backups, check, limits
 from synth_eval_spark.verdict.explaining import explained
 from synth_eval_spark.verdict.groups import exposed_groups
-from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people
+from synth_eval_spark.verdict.precision import Sizes, imprecision, is_about_people, is_precise
 
 # A saved pass is known by these words, so they must stay.
 PASSED = "No check found a risk above its limit."
@@ -21,11 +21,16 @@ SIGN_OFF = "Take this result to whoever approves releases."
 
 @dataclass(frozen=True)
 class Tested:
-    """A check, with the limit and the score that it came from."""
+    """A check on the true figures, with its limit, and its score as that may be shown."""
 
     check: Check
     limit: Limit
     score: Score
+
+    @property
+    def shown(self) -> Check:
+        """For quoting and storing. No decision may rest on its figures."""
+        return replace(check(self.check.candidate, self.score, self.limit), outcome=self.check.outcome)
 
 
 def decide(
@@ -71,7 +76,7 @@ def _failures(tested: list[Tested], use_holdout: bool) -> Iterator[Reason]:
     repeating = {metric for metric, backup in backups(use_holdout).items() if backup.of in failed}
     for metric, each in failed.items():
         if each.limit.required or metric not in repeating:
-            yield explained(each.check, each.score)
+            yield explained(each.shown, each.score)
 
 
 def _signs(reviews: list[Review]) -> list[str]:
@@ -83,16 +88,17 @@ def _signs(reviews: list[Review]) -> list[str]:
 
 def _unearned(tested: list[Tested], sizes: Sizes | None) -> Iterator[Reason]:
     """Doubts from checks that are missing or imprecise. After a failure precision is moot, and `sizes` is None."""
-    required = [each.check for each in tested if each.limit.required]
+    required = [each for each in tested if each.limit.required]
     if not required:
         yield Reason("Every check was dropped, so nothing was tested.", "Keep at least one check in `limits`.")
-    yield from (explained(each.check, each.score) for each in tested if each.check.outcome == "not computed")
+    yield from (explained(each.shown, each.score) for each in tested if each.check.outcome == "not computed")
     if sizes:
-        yield from filter(None, (imprecision(check, sizes) for check in required))
+        passed = (each for each in required if each.check.outcome == "pass")
+        yield from (imprecision(each.shown, sizes) for each in passed if not is_precise(each.check))
 
 
 def _passed(tested: list[Tested], unmatchable: float, reviews: list[Review]) -> Reason:
-    highs = [each.check.high or 0 for each in tested if each.limit.required and is_about_people(each.check)]
+    highs = [each.score.high or 0 for each in tested if each.limit.required and is_about_people(each.check)]
     most = max(highs) + unmatchable if highs else 0
     unseen = f" A leak of up to {most_percent(most)} of people can't be ruled out." if most > 0 else ""
     reach = "".join(f" {line}" for review in reviews for line in review.reach)

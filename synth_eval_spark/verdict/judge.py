@@ -1,7 +1,7 @@
 """All that is said of each candidate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from synth_eval_spark.counting.foreign import Foreign, foreign
@@ -56,7 +56,7 @@ class Judge:
             if candidate.verdict == "pass" and candidate.usable:
                 standings[table.name] = Standing.of(own, reviews, applied, sizes.real)
             candidates[table.name] = candidate
-            checks += [each.check for each in tested]
+            checks += [each.shown for each in tested]
         if best := preferred(standings):
             candidates[best].preferred = True
         return candidates, checks
@@ -70,8 +70,7 @@ class Judge:
         if sizes.holdout:
             limit = allowing_for(self.of_holdout, limit, sizes.candidate / sizes.holdout)
         score = deciding_score(scores, limit, self.run.settings)
-        shown = scores.shown(score)
-        return Tested(replace(check(name, shown, limit), outcome=check(name, score, limit).outcome), limit, shown)
+        return Tested(check(name, score, limit), limit, scores.shown(score))
 
     def _blindness(self, table: TableId, strange: list[tuple[Scored, Foreign]]) -> Iterator[Reason]:
         yield from self.hidden[table]

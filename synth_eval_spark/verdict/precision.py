@@ -48,9 +48,8 @@ def is_precise(check: Check, times: float = 1) -> bool:
     return max(check.high, check.value - check.low) <= times * _allowed(check)
 
 
-def imprecision(check: Check, sizes: Sizes) -> Reason | None:
-    if check.outcome != "pass" or is_precise(check):
-        return None
+def imprecision(check: Check, sizes: Sizes) -> Reason:
+    """For a check that passed, but is not precise."""
     assert check.value is not None and check.low is not None and check.high is not None
     allowed, below = _allowed(check), check.value - check.low
     if check.high <= allowed:

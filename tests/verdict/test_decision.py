@@ -152,3 +152,14 @@ def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
     }
     standings = {name: Standing.of(own, [], [], 4000) for name, own in scores.items()}
     assert preferred(standings) == expected
+
+
+@pytest.mark.parametrize(("true", "shown", "expected"), [(0.05, 0.5, "pass"), (0.3, 0.05, "inconclusive")])
+def test_precision_is_judged_on_the_true_interval_and_not_on_the_one_shown(true, shown, expected):
+    settings = parse_settings({})
+    limit = next(each for each in limits(settings, True) if each.metric == "copy_risk")
+    own, blurred = (Score(metric="copy_risk", value=0, low=-0.01, high=high) for high in (true, shown))
+    tested = [decision.Tested(check("", own, limit), limit, blurred)]
+    assert (
+        decision.decide(tested, scores_with(), [], Sizes(4000, 4000, 1000, None), "used", settings).verdict == expected
+    )
