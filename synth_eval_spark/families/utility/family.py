@@ -16,6 +16,7 @@ from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.secrecy.blurring import EXACT
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
@@ -99,7 +100,7 @@ class Utility(Family[Found]):
         for counted in found.counted:
             yield from replace(counted, blur=run.blur).scores(table)
         for analysed in found.analyses:
-            yield from analysed.scores(table)
+            yield from (replace(analysed, guards={}) if run.blur == EXACT else analysed).scores(table)
 
     def review(self, found: Found, case: Case) -> Review:
         limits = case.run.settings.usable_limits

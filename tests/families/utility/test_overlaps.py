@@ -8,6 +8,8 @@ import pytest
 from synth_eval_spark import evaluate
 from synth_eval_spark.families.utility.analyses import overlaps
 from synth_eval_spark.families.utility.analyses.design import Design
+from synth_eval_spark.families.utility.analyses.estimates import Fitted
+from synth_eval_spark.families.utility.analyses.kernel import fit_records
 from synth_eval_spark.families.utility.analyses.overlaps import Asked
 from synth_eval_spark.model.scores import APPROXIMATE
 from tests.support.tables import same, score
@@ -23,7 +25,7 @@ def rounded(*wheres):
     batch = pa.RecordBatch.from_pydict(states | {"count": np.ones(len(ROWS), np.int64)})
     ((_, in_common),) = overlaps.count_in_common(sets, [batch])
     asked = [Asked(MEAN, frozenset({"pay"}), False, frozenset({0}))] * len(wheres)
-    return [bool(guard.near) for guard in overlaps.guards(in_common, 0, asked, 10, 10)]
+    return [bool(guard.near) for guard in overlaps.guards(in_common, 0, asked, 10)]
 
 
 @pytest.mark.parametrize("few", range(1, 10))
@@ -76,3 +78,36 @@ def test_one_person_s_pay_and_a_rare_outcome_s_count_do_not_follow_from_a_run(sp
     exact = [site for site in "ab" if rates[site].value == same(real["ill"][real["site"] == site].mean())]
     assert len(exact) == 1
     assert score(result, "same_conclusion", detail="ill", column="site", subgroup="c").value == 1
+
+
+@pytest.mark.connect
+def test_a_few_people_s_amounts_do_not_follow_from_a_slope_or_a_mean(spark):
+    real, place = staff(1), np.arange(900)
+    real["hours"], real["children"] = np.where(place == 5, 71.5, 40), np.where(place < 3, 9, place % 3)
+    real["leave"] = np.where((real["site"] != "a") | (place == real["site"].eq("a").argmax()), place + 0.5, 0)
+    analyses = {
+        "slope": {"model": "linear", "outcome": "pay", "predictors": "leave", "where": "site = 'a'"},
+        "usual": {"model": "linear", "outcome": "age", "predictors": "leave"},
+        "hours": {"outcome": "hours"},
+        "children": {"outcome": "children"},
+    }
+    result = evaluate(real, real, only="utility", analyses=analyses, limits={"estimate_difference": 0.1})
+    assert result.checks.set_index("metric").loc["estimate_difference", "outcome"] == "pass"
+    for metric in ("estimate_real", "estimate_synthetic"):
+        assert score(result, metric, detail="slope", column="leave").value is None
+        assert score(result, metric, detail="hours").value is None
+        assert score(result, metric, detail="children").note == APPROXIMATE
+        assert score(result, metric, detail="usual", column="leave").note is None
+
+
+def test_an_outcome_is_rare_by_its_people_however_many_rows_they_have():
+    design = Design("mean", (), (), False, True)
+    records = np.zeros(len(ROWS), design.record)
+    records["person"][:, 0] = ROWS // 5
+
+    def rare(outcome):
+        records["outcome"] = outcome
+        return Fitted(design, fit_records(design, records), 10, "real").rare
+
+    assert rare(ROWS < 15) == rare(ROWS >= 15) == {0}
+    assert rare((ROWS < 60) & (ROWS % 5 == 0)) == set()

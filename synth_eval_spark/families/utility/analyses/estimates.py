@@ -109,6 +109,15 @@ class Fitted:
         return None
 
     @property
+    def rare(self) -> set[int]:
+        """The parameters in which only a few people have a yes-or-no outcome, or lack it."""
+        sums = self.fit.sums
+        if sums is None or sums.amounts:
+            return set()
+        fewer = np.minimum(sums.with_outcome, sums.without_outcome)
+        return {place for place, people in enumerate(fewer) if is_small(people, self.least)}
+
+    @property
     def _sums(self) -> Sums:
         assert self.fit.sums
         return self.fit.sums

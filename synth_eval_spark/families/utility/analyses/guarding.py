@@ -8,9 +8,9 @@ from synth_eval_spark.families.utility.analyses.overlaps import Guard
 from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits
 from synth_eval_spark.secrecy.blurring import round_step, to_step
-from synth_eval_spark.secrecy.suppression import is_small
 
 _Z = 1.96
+_ALIKE = "All but a few real people here have the same outcome, or the same value of a predictor."
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,14 @@ def shown(fitted: Fitted, term: Term, guard: Guard, step: float | None) -> Estim
         return Absent(estimate)
     if not guard.rare.isdisjoint(term.rests_on):
         return _rare(fitted, term, estimate)
+    if not guard.alike.isdisjoint(term.rests_on):
+        return Absent(_ALIKE)
     return _rounded(estimate, step, _is_a_rate(fitted)) if step else estimate
 
 
 def in_a_candidate(fitted: Fitted, real: Guard) -> Guard:
     """A copy's rate is real's. So one that is rare in both is withheld, as is any coefficient that real's is."""
-    sums = fitted.fit.sums
-    if sums is None or not _is_a_rate(fitted):
-        return Guard(rare=real.rare)
-    counts = ((place, sums.with_outcome[place], sums.people[place]) for place in real.rare)
-    return Guard(rare={p for p, some, every in counts if is_small(min(some, every - some), fitted.least)})
+    return Guard(rare=real.rare & fitted.rare if _is_a_rate(fitted) else real.rare, alike=real.alike)
 
 
 def step_for(fitted: Fitted, term: Term, guard: Guard) -> float | None:

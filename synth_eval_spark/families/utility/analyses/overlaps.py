@@ -90,7 +90,8 @@ class Guard:
     """By an analysis's parameter, what one table's estimates would give away."""
 
     near: set[int] = field(default_factory=set)  # Its rows are within a few of what is known already.
-    rare: set[int] = field(default_factory=set)  # Only a few of its rows have the outcome, or lack it.
+    rare: set[int] = field(default_factory=set)  # Only a few of its people have the outcome, or lack it.
+    alike: set[int] = field(default_factory=set)  # All but a few of its rows have one amount, so it describes those.
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class Asked:
     outcome_columns: frozenset[str]
     is_yes_or_no: bool
     shown: frozenset[int]  # The parameters that have an estimate.
+    rare: frozenset[int] = frozenset()  # As in `Guard`.
 
     @property
     def parameters(self) -> list[int]:
@@ -119,10 +121,10 @@ class Asked:
         return self.gives_each_level and not self.design.is_weighted
 
 
-def guards(in_common: Floats, published: int, analyses: Sequence[Asked], least: int, fewest: int) -> Iterator[Guard]:
+def guards(in_common: Floats, published: int, analyses: Sequence[Asked], least: int) -> Iterator[Guard]:
     """The sets come in order: so many of `published` size, then each analysis's rows and those with its outcome.
 
-    Two sets are too near within `least` rows, and an outcome is rare under `fewest`.
+    Two sets are too near within `least` rows.
     """
     counts, start = _Known(in_common, least), published
     sums: dict[str, _Known] = defaultdict(lambda: _Known(in_common, least))
@@ -130,16 +132,15 @@ def guards(in_common: Floats, published: int, analyses: Sequence[Asked], least: 
         counts.add(place)
     for asked in analyses:
         known = [*(sums[key] for key in asked.outcome_columns), *([counts] if asked.gives_counts else [])]
-        yield _guard(asked, start, in_common.diagonal(), known, fewest)
+        yield _guard(asked, start, in_common.diagonal(), known)
         start += 2 * len(asked.parameters)
 
 
-def _guard(asked: Asked, start: int, sizes: Floats, known: list[_Known], fewest: int) -> Guard:
+def _guard(asked: Asked, start: int, sizes: Floats, known: list[_Known]) -> Guard:
     guard, width, sets = Guard(), len(asked.parameters), []
     places = {start + n: each for n, each in enumerate(asked.parameters) if each in asked.shown}
     for place in sorted(places, key=lambda each: -sizes[each]):
-        events = int(sizes[place + width])
-        if asked.is_yes_or_no and is_small(min(events, int(sizes[place]) - events), fewest):
+        if places[place] in asked.rare:
             guard.rare.add(places[place])
         elif not (asked.design.numbers and places[place]):  # Beside a number, a level's sums can't be read off.
             sets += [(places[place], each) for each in (place, place + width)[: 1 + asked.is_yes_or_no]]
@@ -149,6 +150,12 @@ def _guard(asked: Asked, start: int, sizes: Floats, known: list[_Known], fewest:
         if not _add_unless_near(place, known) and asked.gives_each_level:
             guard.near.add(parameter)
     return guard
+
+
+def is_nearly_within(in_common: Floats, place: int, other: int, least: int) -> bool:
+    """Whether most of a set's rows, and all but a few, are in the other."""
+    rows, shared = in_common[place, place], in_common[place, other]
+    return is_small(round(rows - shared), least) and 2 * shared > rows
 
 
 def _add_unless_near(place: int, known: list[_Known]) -> bool:

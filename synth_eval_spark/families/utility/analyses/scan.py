@@ -54,7 +54,7 @@ def scan_analyses(run: Prepared) -> list[Analysed]:
 
     found = dict(enumerate(analysed(*each) for each in enumerate(run.settings.analyses)))
     if (fitted := {place: each for place, each in found.items() if each.parameters_shown}) and least > 1:
-        for place, guards in scan_overlaps(rows, fitted, run.profile.min_rows, least).items():
+        for place, guards in scan_overlaps(rows, fitted, run.profile.min_rows).items():
             found[place] = replace(found[place], guards=guards)
     return list(found.values())
 

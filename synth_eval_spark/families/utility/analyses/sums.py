@@ -20,6 +20,7 @@ class Sums:
     spread: Floats  # The products of each person's scores, which are the middle of the sandwich estimator.
     people: Ints  # By parameter. The constant has everyone.
     with_outcome: Ints  # The same, of those whose outcome is ever other than 0.
+    without_outcome: Ints  # The same, of those whose outcome is ever 0.
     level_rows: Ints  # The same, of rows. Only a mean counts them.
     amounts: int  # Rows whose outcome is neither 0 nor 1.
 
@@ -49,14 +50,15 @@ class Sums:
             people = np.r_[np.full(numbers, rows), gram.diagonal()[numbers:]].astype(np.int64)
         gram, curvature = (half + np.triu(half, 1).T for half in (gram, curvature))
         totals = float(weights @ outcome), float(weights @ losses)
-        amounts, with_outcome = int(np.count_nonzero((outcome != 0) & (outcome != 1))), np.zeros(size, np.int64)
-        if design.model != "logistic":
-            kept = np.flatnonzero(outcome)
-            owners = records["person"][kept, 0] if design.is_clustered else kept
-            count_people(places[kept], owners, with_outcome)
+        amounts, by_outcome = int(np.count_nonzero((outcome != 0) & (outcome != 1))), np.zeros((2, size), np.int64)
+        for kept, counted in zip(map(np.flatnonzero, (outcome, outcome == 0)), by_outcome, strict=True):
+            count_people(places[kept], records["person"][kept, 0] if design.is_clustered else kept, counted)
+        with_it, without = by_outcome
         level_rows = np.bincount(places[: rows if design.model == "mean" else 0].ravel(), minlength=size)
         misfits = rows - int(np.count_nonzero(fits))
-        return cls(rows, misfits, *totals, score, gram, curvature, spread, people, with_outcome, level_rows, amounts)
+        return cls(
+            rows, misfits, *totals, score, gram, curvature, spread, people, with_it, without, level_rows, amounts
+        )
 
 
 def _response(model: str, predictor: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats, Array]:
