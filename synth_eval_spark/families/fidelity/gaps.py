@@ -18,6 +18,7 @@ _LEFT, _LEFT_SPREAD = 0.35, 0.6
 _POSITIVE_PART = 0.4  # The mean of max(z, 0).
 _SELDOM = 0.25  # Rare levels' variance is from a few large jumps, which move a root less than many small ones.
 _MOST_TIMES_THE_LIMIT = 4  # Or a table could be so small that anything would do.
+_FEWEST_ROWS = 30  # A smaller candidate is corrected no further, for the same reason.
 _MANY, _MOST_SUMMED = 30, 80  # A cell that expects many rows follows χ². For one that doesn't, each count is tried.
 
 
@@ -91,6 +92,7 @@ def hellinger_by_chance(cells: Classes, real_repeats: float, own_repeats: float)
     from scipy.special import binom
 
     cells = _with_new_values_apart(cells)
+    own_repeats = min(own_repeats, cells.synthetic_rows / _FEWEST_ROWS)
     real, own = cells.real / real_repeats, cells.synthetic / own_repeats
     worth, tables = real + own, np.array([real @ cells.count, own @ cells.count])
     share, weight = tables.min() / tables.sum(), worth / tables.sum()

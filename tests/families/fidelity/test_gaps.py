@@ -82,3 +82,8 @@ def test_what_chance_gives_a_history_is_what_fresh_people_score(sizes):
     halves, own = rng.multinomial(sizes[0] // 2, each, 2), rng.multinomial(sizes[1], each)
     fresh = histories.total_variation(halves.sum(axis=0) / sizes[0], own / sizes[1])
     assert histories.by_chance(histories.total_variation, halves, own) == pytest.approx(fresh, abs=0.05)
+
+
+def test_a_handful_of_rows_is_not_excused_whatever_it_holds():
+    rng, each = np.random.default_rng(0), shares(20, 0)
+    assert not is_usable(columns(rng, (5000, 8), each, each * (np.arange(20) < 10) * 2), 0.1)
