@@ -30,7 +30,7 @@ def shown_scores(parts: list[Scored]) -> list[Score]:
 def _blur(part: Scored, people: int) -> Blur:
     """A table of under `min_cell` people is a worked example: its very size is a small count."""
     common, settings = part.run.common, part.run.settings
-    if people < settings.min_cell:
+    if people < settings.min_cell or settings.min_cell == 1:
         return EXACT
     if not settings.person:
         return Blur(common.profile.min_rows)

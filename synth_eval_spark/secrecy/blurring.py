@@ -6,14 +6,15 @@ formula is applied, so that the result is the same whatever the count was. Elsew
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from math import floor, inf, log10, sqrt
+from dataclasses import dataclass, replace
+from math import ceil, floor, inf, log10, sqrt
 from typing import Any
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags, Ints
-from synth_eval_spark.model.scores import Approximate
+from synth_eval_spark.model.chance import excess
+from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.suppression import bars
 from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column
@@ -77,6 +78,26 @@ class Blur:
     def nearly_all(self, count: float, rows: float) -> float:
         """The same for a share of people who are matched. A few matches measure a leak, and stay as they are."""
         return self.share(count, rows) if 2 * count > rows else count / rows
+
+    def excess(self, metric: str, found: int, rows: int, by_chance: int, chance_rows: int) -> Score:
+        """The risk, from how many of real's people are matched and how many of the holdout's."""
+        rate, chance = found / max(rows, 1), by_chance / max(chance_rows, 1)
+        if isinstance(self.nearly_all(by_chance, max(chance_rows, 1)), Approximate):
+            return self.rough_risk(excess(metric, rate, rows, chance, chance_rows), chance_rows - by_chance)
+        return excess(metric, self.nearly_all(found, max(rows, 1)), rows, chance, chance_rows)
+
+    def rough_risk(self, risk: Score, missed: float) -> Score:
+        """The true risk, rounded, in a wider interval. It is a share of the rows that chance `missed`.
+
+        Where those are few, a risk that was worked out from rounded rates could be anything.
+        """
+        if self.least == 1 or risk.value is None or risk.low is None or risk.high is None:
+            return risk
+        step = min(round_step(self.least / missed), 0.5)
+        # Far below 0 the figures say only how few those rows are.
+        value, low, high = (max(each, -1) / step for each in (risk.value, risk.low, risk.high))
+        value, low, high = (to_step(each * step, step) for each in (value, floor(low), ceil(high)))
+        return replace(risk, value=value, low=low, high=high)
 
     def rough_share(self, share: float, rows: float) -> float:
         """A share that `least` rows more or fewer would seldom change. Only none is 0, and only all is 1."""

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.families.fidelity import blurred
-from synth_eval_spark.families.fidelity.distances import hellinger, total_variation
+from synth_eval_spark.families.fidelity.distances import _categories_lost, hellinger, total_variation
 from synth_eval_spark.families.identifiers.family import _blurred as blurred_identifiers
 from synth_eval_spark.families.identity.formulas import identity_scores
+from synth_eval_spark.families.proximity.attacks import attribute_risk
 from synth_eval_spark.model.scores import APPROXIMATE, Score
+from synth_eval_spark.search.neighbours import Guesses
 from synth_eval_spark.secrecy.blurring import Blur, guessable_cell
 from synth_eval_spark.secrecy.withholding import beside_the_truth
 from synth_eval_spark.values.cells import CategoryCells
@@ -89,3 +91,24 @@ def test_a_blurred_score_stays_on_the_true_side_of_its_limit(true, limit, is_ove
     (shown,) = beside_the_truth(blurry, exact, {"rule_violations": [limit]})
     assert (shown.value > limit, shown.note) == (is_over, APPROXIMATE)
     assert shown.value != true
+
+
+@pytest.mark.parametrize("wrong", [2, 5, 9, 14, 26])
+def test_no_risk_is_made_up_where_chance_misses_only_a_few(wrong):
+    def guesses(times):
+        actual = np.array([500.0 - wrong, wrong]) * times
+        return Guesses(actual, np.array([500.0 * times, 0]), actual * [1, 0])
+
+    risks = [
+        attribute_risk(guesses(4), guesses(1), BLUR),
+        BLUR.excess("copy_risk", 2000 - 4 * wrong, 2000, 500 - wrong, 500),
+    ]
+    assert all(risk.low < 0 < risk.high and risk.value == pytest.approx(0) for risk in risks)
+
+
+def test_the_categories_lost_do_not_count_a_few_people_with_a_value_each():
+    def lost(people):
+        return _categories_lost(Classes.of_cells(np.r_[900, 50, [1] * people], np.r_[900, [0] * (people + 1)]), BLUR)
+
+    assert {lost(people) for people in SMALL} == {2}
+    assert lost(30) == 31

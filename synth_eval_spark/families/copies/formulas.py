@@ -1,7 +1,6 @@
 """Whole rows that a candidate shares with real."""
 
 from synth_eval_spark.counting.counts import Classes, matches_on_uniques
-from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.secrecy.blurring import EXACT, Blur
 
@@ -22,5 +21,4 @@ def copy_risk(classes: Classes, use_holdout: bool, blur: Blur = EXACT) -> Score:
     appear = classes.synthetic > 0
     real, holdout = classes.real_rows, int(classes.holdout.sum())
     found, by_chance = int((classes.real * appear) @ classes.count), int(classes.holdout @ appear)
-    rate, chance = blur.nearly_all(found, max(real, 1)), blur.nearly_all(by_chance, max(holdout, 1))
-    return excess("copy_risk", rate, real, chance, holdout)
+    return blur.excess("copy_risk", found, real, by_chance, holdout)

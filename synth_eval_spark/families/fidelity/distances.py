@@ -71,7 +71,7 @@ def _counted_cells(common: Common, table: TableId) -> list[Classes]:
     return [Classes.of_cells(*(each.sum(axis=0) for each in both)) for both in zip(real.cells, own.cells, strict=True)]
 
 
-@np.errstate(invalid="ignore")  # Weights that are all 0 give NaN, which becomes a score without a value.
+@np.errstate(invalid="ignore", divide="ignore")  # Weights that are all 0 give NaN, and so a score without a value.
 def column_scores(common: Common, table: TableId, weight: str | None, blur: Blur = EXACT) -> list[Score]:
     columns, counts, rows = common.profile.columns, common.counts[table].cells, common.rows[table]
     compared, counted, scores = list(compared_cells(common, table, EVERYONE)), _counted_cells(common, table), []
@@ -85,9 +85,17 @@ def column_scores(common: Common, table: TableId, weight: str | None, blur: Blur
             outside = counts[place][:, column.cells.outside].sum()
             values["out_of_range"] = (blur if blur.is_delicate(column) else EXACT).share(outside, rows)
         else:
-            values["categories_lost"] = float(each.count[(each.real > 0) & (each.synthetic == 0)].sum())
+            values["categories_lost"] = _categories_lost(each, blur)
         scores += [Score(metric=metric, column=column.name, value=value, rows=rows) for metric, value in values.items()]
     return scores + overall("hellinger", tuple(_STATISTICS), _averaged(columns, compared, weight), rows)
+
+
+def _categories_lost(cells: Classes, blur: Blur) -> float:
+    """Where the rare values have a few people between them, their number would count those. So they are one."""
+    lost, is_rare = cells.count * ((cells.real > 0) & (cells.synthetic == 0)), blur.few(cells.real)
+    if lost @ is_rare and (cells.count * cells.real) @ is_rare < blur.least:
+        return Approximate(lost @ ~is_rare + 1)
+    return float(lost.sum())
 
 
 def _in_the_mean(columns: list[Column], weight: str | None) -> list[int]:

@@ -95,7 +95,7 @@ def fix_list(scores: Scores, strays: list[Gap], common: Common, table: TableId) 
     if outside := _beyond(scores.overall("out_of_range"), noise.share):
         yield f"Keep values inside the real range in {_shares(outside, scores)}."
     if lost := _beyond(scores.overall("categories_lost"), noise.categories_lost):
-        named = ", ".join(f"{_name(each)} ({each.value:.0f})" for each in lost[:_NAMED])
+        named = ", ".join(f"{_name(each)} ({each.value:.0f})" for each in map(scores.shown, lost[:_NAMED]))
         yield f"Restore the categories lost from {named}, except any too rare to release safely."
     if unseen := _beyond(scores.overall("unseen_combinations"), noise.share):
         yield f"Avoid combinations that real never has in {_shares(unseen, scores)}."

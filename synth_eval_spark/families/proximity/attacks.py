@@ -36,8 +36,11 @@ class Targets:
     def count(self) -> int:
         return int(self.repeats.sum())
 
+    def found(self, threshold: float) -> int:
+        return int(self.repeats @ (self.distances <= threshold + TIE))
+
     def within(self, threshold: float) -> float:
-        return self.blur.nearly_all(int(self.repeats @ (self.distances <= threshold + TIE)), self.count)
+        return self.blur.nearly_all(self.found(threshold), self.count)
 
     def at_rank(self, rank: int) -> float:
         order = np.argsort(self.distances)
@@ -50,8 +53,12 @@ def membership_risk(real: Targets, holdout: Targets | None) -> tuple[Score, floa
     if holdout is None or not holdout.count or not real.count:
         return unmeasured_risk(metric, NO_HOLDOUT if holdout is None else "No query fell in this group."), None
     thresholds = [holdout.at_rank(ceil(percent * holdout.count / 100)) for percent in _PERCENTILES]
-    risks = [(excess(metric, real.within(t), real.count, holdout.within(t), holdout.count), t) for t in thresholds]
-    risk, threshold = max(risks, key=lambda each: -np.inf if each[0].low is None else each[0].low)
+
+    def at(threshold: float, blur: Blur = EXACT) -> Score:
+        return blur.excess(metric, real.found(threshold), real.count, holdout.found(threshold), holdout.count)
+
+    threshold = max(thresholds, key=lambda each: -np.inf if (low := at(each).low) is None else low)
+    risk = at(threshold, real.blur)
     return (risk, None) if risk.value is None else (replace(risk, note=f"At τ = {threshold:.6g}."), threshold)
 
 
@@ -89,9 +96,8 @@ def _f1(precision: float | None, recall: float | None) -> float | None:
     return 2 * precision * recall / (precision + recall) if recall else 0.0
 
 
-def _accuracy(guesses: Guesses, blur: Blur) -> tuple[float, int]:
-    rows = round(guesses.actual.sum())
-    return blur.rough_share(float(guesses.right.sum() / guesses.actual.sum()), rows), rows
+def _accuracy(guesses: Guesses) -> tuple[float, int]:
+    return float(guesses.right.sum() / guesses.actual.sum()), round(guesses.actual.sum())
 
 
 def _macro(right: Floats, total: Floats, blur: Blur) -> float:
@@ -99,7 +105,9 @@ def _macro(right: Floats, total: Floats, blur: Blur) -> float:
     right, total = right[total > 0], total[total > 0]
     is_rare = blur.few(np.ceil(total))
     rates = np.where(is_rare, (right / total).round(), right / total)
-    return blur.rough_share(float(rates.mean()), total[~is_rare].min(initial=total.sum()) * len(total))
+    if 0 < total[is_rare].sum() < blur.least:  # The number of these cells would count their people.
+        rates = np.r_[rates[~is_rare], rates[is_rare].mean().round()]
+    return blur.rough_share(float(rates.mean()), total[~is_rare].min(initial=total.sum()) * len(rates))
 
 
 def attribute_scores(real: Guesses | None, blur: Blur = EXACT) -> list[Score]:
@@ -107,7 +115,8 @@ def attribute_scores(real: Guesses | None, blur: Blur = EXACT) -> list[Score]:
     metrics = ("attribute_accuracy", "attribute_precision", "attribute_recall")
     if real is None:
         return [Score(metric=metric, note="The attacker would know no column.") for metric in metrics]
-    accuracy, rows = _accuracy(real, blur)
+    accuracy, rows = _accuracy(real)
+    accuracy = blur.rough_share(accuracy, rows)
     macros = (_macro(real.right, total, blur) for total in (real.guessed, real.actual))
     return [
         Score(metric=metric, value=value, rows=rows) for metric, value in zip(metrics, (accuracy, *macros), strict=True)
@@ -117,4 +126,6 @@ def attribute_scores(real: Guesses | None, blur: Blur = EXACT) -> list[Score]:
 def attribute_risk(real: Guesses | None, holdout: Guesses | None, blur: Blur = EXACT) -> Score:
     if real is None or holdout is None:
         return unmeasured_risk("attribute_risk", "The attacker would know no column." if real is None else NO_HOLDOUT)
-    return excess("attribute_risk", *_accuracy(real, blur), *_accuracy(holdout, blur))
+    (rate, rows), (chance, chance_rows) = _accuracy(real), _accuracy(holdout)
+    risk = excess("attribute_risk", rate, rows, chance, chance_rows)
+    return blur.rough_risk(risk, (1 - chance) * min(rows, chance_rows))

@@ -116,7 +116,9 @@ class Counted:
         numerics = [self.counting.columns[place] for place in self.counting.numerics]
         for column, value in zip(numerics, own.ridden.under(KS).values(), strict=True):
             if value is not None and self.blur.is_delicate(column):
-                value = self.blur.rough_share(value, self._rows(REAL))
+                # It moves in steps of one real number, so a few of those must all give the same figure.
+                is_few = column.real_rows[column.cells.inside].sum() < self.blur.least
+                value = self.blur.rough_share(value, 1 if is_few else self._rows(REAL))
             yield score(
                 metric="ks", column=column.name, value=value, note="It has no numbers." if value is None else None
             )
