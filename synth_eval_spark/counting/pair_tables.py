@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
-from synth_eval_spark.secrecy.blurring import guessable_cell
+from synth_eval_spark.secrecy.guessing import guessable_cell
 
 Pair = tuple[int, int]  # Two columns, by their places.
 

@@ -13,7 +13,8 @@ from synth_eval_spark.families.identity.formulas import identity_scores
 from synth_eval_spark.families.proximity.attacks import attribute_risk
 from synth_eval_spark.model.scores import APPROXIMATE, Score
 from synth_eval_spark.search.neighbours import Guesses
-from synth_eval_spark.secrecy.blurring import Blur, guessable_cell
+from synth_eval_spark.secrecy.blurring import Blur
+from synth_eval_spark.secrecy.guessing import guessable_cell
 from synth_eval_spark.secrecy.withholding import beside_the_truth
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column

@@ -6,7 +6,8 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags
 from synth_eval_spark.counting.counts import Classes, Counts
-from synth_eval_spark.secrecy.blurring import Blur, is_guessable
+from synth_eval_spark.secrecy.blurring import Blur
+from synth_eval_spark.secrecy.guessing import is_guessable
 from synth_eval_spark.values.columns import Column
 
 

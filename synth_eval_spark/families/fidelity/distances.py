@@ -11,7 +11,8 @@ from synth_eval_spark.families.fidelity import blurred
 from synth_eval_spark.families.fidelity.gaps import Gaps, column_gaps, hellinger_by_chance
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Approximate, Score
-from synth_eval_spark.secrecy.blurring import EXACT, Blur, is_guessable
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
+from synth_eval_spark.secrecy.guessing import is_guessable
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE
 from synth_eval_spark.values.parsing import column_key

@@ -84,18 +84,9 @@ class Fidelity(Family[Found]):
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
         from synth_eval_spark.families.fidelity.scan import scan_across, scan_rules
-        from synth_eval_spark.profiling.conditions import mentioned
 
-        columns, conditions = run.profile.columns, run.settings.rules
-        broken = scan_rules(run.tables, columns, conditions) if conditions else {}
-        rules = [
-            distances.Rule(
-                name,
-                [column for column in columns if column.key in mentioned(condition)],
-                {table: own[name] for table, own in broken.items()},
-            )
-            for name, condition in conditions.items()
-        ]
+        columns = run.profile.columns
+        rules = scan_rules(run.tables, columns, run.settings.rules) if run.settings.rules else []
         across = scan_across(run.people, run.part) if run.people and run.part else None
         links = {table: pairs.associations(columns, counts) for table, counts in common().counts.items()}
         return Found(links, rules, across)

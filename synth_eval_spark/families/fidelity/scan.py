@@ -7,14 +7,14 @@ from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import numbered
+from synth_eval_spark.families.fidelity.distances import Rule
 from synth_eval_spark.families.fidelity.pairs import Across
-from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.people.arranging import Arranged
 from synth_eval_spark.profiling.conditions import mentioned, typed_combinations
 from synth_eval_spark.values.columns import Column, Profile
 
 
-def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> dict[TableId, dict[str, int]]:
+def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> list[Rule]:
     """Rows for which each rule is false. Where a missing value leaves it unknown, it is not broken."""
     keys = set().union(*map(mentioned, rules.values()))
     used = [column for column in columns if column.key in keys]
@@ -28,10 +28,14 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
         rows = sorted(numbered(sums, "source").collect(), key=lambda row: row.source)
     for table, row in zip(tables.all, rows, strict=True):
         table.expect_rows(row.seen)
-    return {
-        table.id: {name: row[f"broken{n}"] for n, name in enumerate(rules)}
-        for table, row in zip(tables.all, rows, strict=True)
-    }
+    return [
+        Rule(
+            name,
+            [column for column in used if column.key in mentioned(condition)],
+            {table.id: row[f"broken{n}"] for table, row in zip(tables.all, rows, strict=True)},
+        )
+        for n, (name, condition) in enumerate(rules.items())
+    ]
 
 
 def scan_across(people: Arranged, part: int) -> Across | None:

@@ -14,7 +14,8 @@ from synth_eval_spark.model.scores import Score
 from synth_eval_spark.model.summary import Key, Summary
 from synth_eval_spark.people.census import Census
 from synth_eval_spark.people.layout import Layout
-from synth_eval_spark.secrecy.blurring import EXACT, Blur, guessable_cell
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
+from synth_eval_spark.secrecy.guessing import guessable_cell
 
 NO_ORDER = "No `order` was given."
 _NO_STEPS = "No real person has two rows in order."

@@ -4,7 +4,8 @@ import numpy as np
 
 from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.model.scores import Approximate, Score
-from synth_eval_spark.secrecy.blurring import EXACT, Blur, is_guessable
+from synth_eval_spark.secrecy.blurring import EXACT, Blur
+from synth_eval_spark.secrecy.guessing import is_guessable
 
 _MOST_CLASSES_TO_GUESS = 64
 

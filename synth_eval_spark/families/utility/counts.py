@@ -18,7 +18,7 @@ from synth_eval_spark.families.utility.kernel import UtilityCounter
 from synth_eval_spark.families.utility.learning import LEARNT, Learning
 from synth_eval_spark.families.utility.sample import SAMPLE, Sampler
 from synth_eval_spark.model.summary import Joint, Key, Partial
-from synth_eval_spark.secrecy.blurring import guessable_cell
+from synth_eval_spark.secrecy.guessing import guessable_cell
 from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.histogram import HISTOGRAM

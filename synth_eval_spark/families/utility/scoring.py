@@ -21,7 +21,8 @@ from synth_eval_spark.model.chance import wilson
 from synth_eval_spark.model.reasons import Loss, percent
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Approximate, Score
-from synth_eval_spark.secrecy.blurring import EXACT, Blur, guessable_cell, to_step
+from synth_eval_spark.secrecy.blurring import EXACT, Blur, to_step
+from synth_eval_spark.secrecy.guessing import guessable_cell
 
 _SLIPS = 0.005  # The share of real's rows that may break an order which it is taken to keep.
 _STRONG = 0.15  # The least strength of a link whose loss makes a candidate not usable.
