@@ -93,7 +93,8 @@ def _stray_addresses(column: Column) -> np.ndarray:
 def _is_personal(column: Column) -> bool:
     is_label = column.long if column.kind == "numeric" else column.holds == "text"
     has_enough = (column.distinct or 0) > LEAST_VALUES or column.unnamed
-    return is_label and has_enough and _distinct_share(column) >= NEARLY_UNIQUE
+    people, values = _in_the_whole_column(column)
+    return is_label and has_enough and values / max(people, 1) >= NEARLY_UNIQUE
 
 
 def placeholders(column: Column) -> tuple[int, ...]:
@@ -119,6 +120,11 @@ def _common(column: Column) -> int:
 def _people_and_values(column: Column) -> tuple[float, int]:
     if (strays := _stray_addresses(column)).any():
         return int(column.real_rows[: len(strays)][strays].sum()) / column.rows_for_a_person, int(strays.sum())
+    return _in_the_whole_column(column)
+
+
+def _in_the_whole_column(column: Column) -> tuple[float, int]:
+    """Its people and its values, without the placeholders."""
     aside = 0 if column.kind == "numeric" else _common(column)
     people = int(column.real_rows[aside : column.cells.missing].sum()) / column.rows_for_a_person
     return people, (column.distinct or 0) - aside
