@@ -57,6 +57,7 @@ class Gate:
 
     def _queue_first(self, port: socket.socket) -> None:
         for line in self._lines:
+            line.setblocking(True)  # The user's program may have set a default time limit for sockets.
             line.connect(port.getsockname())
             line.sendall(GREETING)
         _wait_until(lambda: all(map(_is_acknowledged, self._lines)))  # Then each is sure to be in the queue.

@@ -84,7 +84,8 @@ def embedded_session() -> Iterator["SparkSession"]:
     log.info("Starting the embedded engine")
     with ExitStack() as ending:
         scratch = ending.enter_context(tempfile.TemporaryDirectory(prefix="synth-eval-", ignore_cleanup_errors=True))
-        lines = [ending.enter_context(socket.socket()) for _ in range(LINES if CAN_BE_PRIVATE else 0)]
+        sockets = [ending.enter_context(socket.socket()) for _ in range(LINES if CAN_BE_PRIVATE else 0)]
+        lines = [each for each in sockets if each.fileno() > 2]  # A job may have started with its input closed.
         # Leaving this closes its input, and waits for it.
         server = ending.enter_context(_start_server(scratch, lines))
         ending.enter_context(_connect_mode())

@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 import tempfile
 
 import psutil
@@ -136,3 +138,15 @@ def test_a_temporary_folder_that_would_be_taken_for_a_url_is_refused(tmp_path, m
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no #1"))
     with pytest.raises(InputError, match="TMPDIR"), embedded_session():
         pass
+
+
+def test_it_starts_for_a_program_with_no_input_and_a_time_limit_on_sockets():
+    program = """
+import os, socket
+from synth_eval_spark.engine.embedded.session import embedded_session
+socket.setdefaulttimeout(30)
+os.close(0)
+with embedded_session() as spark:
+    assert spark.range(3).count() == 3
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
