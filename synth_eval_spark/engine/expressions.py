@@ -12,7 +12,8 @@ def users_sql(frame: DataFrame, sql: str) -> Column:
     """An expression on the columns of `frame`."""
     if not is_embedded(frame.sparkSession):
         return F.expr(sql)
+    last = f"`{frame.columns[-1].replace('`', '``')}`"
     try:
-        return F.expr(for_sail(sql, lambda part: frame.select(F.expr(part)).schema[0].dataType.typeName()))
+        return F.expr(for_sail(sql, lambda part: frame.select(F.expr(part)).schema[0].dataType.typeName(), last))
     except InputError as error:
         raise InputError(f"{sql!r} can't be used: {error}.") from None

@@ -4,22 +4,27 @@ Sail has many more, but some give another answer than Spark's, with no error.
 """
 
 _OF_NUMBERS = (
-    "abs cbrt ceil ceiling cos degrees exp floor greatest least ln log log10 log1p log2 mod negative pi pmod "
-    "pow power radians round shiftleft shiftright sign signum sin sqrt tan try_divide width_bucket"
+    "abs acos asin atan atan2 bit_count bit_get cbrt ceil ceiling cos cosh degrees exp expm1 floor getbit greatest "
+    "hypot least ln log log10 log1p log2 mod negative pi pmod positive pow power radians round shiftleft shiftright "
+    "sign signum sin sinh sqrt tan tanh try_add try_divide try_mod try_multiply try_subtract width_bucket"
 )
 _OF_TEXT = (
-    "ascii char_length character_length concat concat_ws contains endswith instr lcase left len length locate lower "
-    "lpad ltrim position regexp_extract regexp_like regexp_replace replace reverse right rpad rtrim size split "
-    "split_part startswith substr substring translate trim ucase upper"
+    "ascii btrim char char_length character_length chr concat concat_ws contains crc32 endswith find_in_set instr "
+    "lcase left len length levenshtein locate lower lpad ltrim md5 octet_length position regexp_count regexp_extract "
+    "regexp_instr regexp_like regexp_replace regexp_substr repeat replace reverse right rpad rtrim sha1 sha2 size "
+    "soundex split split_part startswith substr substring substring_index translate trim ucase upper"
 )
 _OF_DATES = (
-    "add_months current_date current_timestamp date_add date_diff date_format date_part date_sub date_trunc dateadd "
-    "datediff day dayofmonth dayofweek dayofyear extract hour last_day make_date minute month months_between now "
-    "quarter second timestampadd timestampdiff to_date to_timestamp trunc unix_timestamp weekday weekofyear year"
+    "add_months curdate current_date current_timestamp date_add date_diff date_format date_from_unix_date date_part "
+    "date_sub date_trunc dateadd datediff datepart day dayname dayofmonth dayofweek dayofyear extract from_unixtime "
+    "hour last_day make_date make_timestamp minute month monthname months_between next_day now quarter second "
+    "timestamp_seconds timestampadd timestampdiff to_date to_timestamp to_unix_timestamp trunc unix_date unix_seconds "
+    "unix_timestamp weekday weekofyear year"
 )
 _OTHERS = (
-    "array array_contains bigint boolean cast coalesce date decimal double hash if ifnull int isnan isnotnull isnull "
-    "nanvl nullif nvl nvl2 string timestamp try_cast xxhash64"
+    "array array_contains array_max array_min array_size bigint boolean cardinality cast coalesce date dec decimal "
+    "double element_at equal_null float get hash if ifnull int isnan isnotnull isnull nanvl nullif nullifzero numeric "
+    "nvl nvl2 smallint string timestamp tinyint try_cast try_element_at xxhash64 zeroifnull"
 )
 FUNCTIONS = frozenset(f"{_OF_NUMBERS} {_OF_TEXT} {_OF_DATES} {_OTHERS}".split())
 DATE_FIELDS = frozenset(["year", "quarter", "month", "week", "day", "doy", "hour", "minute", "second"])
@@ -30,14 +35,11 @@ _UNITS_BETWEEN = (  # Sail counts the midnights between two times, and Spark the
     f"cast(date_add(date({{1}}), {_WHOLE_DAYS}) as timestamp_ntz))"
 )
 _SUBSTRING = "substr({0}, {1}, if(isnull(({1}) + ({2})), null, greatest(({2}) + least(({1}) + length({0}), 0), 0)))"
-_LATER = "(({2}) + ({1}) * interval 1 {0})"  # Sail's own function is an hour out across a change of the clocks.
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 # What gives Spark's answer, by a function's name and the number of its arguments.
 MENDED = {
     ("array_contains", 2): "if(({1}) is null, null, array_contains({0}, {1}))",
-    ("date_add", 3): _LATER,
-    ("dateadd", 3): _LATER,
-    ("timestampadd", 3): _LATER,
     ("isnan", 1): "coalesce(isnan({0}), false)",
     ("left", 2): "left({0}, if(({1}) < 0, 0, {1}))",
     ("right", 2): "right({0}, if(({1}) < 0, 0, {1}))",
@@ -50,8 +52,18 @@ MENDED = {
     ("weekday", 1): "((dayofweek({0}) + 5) % 7)",
 }
 DIFFERENCES = ("date_diff", "datediff", "timestampdiff")
+ADDITIONS = ("date_add", "dateadd", "timestampadd")
+WITHOUT_A_SCALE = ("ceil", "ceiling", "floor")  # With one, Sail rounds to the nearest first.
 JOINING_TEXT = ("concat", "concat_ws")
-TAKING_TEXT_FIRST = ("left", "len", "length", "lpad", "right", "rpad", "string", "substr", "substring")
+TAKING_TEXT_FIRST = frozenset(f"{_OF_TEXT} string".split()) - {"char", "chr", "position", *JOINING_TEXT}
+TAKING_A_PATTERN = frozenset(name for name in FUNCTIONS if name.startswith("regexp_") or name == "split")
+
+
+def later(unit: str, count: str, time: str) -> str:
+    """Sail's own function is an hour out across a change of the clocks."""
+    if months := _MONTHS_IN.get(unit.lower()):
+        return f"(cast({time} as timestamp_ntz) + make_interval(0, int({count}) * {months}))"
+    return f"(({time}) + ({count}) * interval 1 {unit})"
 
 
 def units_between(unit: str, start: str, end: str) -> str:

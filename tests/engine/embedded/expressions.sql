@@ -66,4 +66,22 @@ d + interval 1 day < e or hour(t) > 2; cast(a as decimal(10,2)) + 0.2 = 0.3; a b
 s = "it's"; s in ('', 'it''s'); if(a > 0, 0.5, 1); a in (0.1, 2.5); round(2.5); round(i * 0.5);
 months_between(u, t, false); date_format(t, 'HH:mm'); date_trunc('day', t); date_trunc('year', t); trunc(t, 'MM');
 regexp_replace(s, '(a)(b)', '$2'); replace(s, '', 'x'); lpad(s, 2, 'x'); length(a); a || 'x'; concat(a * 1e7);
-round(a * 0.1 + 0.005, 2); round(a * 0.7, 1); string(t); concat(s, t); round(a * 1e20, 2); round(a / 1e9, 10)
+round(a * 0.1 + 0.005, 2); round(a * 0.7, 1); string(t); concat(s, t); round(a * 1e20, 2); round(a / 1e9, 10);
+btrim(s); repeat(s, 2); substring_index(s, '_', 1); substring_index(s, '_', -1); octet_length(s); md5(s); sha1(s);
+sha2(s, 256); crc32(s); levenshtein(s, 'abd'); soundex(s); regexp_count(s, '[a-z]'); regexp_substr(s, '[a-z]+');
+regexp_instr(s, 'b'); find_in_set(s, 'abc,1'); chr(i + 65); char(i + 65); atan(a); atan2(a, b); asin(a / 10);
+acos(a / 10); tanh(a); sinh(a); cosh(a); expm1(a); hypot(a, b); positive(a); bit_count(i); getbit(i, 1); bit_get(i,1);
+float(a); smallint(i); tinyint(i); try_add(i, j); try_subtract(i, j); try_multiply(i, j); try_mod(i, j);
+equal_null(a, b); nullifzero(a); zeroifnull(a); datepart('year', t); next_day(d, 'Mon'); from_unixtime(i * 86400);
+to_unix_timestamp(t); unix_date(d); unix_seconds(timestamp(t)); date_from_unix_date(i); timestamp_seconds(i) < t;
+make_timestamp(2020, 2, 29, 1, 2, 3) < t; dayname(d); monthname(d); curdate() > d; element_at(split(s, '_'), 1);
+element_at(split(s, '_'), -1); try_element_at(split(s, '_'), 2); get(split(s, '_'), 1); array_size(split(s, '_'));
+cardinality(split(s, '_')); array_max(array(a, b)); array_min(array(a, b)); cast(a as numeric(5,1));
+cast(a as dec(5,1)); cast(s as char(3)); s in ('abc','1') and s in ('ABC','yes');
+s not in ('abc','1') or s not in ('ABC','yes'); (s = 'abc' or s = '1') and (s = 'ABC' or s = 'yes');
+a between 0 and 1 and a between 5 and 6; i ^ i; i ^ j ^ i; i ^ (i ^ j); 'x' || (a * 1e7); s || t; s || i;
+s || date '2020-01-05'; s || case when f then 'x' end || 'y'; upper(t); contains(a * 1e7, 'E');
+cast(a * 1e7 as varchar(20)); a::decimal(5,1); string(i - j); dateadd(month, 1, t); dateadd(year, 1, d);
+timestampadd(quarter, int(i), t); s rlike '^\\w'; s rlike r'^[\w.-]+$'; s rlike '\\\\w'; regexp_replace(s, '\\W', '');
+regexp_replace(s, '(a)', '$1x'); size(split(s, '\\s+')); array_max(array(a, null)); repeat(s, int(i));
+not (s != 'a' and s != 'b') and not (s != 'c' and s != 'd')

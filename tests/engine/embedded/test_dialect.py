@@ -89,3 +89,18 @@ def test_rules_filters_and_analyses_are_all_reworded():
     )
     first = result.scores.groupby("metric")["value"].first()
     assert (first["rule_violations"], first["estimate_synthetic"]) == pytest.approx((6 / 15, 9 / 12), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "sql", ["split(s, '')", r"split(s, '\\s*')", "floor(a, 1)", "a * 2 || s", "s rlike '[[:alpha:]]'", "string(e - d)"]
+)
+def test_what_is_known_to_differ_is_left_to_spark(sql):
+    with pytest.raises(InputError, match="engine spark"):
+        for_sail(sql, lambda part: {"e": "date", "e - d": "integer"}.get(part, "string"))
+
+
+def test_two_lists_with_nothing_in_common_leave_a_missing_value_unknown():
+    table = pd.DataFrame({"a kind": ["a", "b", "c", None] * 100, "b": np.arange(400) % 7})
+    both = "`a kind` in ('a', 'b') and `a kind` in ('c', 'd')"
+    result = evaluate(table, table, rules={"both": both}, only="fidelity", engine="embedded")
+    assert result.scores.groupby("metric")["value"].first()["rule_violations"] == pytest.approx(0.75, abs=0.005)
