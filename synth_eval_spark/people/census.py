@@ -9,6 +9,7 @@ import pyarrow as pa
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.summary import Key, Partial, Summary
 from synth_eval_spark.people.rows import MAIN, People, Rows, as_values, whole_people
+from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.decoding import Batch
@@ -30,6 +31,7 @@ class Tally:
     squares: int  # The sum of the squares of their numbers of rows.
     varying: Ints  # By column: the people in whom it varies.
     unusual: Ints  # By column: the people with several rows, of which one is outside real's commonest cell.
+    differing: Ints  # By column: the people who have two values, of which neither is missing.
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -84,13 +86,15 @@ def count_people(parts: list[list[Column]], is_real: bool, batches: Iterable[pa.
 
 
 def _tally(people: People, rows: Rows, columns: list[Column]) -> Tally:
-    counts, varying, unusual = rows.counts[people.exists], [], []
+    counts, varying, unusual, differing = rows.counts[people.exists], [], [], []
     for place, column in enumerate(columns):
         values = as_values(rows.values(place, column.kind == "numeric"))
         keys, is_unusual = values.key, column.cells.of(values) != column.real_rows.argmax()
         unusual.append(np.count_nonzero(np.bincount(rows.owner, is_unusual, rows.people)[people.exists][counts > 1]))
         changes = np.bincount(rows.owner, rows.follows & (keys != np.roll(keys, 1)), rows.people)
         varying.append(np.count_nonzero(changes[people.exists]))
+        owners, given = rows.owner[keys != MISSING], keys[keys != MISSING]
+        differing.append(len(np.unique(owners[1:][(owners[1:] == owners[:-1]) & (given[1:] != given[:-1])])))
     return Tally(
         rows=len(rows),
         keyless=int((~rows.field("has_key")).sum()),
@@ -100,6 +104,7 @@ def _tally(people: People, rows: Rows, columns: list[Column]) -> Tally:
         squares=int(counts @ counts),
         varying=np.array(varying, np.int64),
         unusual=np.array(unusual, np.int64),
+        differing=np.array(differing, np.int64),
     )
 
 

@@ -1,5 +1,6 @@
 """Whether the tables can be read as people, and what to say of the rows that can't."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ from synth_eval_spark.values.parsing import column_key
 
 _MOST_WITHOUT_AN_OWNER = 0.5
 _SOME_DO_CHANGE = 0.25  # Of the people with several rows: far more than slips explain, and half of pairs of strangers.
+_AGE = re.compile("(?<![a-z])age(?!n)|birth")
 _FEW_REPEAT = 0.05  # Where fewer of the people have several rows, those are slips in the key.
 
 
@@ -121,7 +123,7 @@ def _warn_of_varying(arranged: Arranged, settings: Settings, warn: Callable[[str
 def not_one_person(source: Source, tally: Tally) -> Reason | None:
     """Whether real's key puts strangers together, as a number within a cluster does. A household may stand as one."""
     columns = list(enumerate(source.columns))
-    changing = [column for place, column in columns if tally.varying[place] > _SOME_DO_CHANGE * tally.several]
+    changing = [column for place, column in columns if tally.differing[place] > _SOME_DO_CHANGE * tally.several]
     has_its_own = any(tally.describes_the_person(place) and tally.unusual[place] for place, _ in columns)
     is_small = tally.rows <= MOST_IN_A_HOUSEHOLD * tally.people or meaning_of(source.person) == "household"
     if tally.several < _FEW_REPEAT * tally.people or (has_its_own and is_small):
@@ -129,7 +131,10 @@ def not_one_person(source: Source, tally: Tally) -> Reason | None:
     known = source.profile.named(source.settings.quasi_identifiers)
     signs = [each.name for each in changing if meaning_of(each.name) == "trait"]
     all_change = {each.key for each in known} <= {each.key for each in changing}
-    if not has_its_own and all_change and len(known) > 1 and any(each.kind == "categorical" for each in known):
+    # Where a user's trips start and end changes too. Under a person's name for the key, only an age tells strangers.
+    may_be_events = meaning_of(source.person) == "person" and not any(_AGE.search(each.key) for each in known)
+    has_a_category = len(known) > 1 and any(each.kind == "categorical" for each in known)
+    if not has_its_own and all_change and has_a_category and not may_be_events:
         signs = [each.name for each in known]
     if not signs:
         return None

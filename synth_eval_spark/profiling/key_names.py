@@ -9,8 +9,8 @@ Meaning = Literal["person", "line", "household", "place", "step", "trait", "quan
 _NUMBER = "(?:id|identifier|no|nr|num|number|key|ref|code|cd|uid|uuid|guid|serial)"
 _PERSON = (
     "person|pers|patient|pat|member|customer|cust|client|subject|subj|usubj|participant|respondent|resp|user|employee|"
-    "student|pupil|individual|indiv|ind|beneficiary|bene|claimant|nhs|chi|pseudo|anon|account|player|child|donor|"
-    "driver|visitor|worker|applicant|policy"
+    "student|pupil|individual|indiv|beneficiary|bene|claimant|nhs|chi|pseudo|anon|account|player|child|donor|"
+    "driver|visitor|worker|applicant|policy|ind(?= ?(?:id|n))"  # By itself or with a code, `ind` is an industry.
 )
 _PLACE = (
     "site|cent(?:re|er)|cluster|clust|psu|ea|stratum|strata|study|trial|hospital|hosp|clinic|practice|facility|school|"
@@ -18,7 +18,8 @@ _PLACE = (
 )
 # The first that fits counts. Each is matched with the name's words in lower case, with one space between them.
 _PATTERNS: dict[Meaning, str] = {
-    "trait": rf"(?:(?!child|donor)(?:{_PERSON}) ?)?(?:sex|gender|[dy]ob|birth ?(?:date|year)|(?:date|year) of birth)",
+    "trait": rf"(?:(?!child|donor)(?:{_PERSON}) ?)?"
+    r"(?:sex|gender|(?:fe)?male|[dy]ob|birth ?(?:date|year)|(?:date|year) of birth)",
     "quantity": r"(?:.* )?(?:age|income|wage|salary|amount|count|size|hours|days|years|height|price|total)(?: .*)?|"
     r".*(?:weight|wgt).*",
     "person": rf".*(?:{_PERSON}) ?{_NUMBER}|{_PERSON}|u?id|[ug]uid|mrn|ssn|nino|pid|key",

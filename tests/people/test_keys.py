@@ -102,3 +102,15 @@ def test_part_of_a_key_gives_no_pass_but_a_household_may_stand_as_a_person():
 
     table = survey(300, 1)
     assert len(doubts("number")) == 2 and not doubts(["cluster", "number"])
+
+
+@pytest.mark.parametrize(
+    ("known", "are_strangers"), [(["sex", "tenure"], False), (["stop", "height"], False), (["stop", "age"], True)]
+)
+def test_a_sex_that_is_asked_once_and_events_that_vary_are_one_person_s(known, are_strangers):
+    rng = np.random.default_rng(0)
+    table = survey(600, 1)[["sex", "tenure", "height"]].assign(user_id=np.arange(600) // 4)
+    table = table.assign(stop=rng.choice(list("abcdef"), 600), age=rng.integers(20, 80, 600))
+    table.loc[table.index % 4 > 0, ["sex", "tenure"]] = None
+    result = evaluate(table, table, person="user_id", quasi_identifiers=known, only="histories")
+    assert any("not one person's" in each for each in result.warnings) == are_strangers

@@ -56,5 +56,15 @@ def test_the_parts_of_a_key_compare_as_keys_do_and_never_run_together():
 
 
 def test_a_rare_event_does_not_describe_the_person_although_it_hardly_varies():
-    tally = Tally(5000, 0, 0, 1000, 1000, 25_000, varying=np.array([15, 15]), unusual=np.array([480, 15]))
+    tally = Tally(
+        5000,
+        0,
+        0,
+        1000,
+        1000,
+        25_000,
+        varying=np.array([15, 15]),
+        unusual=np.array([480, 15]),
+        differing=np.array([15, 15]),
+    )
     assert [tally.describes_the_person(place) for place in (0, 1)] == [True, False] and tally.is_constant(1)

@@ -42,6 +42,7 @@ CASES = {
     "one row each, without sex": (SURVEY.drop(columns="sex"), None),
     "one row each, without sex or names": (SURVEY.drop(columns=["sex", "household"]).rename(columns=CODED), None),
     "one wave of a trial": (TRIAL[:900], None),
+    "an industry and its sector": (SURVEY[["height"]].assign(ind=SURVEY.index % 30, sector=SURVEY.index % 5), None),
     "a household called id": (SURVEY.rename(columns={"household": "id"}), None),
 }
 
