@@ -4,35 +4,37 @@ FLOOR_PYTHON ?= python3.11
 BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
 USUAL := not slow and not system and not adult
-FLOOR_TESTS ?= $(USUAL)
+# Each worker starts an embedded engine, and a file's tests share their runs.
+ON_TWO_CORES := --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-slow test-adult test-floor test-connect test-embedded test-system lint trial bench bench-scale study
+.PHONY: demo test test-slow test-adult test-spark test-floor test-connect test-system lint trial bench bench-scale study
 
 demo: .venv/ready
 	$(BIN)/synth-eval demo
 
+# These three need no Java.
 test: .venv/ready
-	$(BIN)/pytest -m "$(USUAL)"
+	$(BIN)/pytest $(ON_TWO_CORES) -m "not jvm and $(USUAL)"
 
 test-slow: .venv/ready
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest $(ON_TWO_CORES) -m "slow and not jvm"
 
 # Skips unless SYNTH_EVAL_ADULT names the folder of the Adult files.
 test-adult: .venv/ready
 	$(BIN)/pytest -m adult
 
+test-spark: .venv/ready
+	$(BIN)/pytest --engine spark -m "(jvm or connect or differs) and not system"
+
 test-floor: .envs/floor/ready
-	.envs/floor/bin/pytest -m "$(FLOOR_TESTS)"
+	.envs/floor/bin/pytest --engine spark -m "(connect or not spark) and $(USUAL)"
 
 test-connect: .venv/ready
-	SYNTH_EVAL_TEST_CONNECT=1 $(BIN)/pytest -m "connect and $(USUAL)"
-
-test-embedded: .venv/ready
-	SYNTH_EVAL_TEST_EMBEDDED=1 $(BIN)/pytest -m "spark and not jvm and $(USUAL)"
+	$(BIN)/pytest --engine connect -m "connect and $(USUAL)"
 
 # Needs Chromium on PATH.
 test-system: .venv/ready
-	$(BIN)/pytest -m system
+	$(BIN)/pytest --engine spark -m system
 
 lint: .venv/ready
 	$(BIN)/ruff check .

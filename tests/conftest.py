@@ -14,25 +14,35 @@ settings.register_profile("quick", max_examples=60, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+# What reads files, types and hands rows to Python is written for each engine. The rest of a scan is shared.
+ENGINES_DIFFER = {"engine", "inputs", "profiling"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=["embedded", "spark", "connect"], default="embedded")
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
+            if item.path.relative_to(config.rootpath).parts[1] in ENGINES_DIFFER:
+                item.add_marker(pytest.mark.differs)
+            if item.get_closest_marker("jvm") and config.getoption("engine") == "embedded":
+                item.add_marker(pytest.mark.skip(reason="It needs --engine spark"))
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """The one session. With SYNTH_EVAL_TEST_CONNECT set, it is a Spark Connect client.
-
-    With SYNTH_EVAL_TEST_EMBEDDED set, it is the embedded engine.
-    """
-    if os.environ.get("SYNTH_EVAL_TEST_EMBEDDED"):
+def spark(request, tmp_path_factory):
+    """The one session, of the engine that `--engine` names."""
+    engine = request.config.getoption("engine")
+    if engine == "embedded":
         with embedded_session() as started:
             yield started
         return
     options = QUICK_JVM | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
-    if os.environ.get("SYNTH_EVAL_TEST_CONNECT"):
+    if engine == "connect":
         from delta import configure_spark_with_delta_pip
         from pyspark.sql import SparkSession
 

@@ -1,6 +1,5 @@
 """A local Spark session that this package starts is closed to other accounts."""
 
-import os
 import socket
 import struct
 from pathlib import Path
@@ -21,7 +20,7 @@ def answer_without_the_secret(port):
         return connection.recv(1000)
 
 
-@pytest.mark.skipif("SYNTH_EVAL_TEST_CONNECT" in os.environ, reason="That session is not this package's")
+@pytest.mark.skipif("config.getoption('engine') == 'connect'", reason="That session is not this package's")
 def test_its_ports_are_on_loopback_and_ask_for_a_secret(spark):
     assert spark.range(4).mapInArrow(lambda batches: batches, "id long").count() == 4
     jvm = psutil.Process(spark.sparkContext._gateway.proc.pid)
