@@ -10,12 +10,12 @@ from synth_eval_spark.errors import InputError, ReleaseError, SynthEvalError
 from synth_eval_spark.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from synth_eval_spark.api import evaluate
+    from synth_eval_spark.api.evaluating import evaluate
     from synth_eval_spark.api.result import Result, read_json
 
 __all__ = ["InputError", "ReleaseError", "Result", "SynthEvalError", "__version__", "evaluate", "read_json"]
 
-_HOMES = {"evaluate": "api", "Result": "api.result", "read_json": "api.result"}
+_HOMES = {"evaluate": "api.evaluating", "Result": "api.result", "read_json": "api.result"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from synth_eval_spark import api
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.outputs import write_outputs
 from synth_eval_spark.api.result import Result
 from synth_eval_spark.api.starting import started
 from synth_eval_spark.cli import flags
@@ -84,7 +84,7 @@ def run(
 
 def finish(result: Result, settings: Settings) -> Result:
     try:
-        api.write_outputs(result, settings)
+        write_outputs(result, settings)
     finally:  # A failed write must not lose the answer.
         show(terminal.summary(result._record, settings.verbose))
     if outputs := [output for output in (settings.delta, settings.json_file, settings.html) if output]:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from synth_eval_spark import InputError, evaluate, read_json
-from synth_eval_spark.api import write_outputs
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.outputs import write_outputs
 from tests.support.processes import ROOT, finish, start
 from tests.support.tables import people
 
