@@ -43,10 +43,10 @@ def _count_rows(part: Part, of_people: Callable[[], Common]) -> Common:
 
 def _count(part: Part, compared: list[Table]) -> Common:
     run, families = part.run, part.families
-    riders = [rider for family in families if (rider := family.rider(run))]
-    assert len(riders) < 2, "The cells scan takes one rider."
+    extras = [extra_counts for family in families if (extra_counts := family.extra_counts(run))]
+    assert len(extras) < 2, "The cells scan takes one family's extra counts."
     weight = run.settings.weight if part.matching else None
-    wanted = Wanted(any(family.needs_pairs for family in families), weight and column_key(weight), *riders)
+    wanted = Wanted(any(family.needs_pairs for family in families), weight and column_key(weight), *extras)
     common = scan_common(run.tables, run.profile, run.by, wanted, compared)
     for table in run.tables.all:
         if weights := common.counts[table.id].weights:

@@ -17,7 +17,7 @@ from synth_eval_spark.api.showing import shown_scores
 from synth_eval_spark.cair.assessments import ratings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
-from synth_eval_spark.counting.foreign import foreign
+from synth_eval_spark.counting.out_of_domain import out_of_domain
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.keeping import Lifetime
@@ -62,7 +62,7 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
     ]
     for prepared, _, common in given:
         for table in prepared.tables.candidates:
-            for warning in coding_warnings(foreign(common, table.id), str(table)):
+            for warning in coding_warnings(out_of_domain(common, table.id), str(table)):
                 warn(warning)
     opened, people = [table for prepared, _, _ in given for table in prepared.tables.opened], scored[-1].run.common
     shown = shown_scores(scored)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
+from synth_eval_spark.counting.extra_counts import Counter
 from synth_eval_spark.counting.moments import Centred, LevelSums, Moments
 from synth_eval_spark.counting.pair_tables import Pair, PairLayout
-from synth_eval_spark.counting.rider import Counter
 from synth_eval_spark.counting.weights import WEIGHTS, Weights, usable_weights
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.cells import CategoryCells, Cells, NumberCells
@@ -22,7 +22,9 @@ WEIGHTED: Key[Floats] = Key("weighted cells")  # By column.
 PAIRS: Key[Ints] = Key("pairs")  # By the start of a slice.
 MOMENTS: Key[Moments] = Key("moments")
 LEVEL_SUMS: Key[LevelSums] = Key("level sums")  # By column.
-FOREIGN_ROWS: Key[Ints] = Key("foreign rows")  # With at least one foreign value, and with at least two.
+OUT_OF_DOMAIN_ROWS: Key[Ints] = Key(
+    "out-of-domain rows"
+)  # With at least one out-of-domain value, and with at least two.
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class CellCounter:
     pairs: tuple[Pair, ...]  # Those to count.
     with_cells: bool
     with_moments: bool
-    # The place and foreign cells of each column in `foreign.closed_columns`.
+    # The place and out-of-domain cells of each column in `out-of-domain.closed_columns`.
     closed: tuple[tuple[int, list[int]], ...] = ()
     count_type: type = np.int64  # Of the pairs' tables.
     weight: int | None = None  # The place of the table's weights.
-    rider: Counter | None = None
+    extra_counts: Counter | None = None
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Partial]:
         paired = {i for pair in self.pairs for i in pair}
@@ -57,7 +59,7 @@ class CellCounter:
             if self.with_cells:
                 counts = list(self._count_cells(batch, codes))
                 yield from (CELLS.at(i).holding(rows) for i, rows in enumerate(counts))
-                yield FOREIGN_ROWS.holding(self._count_foreign(batch, codes, counts))
+                yield OUT_OF_DOMAIN_ROWS.holding(self._count_out_of_domain(batch, codes, counts))
             if self.with_moments:
                 yield from self._sum_moments(batch, levels, {i: sizes[i] for i in categories})
             weights = None
@@ -68,9 +70,9 @@ class CellCounter:
                 yield from (
                     WEIGHTED.at(i).holding(own) for i, own in enumerate(self._count_cells(batch, codes, weights))
                 )
-            if self.rider:
-                yield from self.rider.add(batch, codes, weights)
-        yield from self.rider.close() if self.rider else ()
+            if self.extra_counts:
+                yield from self.extra_counts.add(batch, codes, weights)
+        yield from self.extra_counts.close() if self.extra_counts else ()
         for start in range(0, len(tables), SLICE):
             yield PAIRS.at(start).holding(tables[start : start + SLICE])
 
@@ -85,16 +87,16 @@ class CellCounter:
             rows = cell_rows(joint, size) if weights is None else np.bincount(joint, weights, minlength=size)
             yield rows.reshape(groups, cells.size)
 
-    def _count_foreign(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
+    def _count_out_of_domain(self, batch: Batch, codes: list[Ints], counts: list[Ints]) -> Ints:
         """The rows that have one or more values that no real row could have, and those that have two or more."""
-        foreign = np.zeros(len(batch.repeats), np.int16)
+        out_of_domain = np.zeros(len(batch.repeats), np.int16)
         for i, outside in self.closed:
             values = batch.columns[i]
             if counts[i][:, outside].any():
-                foreign += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
+                out_of_domain += (codes[i] >= outside[0]) & (codes[i] <= outside[-1])
             if values.unreadable is not None and self.cells[i].missing not in outside and values.unreadable.any():
-                foreign += values.per_row(values.unreadable)
-        return np.array([np.count_nonzero(foreign), np.count_nonzero(foreign > 1)])
+                out_of_domain += values.per_row(values.unreadable)
+        return np.array([np.count_nonzero(out_of_domain), np.count_nonzero(out_of_domain > 1)])
 
     def _sum_moments(self, batch: Batch, levels: Array, sizes: dict[int, int]) -> Iterator[Partial]:
         numerics = [batch.columns[i].numbers() for i, cells in enumerate(self.cells) if isinstance(cells, NumberCells)]

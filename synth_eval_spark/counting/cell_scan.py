@@ -9,18 +9,18 @@ import numpy as np
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.cell_kernel import (
     CELLS,
-    FOREIGN_ROWS,
     LEVEL_SUMS,
     MOMENTS,
+    OUT_OF_DOMAIN_ROWS,
     PAIRS,
     SLICE,
     WEIGHTED,
     CellCounter,
 )
 from synth_eval_spark.counting.counts import Counts
-from synth_eval_spark.counting.foreign import closed_columns, foreign_cells
+from synth_eval_spark.counting.extra_counts import ExtraCounts
+from synth_eval_spark.counting.out_of_domain import closed_columns, out_of_domain_cells
 from synth_eval_spark.counting.pair_tables import Pair, PairLayout, contingency
-from synth_eval_spark.counting.rider import Rider
 from synth_eval_spark.counting.weights import WEIGHTS
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
@@ -43,32 +43,32 @@ class Wanted:
 
     associations: bool = False
     weight: str | None = None  # Its key.
-    rider: Rider | None = None
+    extra_counts: ExtraCounts | None = None
 
 
 def scan_counts(tables: Tables, profile: Profile, by: By | None, wanted: Wanted) -> dict[TableId, Counts]:
-    columns, rider = profile.columns, wanted.rider
+    columns, extra_counts = profile.columns, wanted.extra_counts
     if not columns:
         return {table.id: Counts([], {}, None, {}) for table in tables.all}
     sizes = {i: each.cells.level_count for i, each in enumerate(columns)}
     categories = (i for i, each in enumerate(columns) if isinstance(each.cells, CategoryCells))
-    categorical, ridden = (
+    categorical, extra = (
         set(combinations(categories, 2) if wanted.associations else ()),
-        set(rider.pairs if rider else ()),
+        set(extra_counts.pairs if extra_counts else ()),
     )
     counts: list[Counts] = []
-    for pairs in _passes(sorted(categorical | ridden), sizes, min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))):
+    for pairs in _passes(sorted(categorical | extra), sizes, min(_CELLS_PER_TABLE, _CELLS_IN_ALL // len(tables.all))):
         scans = {
             table: _pairs_alone(table, columns, pairs) if counts else _everything(table, profile, by, pairs, wanted)
             for table in tables.all
         }
-        found = list(summarise_each(scans, joints=rider.joints if rider and not counts else ()).values())
+        found = list(summarise_each(scans, joints=extra_counts.joints if extra_counts and not counts else ()).values())
         counted = list(_pair_tables(found, PairLayout.of(pairs, sizes)))
         counts = counts or list(map(_counts, found))
         for each, own in zip(counts, counted, strict=True):
             each.pairs.update({pair: contingency(own[pair], counted[0][pair]) for pair in own if pair in categorical})
-            if rider:
-                each.ridden.add(rider.compare(counted[0], {pair: own[pair] for pair in own if pair in ridden}))
+            if extra_counts:
+                each.extra.add(extra_counts.compare(counted[0], {pair: own[pair] for pair in own if pair in extra}))
     return {table.id: each for table, each in zip(tables.all, counts, strict=True)}
 
 
@@ -83,18 +83,18 @@ def _pairs_alone(table: Table, columns: list[Column], pairs: tuple[Pair, ...]) -
 def _everything(
     table: Table, profile: Profile, by: By | None, pairs: tuple[Pair, ...], wanted: Wanted
 ) -> tuple[Table, list[str], CellCounter]:
-    columns, rider, cells = profile.columns, wanted.rider, _cells(table, profile.columns)
-    selection = Selection([*(column.key for column in columns), *(rider.keys if rider else ())])
+    columns, extra_counts, cells = profile.columns, wanted.extra_counts, _cells(table, profile.columns)
+    selection = Selection([*(column.key for column in columns), *(extra_counts.keys if extra_counts else ())])
     counter = CellCounter(
         cells,
         by.grouper(selection) if by else None,
         pairs,
         with_cells=True,
         with_moments=wanted.associations,
-        closed=tuple((place, foreign_cells(columns[place])) for place in closed_columns(profile)),
+        closed=tuple((place, out_of_domain_cells(columns[place])) for place in closed_columns(profile)),
         count_type=_count_type(table),
         weight=selection.view(wanted.weight).position if wanted.weight and table.has(wanted.weight) else None,
-        rider=rider.counter(cells) if rider else None,
+        extra_counts=extra_counts.counter(cells) if extra_counts else None,
     )
     return table, selection.keys, counter
 
@@ -126,7 +126,7 @@ def _passes(wanted: list[Pair], sizes: dict[int, int], budget: int) -> Iterator[
 
 
 def _counts(summary: Summary) -> Counts:
-    cells, (once, twice) = list(summary.under(CELLS).values()), summary[FOREIGN_ROWS].tolist()
+    cells, (once, twice) = list(summary.under(CELLS).values()), summary[OUT_OF_DOMAIN_ROWS].tolist()
     weighted = list(summary.under(WEIGHTED).values())
     moments, levels = summary.get(MOMENTS), summary.under(LEVEL_SUMS)
     return Counts(cells, {}, moments, levels, once, twice, summary.get(WEIGHTS), weighted, summary)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, digest, record_batch, run_starts
-from synth_eval_spark.engine.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import EVERYONE, Grouper, View

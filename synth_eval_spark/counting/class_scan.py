@@ -9,9 +9,9 @@ import numpy as np
 
 from synth_eval_spark.counting.class_kernel import CLASS, SIZES_SCHEMA, Classifier, Grouping, class_sizes
 from synth_eval_spark.counting.counts import Classes, Counts
-from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
+from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId

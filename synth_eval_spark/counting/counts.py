@@ -49,11 +49,11 @@ class Counts:
     pairs: dict[tuple[int, int], Contingency]
     moments: Moments | None
     levels: dict[int, LevelSums]
-    foreign_rows: int = 0  # Rows with a value that no real row could have.
-    twice_foreign_rows: int = 0  # Rows with two or more.
+    out_of_domain_rows: int = 0  # Rows with a value that no real row could have.
+    twice_out_of_domain_rows: int = 0  # Rows with two or more.
     weights: Weights | None = None  # If it has any.
     weighted: list[Floats] = field(default_factory=list)  # `cells` again, as sums of them.
-    ridden: Summary = field(default_factory=Summary)  # What a family's rider counted.
+    extra: Summary = field(default_factory=Summary)  # What a family's extra counts found.
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.engine.snapshot_kernel import Wanted
+from synth_eval_spark.engine.snapshot.kernel import Wanted
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
-from synth_eval_spark.values.decoding import Decode, SmallWholes, Spellings
+from synth_eval_spark.values.decoding import Decode, SmallWholes, Vocabulary
 from synth_eval_spark.values.parsing import column_key
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
@@ -69,13 +69,13 @@ class Field:
     slot: str
     type: str | None  # The type in which it goes to Python, or None if it can't be evaluated.
     conventions: Conventions = field(default_factory=Conventions)
-    spellings: Spellings | None = None
+    vocabulary: Vocabulary | None = None
     wholes: SmallWholes | None = None
 
     @property
-    def known(self) -> Spellings | SmallWholes | None:
+    def known(self) -> Vocabulary | SmallWholes | None:
         """Every value that the column holds, if there are few enough to send to Python as short codes."""
-        return self.spellings or self.wholes
+        return self.vocabulary or self.wholes
 
     @property
     def sql(self) -> str:
@@ -94,9 +94,9 @@ class Snapshot:
     def column(self, wanted: Field) -> Wanted | None:
         """How to read a field from it, if that can be done."""
         place = self.places.get(wanted.sql)
-        if place is None or (place in self.hashed and not wanted.spellings):
+        if place is None or (place in self.hashed and not wanted.vocabulary):
             return None
-        return Wanted(place, wanted.conventions, wanted.spellings if place in self.hashed else None)
+        return Wanted(place, wanted.conventions, wanted.vocabulary if place in self.hashed else None)
 
 
 @dataclass(frozen=True, eq=False)

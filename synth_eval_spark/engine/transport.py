@@ -25,7 +25,7 @@ from synth_eval_spark.engine.partials import (
     partials,
     read_key,
 )
-from synth_eval_spark.engine.snapshot_kernel import Reader
+from synth_eval_spark.engine.snapshot.kernel import Reader
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.model.summary import Finish, Joint, Summary
 from synth_eval_spark.values.decoding import Decode, Decoder, Packing
@@ -130,8 +130,8 @@ def _code(column: Field) -> str:
     if column.wholes:
         zero = column.wholes.zero
         return f"if({sql} is null, 0, least(greatest({sql}, {1 - zero}), {zero - 1}) + {zero})"
-    if column.spellings:
-        shift, width = column.spellings.window
+    if column.vocabulary:
+        shift, width = column.vocabulary.window
         return f"xxhash64({sql})" if width == 64 else f"shiftright(xxhash64({sql}), {shift}) & {2**width - 1}"
     return sql
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
-from synth_eval_spark.counting.rider import Rider
+from synth_eval_spark.counting.extra_counts import ExtraCounts
 from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.reasons import Loss, Reason
 from synth_eval_spark.model.record import Check, Record
@@ -153,7 +153,7 @@ class Family(ABC, Generic[Found]):
         """Refuse options that don't suit the tables, before anything is scanned."""
         return
 
-    def rider(self, run: Prepared) -> Rider | None:
+    def extra_counts(self, run: Prepared) -> ExtraCounts | None:
         return None
 
     @abstractmethod

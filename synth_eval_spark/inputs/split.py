@@ -43,11 +43,11 @@ def split(table: Table, fraction: float, settings: Settings, key: tuple[str, ...
     content = F.sha2(F.to_json(F.struct(*hashed), {"timeZone": "UTC"}), 256)
     # Equal rows are different people, so each is numbered and drawn on its own.
     repeat = F.row_number().over(Window.partitionBy("_content").orderBy("_content"))
-    frame, ticket = table.frame, F.xxhash64(F.lit(settings.seed), "_content", repeat)
+    frame, draw = table.frame, F.xxhash64(F.lit(settings.seed), "_content", repeat)
     if key:
         frame = with_ids(table, key, settings.missing)
-        ticket = F.when(F.isnull("_person"), ticket).otherwise(F.xxhash64(F.lit(settings.seed), "_person"))
-    drawn = F.pmod(ticket, F.lit(_BUCKETS)) < fraction * _BUCKETS
+        draw = F.when(F.isnull("_person"), draw).otherwise(F.xxhash64(F.lit(settings.seed), "_person"))
+    drawn = F.pmod(draw, F.lit(_BUCKETS)) < fraction * _BUCKETS
     marked = frame.withColumn("_content", content).withColumn("_drawn", drawn)
     names = [field.name for field in fields]
     training, holdout = (marked.where(side).selectExpr(*saved).toDF(*names) for side in ("not _drawn", "_drawn"))

@@ -8,9 +8,9 @@ from functools import partial, reduce
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.engine.grouping import kept_in_groups
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.shuffle.grouping import kept_in_groups
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.engine.transport import hand_over, merged, run_kernel, stacked
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId

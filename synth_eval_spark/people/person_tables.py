@@ -52,7 +52,7 @@ def _table(arranged: Arranged, main: Table, columns: list[Derived], generalised:
         for place, column in enumerate(source.columns):
             if column.key in generalised and column.key in usable and (given := arranged.given(part, main.id)):
                 stored.append((part, stored_name(part, place)))
-                fields.append(replace(given.fields[column.key], spellings=None, wholes=None))
+                fields.append(replace(given.fields[column.key], vocabulary=None, wholes=None))
     fields = [replace(field, slot=slot) for field, slot in zip(fields, slot_names(len(fields)), strict=True)]
     kernel = partial(derived.person_rows, len(arranged.tables), [each.make for each in made.values()], stored)
     frame = run_kernel(arranged.frames[main.id], kernel, ", ".join(f"{each.slot} {each.type}" for each in fields))

@@ -49,11 +49,11 @@ def _holds(real: Table, column: Column) -> ValueType:
 
 def typed_as_in_real(table: Table, real: Table, column: Column) -> Typed:
     field, holds, spelled = real.fields[column.key], _holds(real, column), {}
-    if field.spellings and holds == "text":
-        keys, texts = read_text(field.spellings.texts, field.conventions)[0].key, as_strings(field.spellings.texts)
-        commonest_last = np.lexsort((field.spellings.hashes, field.spellings.rows))
+    if field.vocabulary and holds == "text":
+        keys, texts = read_text(field.vocabulary.texts, field.conventions)[0].key, as_strings(field.vocabulary.texts)
+        commonest_last = np.lexsort((field.vocabulary.hashes, field.vocabulary.rows))
         spelled = {int(keys[entry]): texts[entry].strip() for entry in commonest_last}
-    written = as_strings(field.spellings.texts) if field.spellings and column.seen_as_text else []
+    written = as_strings(field.vocabulary.texts) if field.vocabulary and column.seen_as_text else []
     return Typed(table.fields[column.key].conventions, holds, spelled, frozenset(map(str.strip, written)))
 
 
@@ -132,7 +132,7 @@ def _is_already_typed(table: Table, real: Table, column: Column) -> bool:
     if column.seen_as_text:
         return False
     if column.holds == "text":
-        texts = field.spellings.texts if field.spellings else None
+        texts = field.vocabulary.texts if field.vocabulary else None
         return texts is not None and typed_as_in_real(table, real, column)(texts).equals(texts)
     stored = {"number": ("bigint",), "date": ("date", "timestamp_ntz")}.get(column.holds, ())
     return (

@@ -150,8 +150,8 @@ class Facts:
         if not (self.texts and self.commonest and self.numbers is None and self.has_few_rows_for_a_value):
             return False
         # Dates and amounts have many digits too, and a few stray words can make text of them.
-        spellings = self.texts.distinct
-        are_codes = self.contents.codes or 2 * spellings[Notation.WORD] > spellings.sum()
+        vocabulary = self.texts.distinct
+        are_codes = self.contents.codes or 2 * vocabulary[Notation.WORD] > vocabulary.sum()
         return bool(are_codes and are_serial_numbers(self.commonest.labels))
 
     @property

@@ -16,12 +16,18 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.snapshot import HashRows, count_hashes, take_snapshot
+from synth_eval_spark.engine.snapshot.taking import HashRows, count_hashes, take_snapshot
 from synth_eval_spark.engine.table import Snapshot, Table
 from synth_eval_spark.profiling.ranges import with_ranges
-from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, scan_texts, spelling_counts, text_keys
+from synth_eval_spark.profiling.text_scan import (
+    TextProfiles,
+    first_conventions,
+    scan_texts,
+    text_keys,
+    vocabulary_counts,
+)
 from synth_eval_spark.threads import concurrently, in_background
-from synth_eval_spark.values.decoding import Spellings
+from synth_eval_spark.values.decoding import Vocabulary
 from synth_eval_spark.values.text_profile import MOST_SPELLING_BYTES, TextProfile, text_profile
 
 Item = TypeVar("Item")
@@ -37,7 +43,7 @@ class Begun(NamedTuple):
 
     snapshot: Snapshot
     keys: list[str]  # In the order of their places.
-    guesses: dict[str, Spellings]
+    guesses: dict[str, Vocabulary]
 
 
 def read_first(
@@ -83,21 +89,21 @@ def _begin(table: Table, keys: list[str], kept: ExitStack) -> Begun | None:
     return Begun(snapshot, keys, guesses) if snapshot else None
 
 
-def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Spellings], list[str]]:
+def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Vocabulary], list[str]]:
     """The spellings of the columns that seem to have few, and the columns that seem to hold notes."""
     if not keys:
         return {}, []
     is_long = f"coalesce(avg(octet_length(text)), 0) > {_LONGEST_KEPT}"
     is_few = f"count(*) <= {_MOST_GUESSED} and coalesce(sum(octet_length(text)), 0) <= {MOST_SPELLING_BYTES}"
-    columns = spelling_counts(table, keys, FIRST_ROWS).groupBy("position")
+    columns = vocabulary_counts(table, keys, FIRST_ROWS).groupBy("position")
     # As bytes: collecting text would mend invalid UTF-8, and a value would no longer match itself in another table.
     few = F.expr(f"if({is_few}, collect_list(struct(hash, cast(text as binary), `rows`)), null)")
     guesses, notes = {}, []
-    for position, seems_long, spellings in columns.agg(F.expr(is_long), few).collect():
-        if spellings:
-            hashes, texts, rows = zip(*spellings, strict=True)
+    for position, seems_long, vocabulary in columns.agg(F.expr(is_long), few).collect():
+        if vocabulary:
+            hashes, texts, rows = zip(*vocabulary, strict=True)
             spelled = pa.array(texts, pa.binary()).view(pa.string())
-            guesses[keys[position]] = Spellings(np.array(hashes), spelled, np.array(rows))
+            guesses[keys[position]] = Vocabulary(np.array(hashes), spelled, np.array(rows))
         elif seems_long:
             notes.append(keys[position])
     return guesses, notes
@@ -109,12 +115,12 @@ def _confirm_all(begun: dict[Table, Begun], missing: tuple[str, ...]) -> TextPro
     confirmed: TextProfiles = {table.id: {} for table in begun}
     for (table, own), rows in zip(begun.items(), counts, strict=True):
         for key, guess in own.guesses.items():
-            if spellings := _confirmed(table, guess, rows[own.keys.index(key)]):
-                confirmed[table.id][key] = text_profile(spellings, first_conventions(table, missing))
+            if vocabulary := _confirmed(table, guess, rows[own.keys.index(key)]):
+                confirmed[table.id][key] = text_profile(vocabulary, first_conventions(table, missing))
     return confirmed
 
 
-def _confirmed(table: Table, guess: Spellings, rows: HashRows) -> Spellings | None:
+def _confirmed(table: Table, guess: Vocabulary, rows: HashRows) -> Vocabulary | None:
     table.expect_rows(sum(rows.values()))
     counts = np.array([rows[each] for each in guess.hashes.tolist()])
     return replace(guess, rows=counts) if counts.all() and not rows[None] else None
@@ -122,5 +128,5 @@ def _confirmed(table: Table, guess: Spellings, rows: HashRows) -> Spellings | No
 
 def _readable(table: Table, begun: Begun, found: dict[str, TextProfile], kept: ExitStack) -> Snapshot | None:
     """Hashes can't be read back without their spellings. If a column has too many after all, its text is kept."""
-    few = {key: guess.hashes for key, guess in begun.guesses.items() if found[key].spellings}
+    few = {key: guess.hashes for key, guess in begun.guesses.items() if found[key].vocabulary}
     return begun.snapshot if len(few) == len(begun.guesses) else take_snapshot(table, begun.keys, few, kept)

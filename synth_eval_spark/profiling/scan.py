@@ -136,8 +136,8 @@ def _with_conventions(
             strict = each.key in offered and each.given in (None, "numeric")
             own = replace(first, partial_dates=fields[each.key].conventions.partial_dates)
             conventions = settle(table, each.key, text_profiles, each.contents, own, strict)
-            spellings = text_profiles[each.key].spellings if each.key in text_profiles else None
-            fields[each.key] = replace(fields[each.key], conventions=conventions, spellings=spellings)
+            vocabulary = text_profiles[each.key].vocabulary if each.key in text_profiles else None
+            fields[each.key] = replace(fields[each.key], conventions=conventions, vocabulary=vocabulary)
     return replace(table, fields=fields)
 
 
@@ -243,9 +243,9 @@ def _find_commonest(real: Table, facts: list[Facts]) -> None:
             real.fields[each.key],
             each.numbers.few if each.numbers and each.contents.mostly == "number" else {},
         )
-        if field.spellings:
+        if field.vocabulary:
             each.commonest = Commonest.of(
-                Batch([read_column(field.spellings.texts, field.conventions)], field.spellings.rows)
+                Batch([read_column(field.vocabulary.texts, field.conventions)], field.vocabulary.rows)
             )
         elif each.texts is None and few and max(map(abs, few)) < EXACT_WHOLE:
             values = read_column(pa.array(list(few)), field.conventions)

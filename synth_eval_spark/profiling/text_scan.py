@@ -32,7 +32,7 @@ def text_keys(table: Table, keys: Sequence[str]) -> list[str]:
     return [key for key in keys if table.has(key) and table.fields[key].type == "string"]
 
 
-def spelling_counts(table: Table, keys: Sequence[str], first_rows: int | None = None) -> DataFrame:
+def vocabulary_counts(table: Table, keys: Sequence[str], first_rows: int | None = None) -> DataFrame:
     """A row for each spelling of each column, with the column's `position` in `keys`."""
     frame = table.frame if first_rows is None else table.frame.limit(first_rows)
     cells = [table.fields[key].sql for key in keys]
@@ -49,7 +49,7 @@ def scan_texts(text: Mapping[Table, Sequence[str]], missing: tuple[str, ...]) ->
     tables, frames = list(text), []
     for table in filter(text.get, tables):
         kernel = partial(partials, partial(profile_columns, first_conventions(table, missing)))
-        frames.append(run_kernel(spelling_counts(table, text[table]), kernel, PARTIAL_SCHEMA))
+        frames.append(run_kernel(vocabulary_counts(table, text[table]), kernel, PARTIAL_SCHEMA))
     summaries = [summary.under(TEXT_PROFILE) for summary in merged(frames)] if frames else []
     found = dict(zip(filter(text.get, tables), summaries, strict=True))
     for table, text_profiles in found.items():
@@ -59,10 +59,10 @@ def scan_texts(text: Mapping[Table, Sequence[str]], missing: tuple[str, ...]) ->
 
 def profile_as_text(table: Table, key: str, conventions: Conventions, known: TextProfile | None) -> TextProfile:
     """One column again, under other conventions. It is scanned only if `known` does not list its spellings."""
-    if known and known.spellings:
-        return text_profile(known.spellings, conventions)
+    if known and known.vocabulary:
+        return text_profile(known.vocabulary, conventions)
     kernel = partial(partials, partial(profile_columns, conventions))
-    (summary,) = merged([run_kernel(spelling_counts(as_text(table, key), [key]), kernel, PARTIAL_SCHEMA)])
+    (summary,) = merged([run_kernel(vocabulary_counts(as_text(table, key), [key]), kernel, PARTIAL_SCHEMA)])
     found = summary[TEXT_PROFILE.at(0)]
     table.expect_rows(int(found.rows.sum()))
     return found

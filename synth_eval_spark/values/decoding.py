@@ -23,7 +23,7 @@ _WIDEST_WHOLE = 13  # In bits, and enough for years. Each worker keeps an entry 
 
 
 @dataclass(frozen=True)
-class Spellings:
+class Vocabulary:
     """Every spelling in a column that has few.
 
     Spark then sends a few bits of each value's hash in place of its text, which is much cheaper.
@@ -91,7 +91,7 @@ class Packing:
 
     position: int
     conventions: Conventions
-    known: Spellings | SmallWholes | None = None
+    known: Vocabulary | SmallWholes | None = None
     offset: int = 0  # Of its bits in the field.
 
     def reader(self) -> Callable[[pa.Array], Values]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import Conventions, Notation
-from synth_eval_spark.values.decoding import Spellings, joined
+from synth_eval_spark.values.decoding import Vocabulary, joined
 from synth_eval_spark.values.partial_dates import YEAR_ALONE
 from synth_eval_spark.values.text import (
     BLANK_WORDS,
@@ -47,7 +47,7 @@ class TextProfile:
     sentences: int  # Spellings of several words.
     lone_sentences: int  # Those that one row alone has.
     word_count: int  # In all the rows.
-    spellings: Spellings | None  # None if there are too many to carry.
+    vocabulary: Vocabulary | None  # None if there are too many to carry.
 
     def __add__(self, other: "TextProfile") -> "TextProfile":
         return TextProfile(
@@ -63,7 +63,7 @@ class TextProfile:
             self.sentences + other.sentences,
             self.lone_sentences + other.lone_sentences,
             self.word_count + other.word_count,
-            _together(self.spellings, other.spellings),
+            _together(self.vocabulary, other.vocabulary),
         )
 
     def without(self, blanks: Iterable[str]) -> "TextProfile":
@@ -82,12 +82,12 @@ class TextProfile:
 TEXT_PROFILE: Key[TextProfile] = Key("text profile")
 
 
-def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
+def text_profile(vocabulary: Vocabulary, conventions: Conventions) -> TextProfile:
     # Day first is a guess, made only so that 03/04/2020 counts as a date. The clues settle the true order.
-    values, clues = read_text(spellings.texts, replace(conventions, day_first=True))
+    values, clues = read_text(vocabulary.texts, replace(conventions, day_first=True))
     assert values.text is not None
     is_word = values.notation == Notation.WORD
-    words = pa.table({"word": values.text.filter(pa.array(is_word)), "rows": spellings.rows[is_word]})
+    words = pa.table({"word": values.text.filter(pa.array(is_word)), "rows": vocabulary.rows[is_word]})
     words = words.group_by("word", use_threads=False).aggregate([("rows", "sum")])
     first = words.sort_by("word").slice(0, _WORDS_LISTED).to_pylist()
     blanks = words.filter(pc.is_in(words["word"], pa.array(BLANK_WORDS))).to_pylist()
@@ -96,7 +96,7 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
     digits = matches(values.text, "^[0-9]+$") & (values.notation != Notation.MISSING)
     word_counts = count_words(values.text) * is_word
     return TextProfile(
-        rows=np.bincount(values.notation, spellings.rows, len(Notation)).astype(np.int64),
+        rows=np.bincount(values.notation, vocabulary.rows, len(Notation)).astype(np.int64),
         distinct=np.bincount(values.notation, minlength=len(Notation)),
         clues=clues | code_clues(values.text),
         words={word["word"][:LONGEST_WORD]: word["rows_sum"] for word in first},
@@ -106,9 +106,9 @@ def text_profile(spellings: Spellings, conventions: Conventions) -> TextProfile:
         shortest_digits=int(length[digits].astype(np.int64).min(initial=_NO_DIGITS)),
         longest_padded=int(length[values.notation == Notation.PADDED].max(initial=0)),
         sentences=int((word_counts >= WORDS_IN_A_PHRASE).sum()),
-        lone_sentences=int(((word_counts >= WORDS_IN_A_PHRASE) & (spellings.rows == 1)).sum()),
-        word_count=int(word_counts @ spellings.rows),
-        spellings=_if_few(spellings),
+        lone_sentences=int(((word_counts >= WORDS_IN_A_PHRASE) & (vocabulary.rows == 1)).sum()),
+        word_count=int(word_counts @ vocabulary.rows),
+        vocabulary=_if_few(vocabulary),
     )
 
 
@@ -119,21 +119,21 @@ def profile_columns(conventions: Conventions, batches: Iterable[pa.RecordBatch])
         for column in np.unique(columns).tolist():
             part = table.filter(pa.array(columns == column))
             texts = part["text"].combine_chunks().cast(pa.string())
-            spellings = Spellings(part["hash"].to_numpy(), texts, part["rows"].to_numpy())
-            yield TEXT_PROFILE.at(column).holding(text_profile(spellings, conventions))
+            vocabulary = Vocabulary(part["hash"].to_numpy(), texts, part["rows"].to_numpy())
+            yield TEXT_PROFILE.at(column).holding(text_profile(vocabulary, conventions))
 
 
 def _first_words(words: Counter[str]) -> dict[str, int]:
     return dict(sorted(words.items())[:_WORDS_LISTED])
 
 
-def _if_few(spellings: Spellings) -> Spellings | None:
-    size = pc.sum(pc.binary_length(spellings.texts)).as_py() or 0
-    return spellings if len(spellings.hashes) <= _MOST_SPELLINGS and size <= MOST_SPELLING_BYTES else None
+def _if_few(vocabulary: Vocabulary) -> Vocabulary | None:
+    size = pc.sum(pc.binary_length(vocabulary.texts)).as_py() or 0
+    return vocabulary if len(vocabulary.hashes) <= _MOST_SPELLINGS and size <= MOST_SPELLING_BYTES else None
 
 
-def _together(first: Spellings | None, second: Spellings | None) -> Spellings | None:
+def _together(first: Vocabulary | None, second: Vocabulary | None) -> Vocabulary | None:
     if first is None or second is None:
         return None
     texts = pa.concat_arrays([first.texts, second.texts])
-    return _if_few(Spellings(np.r_[first.hashes, second.hashes], texts, np.r_[first.rows, second.rows]))
+    return _if_few(Vocabulary(np.r_[first.hashes, second.hashes], texts, np.r_[first.rows, second.rows]))

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from synth_eval_spark.counting.foreign import Foreign, ForeignColumn
+from synth_eval_spark.counting.out_of_domain import OutOfDomain, OutOfDomainColumn
 from synth_eval_spark.errors import listed
 from synth_eval_spark.model.reasons import Reason, least_percent
 from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
 
 _MOST = 0.5
-_MOST_TWICE = 0.1  # The neighbour attacks see through one foreign value in a row, but not through several.
+_MOST_TWICE = 0.1  # The neighbour attacks see through one out-of-domain value in a row, but not through several.
 _NOTICEABLE = 0.01
 _NAMED = 4
 _ENOUGH_FOR_A_PERSON = 3  # Columns.
 
 
-def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
+def coding_warnings(found: OutOfDomain, title: str) -> Iterator[str]:
     for each in found.columns:
         if each.column.kind == "categorical" and each.cause == "outside" and each.rows > _NOTICEABLE:
             yield (
@@ -23,7 +23,7 @@ def coding_warnings(found: Foreign, title: str) -> Iterator[str]:
             ) + _if_unrounded(each)
 
 
-def _if_unrounded(each: ForeignColumn) -> str:
+def _if_unrounded(each: OutOfDomainColumn) -> str:
     advice = " If it is a scale that was left unrounded, round it, or declare it numeric in `kinds`."
     return advice if each.column.whole and each.column.kind == "categorical" else ""
 
@@ -37,12 +37,12 @@ def hidden_from_the_run(title: str, hiding: str) -> Reason:
     )
 
 
-def foreign_values(found: Foreign) -> Iterator[Reason]:
+def out_of_domain_values(found: OutOfDomain) -> Iterator[Reason]:
     if columns := [each for each in found.columns if each.share > _MOST]:
         keys = [each for each in columns if _could_be_a_key(each)]
         yield from (_key(each.column.name, "and the candidate's are other ones") for each in keys)
         if rest := [each for each in columns if not _could_be_a_key(each)]:
-            yield _foreign_columns(rest)
+            yield _out_of_domain_columns(rest)
     elif found.once > _MOST or found.twice > _MOST_TWICE:
         names = listed(
             [each.column.name for each in found.columns if each.share] or [found.columns[0].column.name], _NAMED
@@ -55,7 +55,7 @@ def foreign_values(found: Foreign) -> Iterator[Reason]:
         )
 
 
-def _could_be_a_key(each: ForeignColumn) -> bool:
+def _could_be_a_key(each: OutOfDomainColumn) -> bool:
     """Advice to recode such a column could put real people's numbers into the release."""
     column = each.column
     has_many = column.distinct is None or column.distinct >= LEAST_VALUES
@@ -63,7 +63,7 @@ def _could_be_a_key(each: ForeignColumn) -> bool:
     return has_many and is_label and each.cause != "missing" and not column.kind_given
 
 
-def _foreign_columns(columns: list[ForeignColumn]) -> Reason:
+def _out_of_domain_columns(columns: list[OutOfDomainColumn]) -> Reason:
     first = columns[0]
     name, holds = first.column.name, first.column.holds
     if first.cause == "missing":

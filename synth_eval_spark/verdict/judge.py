@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from synth_eval_spark.counting.foreign import Foreign, foreign
+from synth_eval_spark.counting.out_of_domain import OutOfDomain, out_of_domain
 from synth_eval_spark.families.base import Case, Review, Scoring
 from synth_eval_spark.families.registry import PRIVACY_FIRST
 from synth_eval_spark.families.scoring import Scored
@@ -41,7 +41,7 @@ class Judge:
         candidates, standings, checks = {}, {}, []
         for table in self.hidden:
             own, sizes = Scores(scores, table.name, shown), self._sizes(table)
-            strange = [(part, foreign(part.run.common, table)) for part in self.parts if part.unmatched]
+            strange = [(part, out_of_domain(part.run.common, table)) for part in self.parts if part.unmatched]
             tested = [self._test(table.name, own, limit, sizes) for limit in applied if applies(limit, own)]
             reviews = [Review(doubts=list(self._blindness(table, strange))), *self._reviews(table, own, tested, shown)]
             unmatchable = max(found.twice for _, found in strange)
@@ -72,11 +72,11 @@ class Judge:
         score = deciding_score(scores, limit, self.run.settings)
         return Tested(check(name, score, limit), limit, scores.shown(score))
 
-    def _blindness(self, table: TableId, strange: list[tuple[Scored, Foreign]]) -> Iterator[Reason]:
+    def _blindness(self, table: TableId, strange: list[tuple[Scored, OutOfDomain]]) -> Iterator[Reason]:
         yield from self.hidden[table]
         for part, found in strange:
             yield from blindness.unsettled_keys(part.run.common.profile)
-            yield from blindness.foreign_values(found)
+            yield from blindness.out_of_domain_values(found)
             yield from blindness.unchecked_columns(part.unmatched[table])
 
     def _reviews(self, table: TableId, scores: Scores, tested: list[Tested], shown: list[Score]) -> list[Review]:

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
-from synth_eval_spark.engine.bucket_loops import may_repeat
-from synth_eval_spark.engine.buckets import Buckets, records_of, reduce_buckets
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets
+from synth_eval_spark.engine.shuffle.loops import may_repeat
 from synth_eval_spark.families.disclosure.kernel import PRESENCE
 
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.engine import snapshot_kernel
-from synth_eval_spark.engine.snapshot_kernel import Reader, Wanted, Writer
+from synth_eval_spark.engine.snapshot import kernel
+from synth_eval_spark.engine.snapshot.kernel import Reader, Wanted, Writer
 from synth_eval_spark.values import decoding
 from synth_eval_spark.values.canonical import Conventions
-from synth_eval_spark.values.decoding import TABLE_CHANGED, Spellings, read_column
+from synth_eval_spark.values.decoding import TABLE_CHANGED, Vocabulary, read_column
 
 CONVENTIONS = Conventions(missing=("-9", "n/a"))
 FIELDS = (0, 3), (1, 4), (2, 5), (6,), (7,)
@@ -61,8 +61,8 @@ def test_what_is_read_is_what_was_written(seed, rows, distinct, grouped):
     places = [3, 0] if grouped and seed % 2 else [7, 0, 1, 2, 3, 4, 5, 6]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decoding, "_BATCH_ROWS", 1000)
-        patch.setattr(snapshot_kernel, "_MOST_COMBINATIONS", 1200)
-        patch.setattr(snapshot_kernel, "_BYTES_TO_HOLD", 20_000)
+        patch.setattr(kernel, "_MOST_COMBINATIONS", 1200)
+        patch.setattr(kernel, "_BYTES_TO_HOLD", 20_000)
         kept = pieces(list(Writer(FIELDS, {})(as_sent(arrays, FIELDS))), 1 + seed)
         batches = list(Reader(tuple(Wanted(place, CONVENTIONS, None) for place in places), grouped)(kept))
     found = Counter()
@@ -82,9 +82,9 @@ def test_rows_with_an_unexpected_hash_are_counted(others):
 
 def test_hashes_are_read_as_their_spellings_and_an_unknown_one_stops_the_run():
     def read(hashes):
-        spellings = Spellings(np.array([22, 11, 42]), pa.array(["b", "A", None]), np.ones(3, np.int64))
+        vocabulary = Vocabulary(np.array([22, 11, 42]), pa.array(["b", "A", None]), np.ones(3, np.int64))
         kept = pieces(list(Writer(((0,),), {})(as_sent([pa.array(hashes)], [(0,)]))))
-        (batch,) = Reader((Wanted(0, CONVENTIONS, spellings),), False)(kept)
+        (batch,) = Reader((Wanted(0, CONVENTIONS, vocabulary),), False)(kept)
         return batch.columns[0].keys().tolist()
 
     assert read([11, 42, 22, 11]) == read_column(pa.array(["a", None, "b", "a"]), CONVENTIONS).keys().tolist()

@@ -12,9 +12,9 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api import steps
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.engine import snapshot
 from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.snapshot import taking as snapshot
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.profiling import first_read, text_scan
@@ -68,7 +68,7 @@ def test_large_tables_score_as_small_ones_do_and_still_match_them(spark, monkeyp
 
 def test_a_survey_of_one_column_at_a_time_finds_the_same(spark, monkeypatch):
     def survey():
-        rows = text_scan.spelling_counts(table, ["sex", "region", "job"]).collect()
+        rows = text_scan.vocabulary_counts(table, ["sex", "region", "job"]).collect()
         return {(row.position, row.text): (row.hash, row.rows) for row in rows}
 
     table = open_table(spark, awkward(200, 0).drop(columns="cafe"), "real", "real", ReaderOptions())
@@ -104,7 +104,7 @@ def read(spark, monkeypatch, tmp_path):
         save(0)
         table = open_table(spark, tmp_path / "real.parquet", "real", "real", ReaderOptions())
         tables, found = first_read.read_first(Tables(table), list(table.fields), (), kept)
-        fields = {key: replace(table.fields[key], spellings=own.spellings) for key, own in found[table.id].items()}
+        fields = {key: replace(table.fields[key], vocabulary=own.vocabulary) for key, own in found[table.id].items()}
         table = replace(tables.real, fields=tables.real.fields | fields)
         assert lowest(table) == 0
         save(100)
@@ -121,8 +121,8 @@ def lowest(table, *others):
 def test_the_file_is_not_read_again_until_the_run_ends(read):
     with Lifetime() as kept:
         table = read(kept, sex=["F", "M"] * 50, late=["usual"] * 99 + ["rare"])
-        spellings = table.fields["late"].spellings
-        assert dict(zip(spellings.texts.to_pylist(), spellings.rows, strict=True)) == {"usual": 99, "rare": 1}
+        vocabulary = table.fields["late"].vocabulary
+        assert dict(zip(vocabulary.texts.to_pylist(), vocabulary.rows, strict=True)) == {"usual": 99, "rare": 1}
         assert lowest(table, "sex", "late") == 0
         assert lowest(replace(table, frame=table.frame.where("true"))) == 100  # It stands in for no other frame.
     assert lowest(table, "sex") == 100
@@ -135,7 +135,7 @@ def test_text_is_kept_where_the_first_rows_mislead_and_notes_are_not(read, monke
     codes = ["none"] * 50 + [str(row) + " " * (text_profile.MOST_SPELLING_BYTES // 40) for row in range(50)]
     with Lifetime() as kept:
         table = read(kept, code=codes, note=[f"{row} " + "words " * 30 for row in range(100)])
-        assert table.fields["code"].spellings is None
+        assert table.fields["code"].vocabulary is None
         assert (lowest(table, "code"), lowest(table, "note")) == (0, 100)
         assert summarise({0: (table, histograms)}, ["code"])[0][HISTOGRAM.at(0)].values.tolist() == list(range(50))
 
@@ -145,7 +145,7 @@ def test_a_wide_table_s_spellings_are_all_confirmed(read):
     with Lifetime() as kept:
         texts = {f"c{place}": ["no", "yes", None, "no"] * 25 for place in range(snapshot._MOST_TERMS_IN_ONE_METHOD)}
         table = read(kept, **texts)
-        assert {tuple(sorted(table.fields[key].spellings.rows)) for key in texts} == {(25, 25, 50)}
+        assert {tuple(sorted(table.fields[key].vocabulary.rows)) for key in texts} == {(25, 25, 50)}
         assert lowest(table, *texts) == 0
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.engine.buckets import reduce_buckets
+from synth_eval_spark.engine.shuffle.buckets import reduce_buckets
 from synth_eval_spark.families.copies.exposure import kernel
 from synth_eval_spark.families.copies.exposure.findings import Exposure
-from synth_eval_spark.families.copies.exposure.linking import PRINT, rarest_pairs
+from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, rarest_pairs
 from synth_eval_spark.families.copies.exposure.plan import Plan, rows_to_sample
 from synth_eval_spark.families.copies.exposure.rarity import Rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
@@ -54,9 +54,11 @@ def link(real, holdout, others, seed=0, batch_rows=60_000):
     tables |= others
     places = {table: tuple(map(names.index, frame)) for table, frame in tables.items()}
     plan = Plan(names, {table: len(frame) for table, frame in tables.items()}, places, rarity, seed)
-    prints = [part for table, frame in tables.items() for part in plan.printer(table)(batches(frame, batch_rows))]
+    fingerprinted = [
+        part for table, frame in tables.items() for part in plan.fingerprinter(table)(batches(frame, batch_rows))
+    ]
     shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
-    listed = summed(reduce_buckets(lambda records, _: shortlist([records]), PRINT, None, shuffled(prints)))
+    listed = summed(reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, None, shuffled(fingerprinted)))
     coded = {
         table: summed(kernel.fetch(rarity, places[table], plan.wanted(listed, table), batches(frame)))[kernel.CODED]
         for table, frame in tables.items()

@@ -41,7 +41,7 @@ def as_a_pass(saved):
     saved["candidates"]["copy"] = saved["candidates"]["fresh"] | {"preferred": False}
 
 
-def with_a_twin(saved):
+def with_a_lookalike(saved):
     """Another that passes, with less faithful columns."""
     for table in ("scores", "checks"):
         saved[table] += [each | {"candidate": "twin"} for each in rows(saved, table, "fresh")]
@@ -91,8 +91,8 @@ EDITS = {
     "reversed effect": [add_score("reversed_effect", column="a", other_column="b", value=1)],
     "out of order": [add_score("order_violations", column="a", other_column="b", value=0.3, rows=1500)],
     "'copy' is marked preferred": [mark("copy", preferred=True), mark("fresh", preferred=False)],
-    "2 candidates are marked preferred": [with_a_twin, mark("twin", preferred=True)],
-    "'fresh' ranks above it": [with_a_twin, mark("twin", preferred=True), mark("fresh", preferred=False)],
+    "2 candidates are marked preferred": [with_a_lookalike, mark("twin", preferred=True)],
+    "'fresh' ranks above it": [with_a_lookalike, mark("twin", preferred=True), mark("fresh", preferred=False)],
 }
 
 
@@ -111,7 +111,7 @@ def with_a_raised_limit(saved):
 @pytest.mark.parametrize(
     "edits",
     [
-        [with_a_twin],
+        [with_a_lookalike],
         [with_a_raised_limit],
         [edit(table, "fresh", "membership_risk", high=0.2) for table in ("checks", "scores")],
         [configure(limits={"of_a_later_release": 1}, usable_limits={"of_a_later_release": 1})],

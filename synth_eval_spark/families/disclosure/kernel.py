@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, collapse, digest, distinct, positions, record_batch, row_digests
-from synth_eval_spark.engine.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import View

@@ -9,9 +9,9 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_scan import has_few_combinations
-from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
+from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.errors import InputError

@@ -1,4 +1,4 @@
-"""The family's rider on the cells scan: what to count, and what to keep of the pairs' tables."""
+"""The family's extra counts on the cells scan: what to count, and what to keep of the pairs' tables."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -85,7 +85,7 @@ class Utility(Family[Found]):
             )
         check_analyses(run)
 
-    def rider(self, run: Prepared) -> Counting | None:
+    def extra_counts(self, run: Prepared) -> Counting | None:
         return _counting(run)
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:

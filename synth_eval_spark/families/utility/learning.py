@@ -67,7 +67,7 @@ class Learning:
         if any(each.repeats.mean() > _MANY_REPEATS for each in both):
             # A common row that only one sample had drawn would tell them apart.
             limit = min(each.limit for each in both)
-            both = tuple(each.where(each.tickets <= limit) for each in both)
+            both = tuple(each.where(each.priorities <= limit) for each in both)
         rows, halves = zip(*(self._rows(each, stream) for stream, each in enumerate(both)), strict=True)
         values, is_tested = np.concatenate(rows), np.concatenate(halves) == 1
         labels = np.repeat([0, 1], list(map(len, rows)))

@@ -1,4 +1,4 @@
-"""A seeded sample of a table's distinct rows, which only their contents decide: those with the lowest tickets."""
+"""A seeded sample of a table's distinct rows, which only their contents decide: those with the lowest priorities."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,9 +17,9 @@ _PIECES = 16  # A sample travels in pieces, so that merging many partitions need
 
 @dataclass(frozen=True)
 class Sample:
-    """In the order of the tickets."""
+    """In the order of the priorities."""
 
-    tickets: Ints
+    priorities: Ints
     values: Array = field(repr=False)  # A row for each, of numbers and of categories' levels.
     repeats: Ints
     halves: Ints  # 0 or 1. A person's rows have the same.
@@ -27,25 +27,27 @@ class Sample:
 
     @classmethod
     def of(cls, parts: "list[Sample]", most: int) -> "Sample":
-        tickets, values, repeats, halves = (
+        priorities, values, repeats, halves = (
             np.concatenate([getattr(part, name) for part in parts])
-            for name in ("tickets", "values", "repeats", "halves")
+            for name in ("priorities", "values", "repeats", "halves")
         )
-        order = np.argsort(tickets)
-        starts = run_starts(tickets[order])
+        order = np.argsort(priorities)
+        starts = run_starts(priorities[order])
         first = order[starts[:most]]
-        return cls(tickets[first], values[first], np.add.reduceat(repeats[order], starts)[:most], halves[first], most)
+        return cls(
+            priorities[first], values[first], np.add.reduceat(repeats[order], starts)[:most], halves[first], most
+        )
 
     def __add__(self, other: "Sample") -> "Sample":
         return Sample.of([self, other], self.most)
 
     def where(self, kept: Array) -> "Sample":
-        return Sample(self.tickets[kept], self.values[kept], self.repeats[kept], self.halves[kept], self.most)
+        return Sample(self.priorities[kept], self.values[kept], self.repeats[kept], self.halves[kept], self.most)
 
     @property
     def limit(self) -> int:
-        """It has every row whose ticket is no higher."""
-        return int(self.tickets[-1]) if len(self.tickets) == self.most else NO_LIMIT
+        """It has every row whose priority is no higher."""
+        return int(self.priorities[-1]) if len(self.priorities) == self.most else NO_LIMIT
 
 
 SAMPLE: Key[Sample] = Key("sample")
@@ -62,8 +64,8 @@ class Sampler:
     def add(self, batch: Batch, cells: tuple[Cells, ...], codes: list[Ints]) -> None:
         contents = batch.digests(self.places)
         owners = contents if self.person is None else ids_of(batch.columns[self.person])
-        tickets = digest([contents, owners], self.seed) & NO_LIMIT
-        rows = np.flatnonzero(tickets <= (self._drawn.limit if self._drawn else NO_LIMIT))
+        priorities = digest([contents, owners], self.seed) & NO_LIMIT
+        rows = np.flatnonzero(priorities <= (self._drawn.limit if self._drawn else NO_LIMIT))
         if not len(rows):
             return
         columns = (
@@ -73,12 +75,12 @@ class Sampler:
             for place in self.places
         )
         values = np.stack([column.astype(np.float32) for column in columns], axis=1)
-        new = Sample(tickets[rows], values, batch.repeats[rows], digest([owners[rows]], self.seed) & 1, self.most)
+        new = Sample(priorities[rows], values, batch.repeats[rows], digest([owners[rows]], self.seed) & 1, self.most)
         self._drawn = Sample.of([new, *filter(None, [self._drawn])], self.most)
 
     def close(self) -> Iterator[Partial]:
         for piece in range(_PIECES if self._drawn else 0):
             assert self._drawn
-            own = self._drawn.where(self._drawn.tickets % _PIECES == piece)
-            if len(own.tickets):  # Twice a piece's share is sure to be enough.
+            own = self._drawn.where(self._drawn.priorities % _PIECES == piece)
+            if len(own.priorities):  # Twice a piece's share is sure to be enough.
                 yield SAMPLE.at(0).at(piece).holding(replace(own, most=2 * self.most // _PIECES))

@@ -12,4 +12,4 @@ def scan_across(people: Arranged, part: int, clustering: float) -> list[Counted]
         return []
     tables, columns = people.with_the_person(part)
     counting = Counting(columns, list(range(len(columns))), clustering, across=own)
-    return [Counted(counting, scan_counts(tables, Profile(columns, [], {}), None, Wanted(rider=counting)))]
+    return [Counted(counting, scan_counts(tables, Profile(columns, [], {}), None, Wanted(extra_counts=counting)))]

@@ -1,4 +1,4 @@
-"""One table's scores, and its losses, from what the rider counted."""
+"""One table's scores, and its losses, from what the extra counts found."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -81,7 +81,7 @@ class Counted:
         return self.blur.rough_share(distance, min(self._rows(REAL), self._rows(table))) if is_telling else distance
 
     def _distances(self, table: TableId) -> Iterator[tuple[Compared, float]]:
-        for each in self.counts[table].ridden.get(COMPARED) or ():
+        for each in self.counts[table].extra.get(COMPARED) or ():
             yield each, self._shown(table, each.distance, each.pair, each.guessable_cells)
 
     def _pairs(self, table: TableId) -> Iterator[Score]:
@@ -95,13 +95,13 @@ class Counted:
                 yield score(metric="association_kept", value=to_step(link.kept, 0.1) if is_rough else link.kept)
 
     def _triples(self, table: TableId) -> Iterator[float]:
-        real, own = (chain.from_iterable(self.counts[each].ridden.under(TRIPLES).values()) for each in (REAL, table))
+        real, own = (chain.from_iterable(self.counts[each].extra.under(TRIPLES).values()) for each in (REAL, table))
         for places, first, second in zip(self.counting.triples.tolist(), real, own, strict=True):
             cells = guessable_cell(first), guessable_cell(second)
             yield self._shown(table, formulas.total_variation(first, second), places, cells)
 
     def _means(self, table: TableId) -> Iterator[Score]:
-        real, score = self.counts[REAL].ridden, partial(Score, rows=self._rows(table))
+        real, score = self.counts[REAL].extra, partial(Score, rows=self._rows(table))
         pairs, triples = [distance for _, distance in self._distances(table)], list(self._triples(table))
         for metric, values in (("pair_distance", pairs), ("triple_distance", triples)):
             note = None if values else _TOO_FEW_COLUMNS
@@ -115,7 +115,7 @@ class Counted:
     def _columns(self, table: TableId) -> Iterator[Score]:
         real, own, score = self.counts[REAL], self.counts[table], partial(Score, rows=self._rows(table))
         numerics = [self.counting.columns[place] for place in self.counting.numerics]
-        for column, value in zip(numerics, own.ridden.under(KS).values(), strict=True):
+        for column, value in zip(numerics, own.extra.under(KS).values(), strict=True):
             if value is not None and self.blur.is_delicate(column):
                 # It moves in steps of one real number, so a few of those must all give the same figure.
                 is_few = column.real_rows[column.cells.inside].sum() < self.blur.least
@@ -124,7 +124,7 @@ class Counted:
                 metric="ks", column=column.name, value=value, note="It has no numbers." if value is None else None
             )
         if real.weights:
-            usual, totals = real.ridden[TOTALS], own.ridden[TOTALS]
+            usual, totals = real.extra[TOTALS], own.extra[TOTALS]
             # A candidate without weights stands for the same population, in equal parts.
             with np.errstate(divide="ignore", invalid="ignore"):
                 whole, *ratios = (totals / usual * (1 if own.weights else usual[0] / totals[0])).tolist()
@@ -134,7 +134,7 @@ class Counted:
                 yield from [score(column=column.name, value=ratio)] if column.holds != "date" else ()
 
     def _models(self, table: TableId) -> Iterator[Score]:
-        real, own = (self.counts[each].ridden[LEARNT.at(0)] for each in (REAL, table))
+        real, own = (self.counts[each].extra[LEARNT.at(0)] for each in (REAL, table))
         yield _tried("discriminator_auc", own.told_apart, None if HOLDOUT in self.counts else 0.5)
         for place in self.counting.targets if table != HOLDOUT else ():
             column, target = self.counting.columns[place], self.counting.places.index(place)
@@ -146,7 +146,7 @@ class Counted:
 
     def _disorder(self, table: TableId) -> dict[Pair, _Disorder]:
         """For each order that real keeps."""
-        real, own = (self.counts[each].ridden.get(ORDERS) for each in (REAL, table))
+        real, own = (self.counts[each].extra.get(ORDERS) for each in (REAL, table))
         orders, dates = defaultdict(list), self.counting.dates
         for order in real.kept(_SLIPS) if real else ():
             orders[dates[min(order)], dates[max(order)]].append(order)
@@ -168,7 +168,7 @@ class Counted:
             what = f"{worst.how} in {percent(worst.broken / worst.compared)} of its rows that have both"
             yield Loss.over(worst.beyond_real, limits.order_violations, what), f"Keep dates in order: {what}."
         links = [
-            (each.link, self._names(each.pair)) for each in self.counts[table].ridden.get(COMPARED) or () if each.link
+            (each.link, self._names(each.pair)) for each in self.counts[table].extra.get(COMPARED) or () if each.link
         ]
         links.sort(key=lambda each: each[0].strength * (each[0].kept - 1))
         for link, (first, second) in links:

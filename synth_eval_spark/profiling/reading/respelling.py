@@ -175,9 +175,9 @@ def _answers(table: Table, key: str, texts: TextProfile | None, counted: Rows) -
     """A column's folded values, bar those for missing, if they are few enough to be yes and no."""
     if texts is None:
         return counted.keys() - {BLANK}
-    if texts.spellings is None or len(texts.spellings.texts) > _MOST_ANSWER_SPELLINGS:
+    if texts.vocabulary is None or len(texts.vocabulary.texts) > _MOST_ANSWER_SPELLINGS:
         return set()
-    values = read_column(texts.spellings.texts, replace(table.fields[key].conventions, respelled=()))
+    values = read_column(texts.vocabulary.texts, replace(table.fields[key].conventions, respelled=()))
     assert values.text is not None
     return set(values.text.filter(pa.array(values.key != MISSING)).to_pylist()).difference(BLANK_WORDS)
 

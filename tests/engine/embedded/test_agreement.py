@@ -10,7 +10,7 @@ from deltalake import DeltaTable
 
 from synth_eval_spark import evaluate
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
-from synth_eval_spark.engine.grouping import in_groups
+from synth_eval_spark.engine.shuffle.grouping import in_groups
 from tests.support.episodes import visiting
 from tests.support.tables import KNOWN, among, jittered, people, same, values
 

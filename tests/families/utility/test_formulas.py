@@ -40,11 +40,11 @@ def test_in_ks_a_weight_counts_as_so_many_rows():
 
 
 def test_a_sample_is_the_same_however_the_rows_are_divided():
-    tickets = np.random.default_rng(0).integers(0, 300, 2000)
+    priorities = np.random.default_rng(0).integers(0, 300, 2000)
 
     def drawn(parts):
         first, *rest = (Sample.of([Sample(own, own[:, None], np.ones_like(own), own % 2, 50)], 50) for own in parts)
         total = sum(rest, first)
-        return list(zip(total.tickets, total.repeats, strict=True))
+        return list(zip(total.priorities, total.repeats, strict=True))
 
-    assert drawn(np.split(tickets, 20)) == drawn([tickets[::-1]]) == sorted(Counter(tickets).items())[:50]
+    assert drawn(np.split(priorities, 20)) == drawn([priorities[::-1]]) == sorted(Counter(priorities).items())[:50]

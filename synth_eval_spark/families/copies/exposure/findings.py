@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.families.copies.exposure.eyesight import Planting
 from synth_eval_spark.families.copies.exposure.linkage import Linkage
-from synth_eval_spark.families.copies.exposure.ranking import ALARM, Pairs, Pool, Race
+from synth_eval_spark.families.copies.exposure.power import Planting
+from synth_eval_spark.families.copies.exposure.ranking import ALARM, DetectionCurve, Pairs, Pool
 from synth_eval_spark.model.roles import TableId
 
 _WORTH_SAYING = 2e-3  # A p-value under this is said, even under a pass.
@@ -15,11 +15,11 @@ _WORTH_SAYING = 2e-3  # A p-value under this is said, even under a pass.
 
 @dataclass(frozen=True)
 class Finding:
-    """One race, at the depth where most people stand out."""
+    """One curve, at the depth where most people stand out."""
 
     linkage: Linkage
     tables: tuple[TableId, ...]
-    race: Race
+    curve: DetectionCurve
     depth: int | None  # None if no one does.
     is_alarm: bool
     people: int  # Beyond chance.
@@ -27,32 +27,32 @@ class Finding:
     high: int
 
     @classmethod
-    def of(cls, linkage: Linkage, tables: tuple[TableId, ...], race: Race) -> "Finding":
-        alarm = race.best_depth(ALARM)
-        depth = race.best_depth(_WORTH_SAYING) if alarm is None else alarm
+    def of(cls, linkage: Linkage, tables: tuple[TableId, ...], curve: DetectionCurve) -> "Finding":
+        alarm = curve.best_depth(ALARM)
+        depth = curve.best_depth(_WORTH_SAYING) if alarm is None else alarm
         if depth is None:
-            return cls(linkage, tables, race, None, False, 0, 0, int(np.ceil(race.not_ruled_out())))
-        (low,), (high,) = race.bounds(np.array([depth]))
-        people = round(race.found[depth] - race.by_chance[depth])
+            return cls(linkage, tables, curve, None, False, 0, 0, int(np.ceil(curve.not_ruled_out())))
+        (low,), (high,) = curve.bounds(np.array([depth]))
+        people = round(curve.found[depth] - curve.by_chance[depth])
         cutoff = max(linkage.hits[table].cutoff for table in tables if table in linkage.hits)
-        if np.isfinite(cutoff) and 2 * depth > len(race.found):  # The shortlist is full of them, so there may be more.
+        if np.isfinite(cutoff) and 2 * depth > len(curve.found):  # The shortlist is full of them, so there may be more.
             high = linkage.pool.people
         low = 0 if alarm is None else max(int(low), 1)
-        return cls(linkage, tables, race, depth, alarm is not None, people, low, max(int(np.ceil(high)), people))
+        return cls(linkage, tables, curve, depth, alarm is not None, people, low, max(int(np.ceil(high)), people))
 
     @property
     def least_bits(self) -> float:
         """Of the pairs that are suspect."""
-        depth = self.race.widest_depth(ALARM if self.is_alarm else _WORTH_SAYING)
-        return np.inf if depth is None else float(self.race.ranking.bits[depth])
+        depth = self.curve.widest_depth(ALARM if self.is_alarm else _WORTH_SAYING)
+        return np.inf if depth is None else float(self.curve.ranking.bits[depth])
 
 
 def _findings(linkages: Sequence[Linkage], tables: tuple[TableId, ...], seed: int) -> Iterator[Finding]:
     for linkage in linkages:
         if hits := [linkage.hits[table] for table in tables if table in linkage.hits]:
             ranking = Pairs.together([each.pairs for each in hits]).ranked(seed)
-            for race in linkage.pool.races(ranking, [(each.rows, each.twins) for each in hits]):
-                yield Finding.of(linkage, tables, race)
+            for curve in linkage.pool.curves(ranking, [(each.rows, each.lookalikes) for each in hits]):
+                yield Finding.of(linkage, tables, curve)
 
 
 def strongest(findings: Sequence[Finding]) -> Finding:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, collapse, positions, record_batch, uniform
-from synth_eval_spark.engine.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.linking import PRINT, PROBES, thinned
+from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, PROBES, thinned
 from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity, raw
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch
@@ -43,7 +43,7 @@ def unpacked(drawn: pa.Table) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True)
-class Printer:
+class Fingerprinter:
     """Makes one table's fingerprints."""
 
     fingerprints: Fingerprints
@@ -54,17 +54,17 @@ class Printer:
     seed: int = 0
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(prints for batch in batches for prints in self._prints(batch))
+        return self.buckets.scatter(fingerprinted for batch in batches for fingerprinted in self._prints(batch))
 
     def _prints(self, batch: Batch) -> Iterator[Array]:
         codes, rows = self.fingerprints.rarity.codes(batch.columns, self.places), _row_digests(batch)
         is_probe = uniform([rows], self.seed + 1) < self.probed
         whole = np.arange(len(rows)), rows, self.fingerprints.surprise(codes)
         for kept, digests, bits in chain([whole], self.fingerprints.of(codes)):
-            prints = records_of(PRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
-            yield thinned(prints)
+            fingerprinted = records_of(FINGERPRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
+            yield thinned(fingerprinted)
             if self.probed:
-                probes = prints[is_probe.take(kept)]
+                probes = fingerprinted[is_probe.take(kept)]
                 probes["source"] = PROBES
                 yield thinned(probes)
 

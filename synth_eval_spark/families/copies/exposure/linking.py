@@ -1,6 +1,6 @@
 """Join fingerprints. A *hit* is one that a single person in the pool has, and that a synthetic row has too.
 
-One that exactly two people have makes them *twins*. They show how alike two real people can be by chance.
+One that exactly two people have makes them *lookalikes*. They show how alike two real people can be by chance.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,9 +16,9 @@ from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import joined
 
 # `row` is a row's digest. Its `source` is one of the numbers below, or from FIRST_TABLE on, a synthetic table.
-PRINT = np.dtype([("digest", "i8"), ("row", "i8"), ("bits", "f2"), ("source", "i2")])
+FINGERPRINT = np.dtype([("digest", "i8"), ("row", "i8"), ("bits", "f2"), ("source", "i2")])
 REAL_SIDE, HOLDOUT_SIDE, PROBES, FIRST_TABLE = range(4)  # Probes are real rows that play the part of copies.
-TWINS = -1
+LOOKALIKES = -1
 PAIR = np.dtype([("source", "i8"), ("person", "i8"), ("side", "i8"), ("row", "i8"), ("bits", "f8")])
 PAIR_SCHEMA = "source long, person long, side long, row long, bits double"
 _MOST_ENTRIES = 3  # So many equal rows in the pool may be one person, entered again.
@@ -49,29 +49,33 @@ ALIKE: Key[Shortlist] = Key("alike")  # By source.
 EQUAL: Key[Shortlist] = Key("equal")  # Exact copies have a list of their own, where near ones can't crowd them out.
 
 
-def thinned(prints: Array) -> Array:
+def thinned(fingerprinted: Array) -> Array:
     """One table's, with only a few rows for each fingerprint: those with the lowest digests, whatever their order."""
-    ordered = np.sort(prints["digest"])
+    ordered = np.sort(fingerprinted["digest"])
     common = np.unique(ordered[_MOST_ROWS:][ordered[_MOST_ROWS:] == ordered[:-_MOST_ROWS]])
     if not len(common):
-        return prints
-    is_common = positions(prints["digest"].copy(), common, -1) >= 0
-    return np.concatenate([prints[~is_common], _first_rows(prints[is_common])])
+        return fingerprinted
+    is_common = positions(fingerprinted["digest"].copy(), common, -1) >= 0
+    return np.concatenate([fingerprinted[~is_common], _first_rows(fingerprinted[is_common])])
 
 
-def once_each(prints: Array) -> Array:
+def once_each(fingerprinted: Array) -> Array:
     """Where `row` stands for a whole person, who may have one fingerprint in many rows."""
-    ordered = np.sort(prints["digest"])
-    is_common = positions(prints["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
-    common = prints[is_common]
+    ordered = np.sort(fingerprinted["digest"])
+    is_common = positions(fingerprinted["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
+    common = fingerprinted[is_common]
     common = common.take(np.lexsort((common["bits"], common["row"], common["source"], common["digest"])))
-    return np.concatenate([prints[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]])
+    return np.concatenate(
+        [fingerprinted[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]]
+    )
 
 
-def _first_rows(prints: Array) -> Array:
+def _first_rows(fingerprinted: Array) -> Array:
     """In the order of fingerprint, source and row."""
-    prints = prints.take(np.lexsort((prints["row"], prints["source"], prints["digest"])))
-    return prints[_places_in_runs(prints["digest"], prints["source"]) < _MOST_ROWS]
+    fingerprinted = fingerprinted.take(
+        np.lexsort((fingerprinted["row"], fingerprinted["source"], fingerprinted["digest"]))
+    )
+    return fingerprinted[_places_in_runs(fingerprinted["digest"], fingerprinted["source"]) < _MOST_ROWS]
 
 
 def _places_in_runs(*columns: Array) -> Array:
@@ -79,32 +83,32 @@ def _places_in_runs(*columns: Array) -> Array:
     return np.arange(len(columns[0])) - np.repeat(starts, np.diff(starts, append=len(columns[0])))
 
 
-def _repeated(prints: Array) -> Array:
+def _repeated(fingerprinted: Array) -> Array:
     """Nearly every fingerprint is in one row alone. This leaves those out, before the slower sorting."""
-    from synth_eval_spark.engine.bucket_loops import may_repeat
+    from synth_eval_spark.engine.shuffle.loops import may_repeat
 
-    prints = prints[may_repeat(prints["digest"])]
-    order = np.argsort(digests := prints["digest"].copy())
+    fingerprinted = fingerprinted[may_repeat(fingerprinted["digest"])]
+    order = np.argsort(digests := fingerprinted["digest"].copy())
     same = np.diff(digests.take(order), append=~digests[order[-1:]]) == 0
-    return prints.take(order[same | np.roll(same, 1)])
+    return fingerprinted.take(order[same | np.roll(same, 1)])
 
 
-def pairs_in(prints: Array) -> Array:
-    """A bucket's hits and twins."""
-    prints = _first_rows(_repeated(prints))
-    place = _places_in_runs(prints["digest"])  # People come first among those with a fingerprint.
-    first = np.arange(len(prints)) - place
-    in_pool = prints["source"] < PROBES
+def pairs_in(fingerprinted: Array) -> Array:
+    """A bucket's hits and lookalikes."""
+    fingerprinted = _first_rows(_repeated(fingerprinted))
+    place = _places_in_runs(fingerprinted["digest"])  # People come first among those with a fingerprint.
+    first = np.arange(len(fingerprinted)) - place
+    in_pool = fingerprinted["source"] < PROBES
     people = np.bincount(first, in_pool)[first].astype(np.int64)
-    are_equal = np.bincount(first, in_pool & (prints["row"] != prints["row"][first]))[first] == 0
-    is_new = _places_in_runs(prints["digest"], prints["source"], prints["row"]) == 0
-    is_twin = (people == 2) & (place == 1)
+    are_equal = np.bincount(first, in_pool & (fingerprinted["row"] != fingerprinted["row"][first]))[first] == 0
+    is_new = _places_in_runs(fingerprinted["digest"], fingerprinted["source"], fingerprinted["row"]) == 0
+    is_lookalike = (people == 2) & (place == 1)
     is_hit = (people >= 1) & (people <= _MOST_ENTRIES) & are_equal & ~in_pool & is_new
-    chosen = np.flatnonzero(is_twin | is_hit)
+    chosen = np.flatnonzero(is_lookalike | is_hit)
     # Of equal rows, a hash picks the one whose side counts, so that neither side is favoured.
-    drawn = np.where(is_twin[chosen], 0, prints["row"][first[chosen]] % people[chosen])
-    row, person, pairs = prints[chosen], prints[first[chosen] + drawn], np.empty(len(chosen), PAIR)
-    pairs["source"] = np.where(is_twin[chosen], TWINS, row["source"])
+    drawn = np.where(is_lookalike[chosen], 0, fingerprinted["row"][first[chosen]] % people[chosen])
+    row, person, pairs = fingerprinted[chosen], fingerprinted[first[chosen] + drawn], np.empty(len(chosen), PAIR)
+    pairs["source"] = np.where(is_lookalike[chosen], LOOKALIKES, row["source"])
     pairs["person"], pairs["side"], pairs["row"] = person["row"], person["source"], row["row"]
     pairs["bits"] = np.minimum(person["bits"], row["bits"])
     return pairs
@@ -122,13 +126,13 @@ def rarest_pairs(keep: int, most: int, buckets: Iterable[Array]) -> Iterator[Par
         yield from _shortlists(EQUAL, pairs[pairs["person"] == pairs["row"]], keep, most)
 
 
-def shortlist_bucket(keep: int, most: int, prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
-    return partials(partial(rarest_pairs, keep, most), [prints])
+def shortlist_bucket(keep: int, most: int, fingerprinted: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+    return partials(partial(rarest_pairs, keep, most), [fingerprinted])
 
 
-def every_pair(of_people: bool, prints: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+def every_pair(of_people: bool, fingerprinted: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
     """For Spark to add up each pair's bits."""
-    pairs = pairs_in(once_each(prints) if of_people else prints)
+    pairs = pairs_in(once_each(fingerprinted) if of_people else fingerprinted)
     yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
 
 

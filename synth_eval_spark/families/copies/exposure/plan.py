@@ -7,15 +7,15 @@ from functools import cache, cached_property
 import numpy as np
 
 from synth_eval_spark.arrays import Flags, Ints
-from synth_eval_spark.engine.buckets import Buckets
+from synth_eval_spark.engine.shuffle.buckets import Buckets
 from synth_eval_spark.families.copies.exposure.agreement import Agreement
 from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.kernel import Coded, Printer
+from synth_eval_spark.families.copies.exposure.kernel import Coded, Fingerprinter
 from synth_eval_spark.families.copies.exposure.linkage import (
     Hits,
     Linkage,
+    lookalikes_of,
     most_by_chance,
-    twins_of,
     weighed,
     with_foreseen,
 )
@@ -24,13 +24,13 @@ from synth_eval_spark.families.copies.exposure.linking import (
     EQUAL,
     FIRST_TABLE,
     HOLDOUT_SIDE,
+    LOOKALIKES,
     NO_PAIRS,
     PROBES,
     REAL_SIDE,
-    TWINS,
     Shortlist,
 )
-from synth_eval_spark.families.copies.exposure.ranking import Pairs, Pool, Twins
+from synth_eval_spark.families.copies.exposure.ranking import Lookalikes, Pairs, Pool
 from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Key, Summary
@@ -86,17 +86,17 @@ class Plan:
         hits = self.listed * (1 + len(self.fingerprints.each))
         return min(self.listed, 100 + 2 * hits // Buckets.for_records(self.records).count)
 
-    def printer(self, table: TableId) -> Printer:
+    def fingerprinter(self, table: TableId) -> Fingerprinter:
         probed, places = self.probed / self.rows[REAL] if table == REAL else 0.0, self.places[table]
         buckets, source = Buckets.for_records(self.records), sources(self.rows)[table]
-        return Printer(self.fingerprints.within(places), buckets, source, places, probed, self.seed)
+        return Fingerprinter(self.fingerprints.within(places), buckets, source, places, probed, self.seed)
 
     def wanted(self, listed: Summary, table: TableId) -> Ints:
         """The digests of its rows that are in a shortlist."""
         lists = [(source, each.pairs) for key in (ALIKE, EQUAL) for source, each in listed.under(key).items()]
         if table in (REAL, HOLDOUT):
             parts = [pairs["person"] for _, pairs in lists]
-            parts += [pairs["row"] for source, pairs in lists if source == TWINS]
+            parts += [pairs["row"] for source, pairs in lists if source == LOOKALIKES]
         else:
             parts = [pairs["row"] for source, pairs in lists if source == sources(self.rows)[table]]
         return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
@@ -114,13 +114,13 @@ class Plan:
             return weighed(shortlist, found.bits), shortlist.cutoff, found.columns[list(places)]
 
         whole = self.places[REAL]
-        ceiling = most_by_chance(weigh(ALIKE, TWINS, people, whole)[0], pool)
+        ceiling = most_by_chance(weigh(ALIKE, LOOKALIKES, people, whole)[0], pool)
         exact_probes = weigh(EQUAL, PROBES, people, whole)[0]
 
         @cache
-        def twins(key: Key[Shortlist], places: Places) -> Twins:
-            pairs, cutoff, _ = weigh(key, TWINS, people, places)
-            found = twins_of(pairs[(pairs.person != pairs.row) | (pairs.bits <= ceiling)], cutoff)
+        def lookalikes(key: Key[Shortlist], places: Places) -> Lookalikes:
+            pairs, cutoff, _ = weigh(key, LOOKALIKES, people, places)
+            found = lookalikes_of(pairs[(pairs.person != pairs.row) | (pairs.bits <= ceiling)], cutoff)
             return with_foreseen(found, exact_probes, self.probed, pool) if places == whole else found
 
         def hits(key: Key[Shortlist], table: TableId, source: int) -> Hits:
@@ -128,7 +128,7 @@ class Plan:
             pairs, cutoff, agree = weigh(key, source, coded[table], places)
             names = tuple(self.names[place] for place in places)
             return Hits(
-                pairs, cutoff, twins(key, places), self.rows[table], tuple(map(column_key, names)), names, agree
+                pairs, cutoff, lookalikes(key, places), self.rows[table], tuple(map(column_key, names)), names, agree
             )
 
         for key in (ALIKE, EQUAL):

@@ -1,7 +1,7 @@
 """Whether the top of a ranking of people holds more than chance would put there.
 
 The evidence never looks at which side a person is on. So if a table owes nothing to real's people as individuals, the
-holdout's are as likely to come first. Twins are a second control, which needs no holdout.
+holdout's are as likely to come first. Lookalikes are a second control, which needs no holdout.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,9 @@ from synth_eval_spark.arrays import Array, Flags, Floats, Ints, digest
 
 ALARM = 1e-4  # The p-value, at any depth of the ranking, under which a leak is called.
 _RATIO = 3  # Found this many times as often as by chance, so that a huge table does not fail on a harmless tilt.
-# A generator that favours likely rows is nearer to everyone than people are to each other. So twins count even if
+# A generator that favours likely rows is nearer to everyone than people are to each other. So lookalikes count even if
 # they are this many bits less alike, which allows for eight times the chance.
-_TWINS_MARGIN = 3.0
+_LOOKALIKES_MARGIN = 3.0
 _FEWEST = 5  # People.
 _TAIL = 0.005  # On each side of an interval.
 
@@ -48,7 +48,7 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Race:
+class DetectionCurve:
     """Down a ranking, the people `found` so far and the `controls` that chance gave."""
 
     ranking: Pairs
@@ -105,18 +105,18 @@ class Race:
 
 
 @dataclass(frozen=True)
-class Twins:
+class Lookalikes:
     """How alike the pool's people are among themselves, on the columns that one table has."""
 
     pairs: Pairs  # The least alike first.
-    cutoff: float  # Twins whose fingerprint was no rarer than this may be missing.
+    cutoff: float  # Lookalikes whose fingerprint was no rarer than this may be missing.
     # Levels of evidence in rising order, and the equal pairs that rarity foresees at or above each, then 0.
-    # They stand in for the twins of a table whose duplicates were removed.
+    # They stand in for the lookalikes of a table whose duplicates were removed.
     levels: Floats = field(default_factory=lambda: np.zeros(0))
     foreseen: Floats = field(default_factory=lambda: np.zeros(1))
 
     def as_alike_as(self, bits: Floats) -> Floats:
-        seen = len(self.pairs) - np.searchsorted(self.pairs.bits, bits - _TWINS_MARGIN)
+        seen = len(self.pairs) - np.searchsorted(self.pairs.bits, bits - _LOOKALIKES_MARGIN)
         return np.maximum(seen, self.foreseen[np.searchsorted(self.levels, bits)])
 
 
@@ -135,10 +135,12 @@ class Pool:
         """The pool has people² / 2 pairs within it, and people × rows with a synthetic table."""
         return 2 * rows / self.people
 
-    def races(self, ranking: Pairs, tables: Sequence[tuple[int, Twins]]) -> Iterator[Race]:
-        """For the ranking that some tables gave. Each comes as its rows, and the twins on its columns."""
+    def curves(self, ranking: Pairs, tables: Sequence[tuple[int, Lookalikes]]) -> Iterator[DetectionCurve]:
+        """For the ranking that some tables gave. Each comes as its rows, and the lookalikes on its columns."""
         if self.holdout:
-            yield Race(ranking, np.cumsum(ranking.is_real), np.cumsum(~ranking.is_real), self.real / self.holdout)
+            yield DetectionCurve(
+                ranking, np.cumsum(ranking.is_real), np.cumsum(~ranking.is_real), self.real / self.holdout
+            )
         fair, total = ranking[ranking.shortlisted > tables[0][1].cutoff], sum(rows for rows, _ in tables)
-        controls = np.sum([twins.as_alike_as(fair.bits) * rows / total for rows, twins in tables], axis=0)
-        yield Race(fair, np.arange(1, len(fair) + 1), controls, self.odds(total))
+        controls = np.sum([lookalikes.as_alike_as(fair.bits) * rows / total for rows, lookalikes in tables], axis=0)
+        yield DetectionCurve(fair, np.arange(1, len(fair) + 1), controls, self.odds(total))

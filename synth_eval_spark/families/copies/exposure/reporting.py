@@ -118,10 +118,10 @@ def review(exposure: Exposure, case: Case) -> Review:
 
 
 def _curves(finding: Finding) -> dict[str, list[float]]:
-    race = finding.race
-    deepest = min(max(2 * (finding.depth or 0), 200), len(race.found))
+    curve = finding.curve
+    deepest = min(max(2 * (finding.depth or 0), 200), len(curve.found))
     depths = np.unique(np.linspace(0, deepest - 1, _POINTS).astype(np.int64)) if deepest else np.arange(0)
-    curves = {"depth": depths + 1, "found": race.found[depths], "chance": race.by_chance[depths]}
+    curves = {"depth": depths + 1, "found": curve.found[depths], "chance": curve.by_chance[depths]}
     return {name: np.round(values.astype(np.float64), 1).tolist() for name, values in curves.items() if deepest}
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from pyspark.sql import functions as F
 
 from synth_eval_spark.counting.counts import Common
-from synth_eval_spark.engine.buckets import BUCKET_SCHEMA
-from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
+from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, stacked, summarise_each, transform
 from synth_eval_spark.families.base import Prepared
@@ -70,9 +70,9 @@ def _link_rows(run: Prepared, columns: list[Column], pool: list[Table], distinct
         Rarity.learn(*draw_sample(pool, every, numeric, distinct_rows, seed), numeric),
         seed,
     )
-    prints = (transform(table, keys[table], plan.printer(table.id), BUCKET_SCHEMA) for table in keys)
+    fingerprinted = (transform(table, keys[table], plan.fingerprinter(table.id), BUCKET_SCHEMA) for table in keys)
     shortlist = partial(linking.shortlist_bucket, plan.kept_from_a_bucket, plan.listed)
-    (listed,) = merged([group_and_join(prints, plan.records, linking.PRINT, shortlist, PARTIAL_SCHEMA)])
+    (listed,) = merged([group_and_join(fingerprinted, plan.records, linking.FINGERPRINT, shortlist, PARTIAL_SCHEMA)])
     fetches = {
         table.id: (table, keys[table], partial(kernel.fetch, plan.rarity, held[table], plan.wanted(listed, table.id)))
         for table in keys

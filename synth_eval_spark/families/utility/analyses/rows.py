@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
-from synth_eval_spark.engine.grouping import in_groups
+from synth_eval_spark.engine.shuffle.grouping import in_groups
 from synth_eval_spark.engine.transport import hand_over, run_kernel
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.families.base import Prepared

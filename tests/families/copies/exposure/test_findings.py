@@ -35,7 +35,7 @@ def test_a_few_copies_are_found_and_counted_and_honest_tables_are_not():
 
 
 @pytest.mark.parametrize("holdout", [None, HOLDOUT], ids=["no holdout", "a holdout that was seen"])
-def test_twins_find_copies_where_a_holdout_can_not(holdout):
+def test_lookalikes_find_copies_where_a_holdout_can_not(holdout):
     seen = pd.concat([REAL[:40], HOLDOUT[:10]])
     each = found(REAL, holdout, {"fresh": FRESH, "leaky": among(seen, FRESH)})
     assert (each["fresh"].is_alarm, each["leaky"].is_alarm) == (False, True)

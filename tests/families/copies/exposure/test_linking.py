@@ -10,21 +10,29 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth_eval_spark.engine.buckets import records_of
-from synth_eval_spark.families.copies.exposure.linking import PAIR, PRINT, PROBES, TWINS, Shortlist, pairs_in, thinned
+from synth_eval_spark.engine.shuffle.buckets import records_of
+from synth_eval_spark.families.copies.exposure.linking import (
+    FINGERPRINT,
+    LOOKALIKES,
+    PAIR,
+    PROBES,
+    Shortlist,
+    pairs_in,
+    thinned,
+)
 from synth_eval_spark.families.copies.exposure.summed.phrases import phrases
 from synth_eval_spark.values.text import fold
 
 
-def slow_pairs(prints):
+def slow_pairs(fingerprinted):
     holders = defaultdict(lambda: defaultdict(list))
-    for digest, row, _, source in prints.tolist():
+    for digest, row, _, source in fingerprinted.tolist():
         holders[digest][source].append(row)
     for by_source in holders.values():
         people = [(side, row) for side in range(PROBES) for row in sorted(by_source.pop(side, []))]
         side, person = people[0] if people else (None, None)
         if len(people) == 2:
-            yield TWINS, person, side, people[1][1]
+            yield LOOKALIKES, person, side, people[1][1]
         if 1 <= len(people) <= 3 and all(row == person for _, row in people):
             side = people[person % len(people)][0]
             for source, rows in by_source.items():
@@ -32,18 +40,22 @@ def slow_pairs(prints):
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 1, 2, 40, 400]), st.integers(1, 5))
-def test_hits_and_twins_are_those_of_a_plain_join_however_the_rows_are_batched(seed, count, batches):
+def test_hits_and_lookalikes_are_those_of_a_plain_join_however_the_rows_are_batched(seed, count, batches):
     rng = np.random.default_rng(seed)
     sources = rng.choice(5, count, p=[0.1, 0.05, 0.05, 0.6, 0.2])
-    prints = records_of(
-        PRINT,
+    fingerprinted = records_of(
+        FINGERPRINT,
         digest=rng.integers(-15, 15, count),
         row=rng.integers(0, rng.choice([2, 9]), count),
         bits=1,
         source=sources,
     )
-    parts = [thinned(part[part["source"] == source]) for part in np.array_split(prints, batches) for source in range(5)]
-    assert sorted(pair[:4] for pair in pairs_in(np.concatenate(parts)).tolist()) == sorted(slow_pairs(prints))
+    parts = [
+        thinned(part[part["source"] == source])
+        for part in np.array_split(fingerprinted, batches)
+        for source in range(5)
+    ]
+    assert sorted(pair[:4] for pair in pairs_in(np.concatenate(parts)).tolist()) == sorted(slow_pairs(fingerprinted))
 
 
 @given(st.integers(0, 999), st.integers(1, 6))

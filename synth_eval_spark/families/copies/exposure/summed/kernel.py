@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array
-from synth_eval_spark.engine.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.linking import PRINT, once_each, thinned
+from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, once_each, thinned
 from synth_eval_spark.families.copies.exposure.rarity import Places
 from synth_eval_spark.values.decoding import Batch
 
@@ -18,7 +18,7 @@ _LEAST_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
-class RowPrinter:
+class RowFingerprinter:
     """A batch has the columns at `places`, and then each row's person."""
 
     fingerprints: Fingerprints
@@ -28,7 +28,7 @@ class RowPrinter:
     exact: tuple[Places, ...]  # Sets of columns that are also compared unrounded.
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(prints for batch in batches for prints in self._prints(batch))
+        return self.buckets.scatter(fingerprinted for batch in batches for fingerprinted in self._prints(batch))
 
     def _prints(self, batch: Batch) -> Iterator[Array]:
         *columns, person = batch.columns
@@ -41,5 +41,7 @@ class RowPrinter:
         for kept, digests, bits in chain(exact, self.fingerprints.of(codes)):
             # Only what is beyond the least counts, or busy people would come first for their many chance hits.
             weights = np.maximum(bits - least, _LEAST_WEIGHT)
-            prints = records_of(PRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source)
-            yield thinned(once_each(prints))
+            fingerprinted = records_of(
+                FINGERPRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source
+            )
+            yield thinned(once_each(fingerprinted))

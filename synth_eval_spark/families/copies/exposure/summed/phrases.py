@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, digest, distinct, run_starts
-from synth_eval_spark.engine.buckets import Buckets, records_of
-from synth_eval_spark.families.copies.exposure.linking import PRINT, once_each, thinned
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.person_ids import person_ids
@@ -53,12 +53,12 @@ def phrase_prints(
 ) -> Iterator[pa.RecordBatch]:
     """The first `searched` columns are text. The others only tell rows apart, or people, whose key comes first."""
 
-    def prints(batch: Batch) -> Iterator[Array]:
+    def fingerprinted(batch: Batch) -> Iterator[Array]:
         rows = person_ids(batch, searched) if of_people else batch.digests(range(len(batch.columns)))
         for values in batch.columns[:searched]:
             for places, texts in _in_pieces(values):
                 text, digests = phrases(texts)
-                own = records_of(PRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
+                own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
                 yield thinned(once_each(own) if of_people else own)
 
-    return buckets.scatter(part for batch in batches for part in prints(batch))
+    return buckets.scatter(part for batch in batches for part in fingerprinted(batch))

@@ -9,10 +9,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Floats
-from synth_eval_spark.engine.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.grouping import group_and_join
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
+from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, run_kernel, transform
 from synth_eval_spark.families.base import Prepared
@@ -23,7 +23,7 @@ from synth_eval_spark.families.copies.exposure.plan import pairs_to_list, source
 from synth_eval_spark.families.copies.exposure.ranking import Pool
 from synth_eval_spark.families.copies.exposure.rarity import Rarity
 from synth_eval_spark.families.copies.exposure.sampling import draw_sample
-from synth_eval_spark.families.copies.exposure.summed.kernel import RowPrinter
+from synth_eval_spark.families.copies.exposure.summed.kernel import RowFingerprinter
 from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_prints
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.people.arranging import Arranged
@@ -31,7 +31,7 @@ from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.person_ids import PERSON
 
-# Twins count as controls even if they are 3 bits less alike. This makes that half the sum of a person's hits.
+# Lookalikes count as controls even if they are 3 bits less alike. This makes that half the sum of a person's hits.
 _BITS_FOR_A_DOUBLING = 3
 
 
@@ -46,7 +46,7 @@ class _Summing:
 
     def linkage(
         self,
-        prints: Iterable[DataFrame],
+        fingerprinted: Iterable[DataFrame],
         records: float,
         keys: dict[TableId, tuple[str, ...]],
         compared: str,
@@ -55,15 +55,15 @@ class _Summing:
     ) -> Linkage:
         """`keys` has, for each table that gave prints, the columns that stand for a row."""
         reducer = partial(linking.every_pair, self.run.people is not None)
-        pairs = group_and_join(prints, records, linking.PRINT, reducer, linking.PAIR_SCHEMA)
+        pairs = group_and_join(fingerprinted, records, linking.FINGERPRINT, reducer, linking.PAIR_SCHEMA)
         sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
         shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
         (listed,) = merged([run_kernel(sums, shortlist, PARTIAL_SCHEMA)])
         lists = listed.under(linking.ALIKE)
-        twins = lists.get(linking.TWINS, linking.NO_PAIRS)
+        lookalikes = lists.get(linking.LOOKALIKES, linking.NO_PAIRS)
         hits = {
             table: Hits.of_sums(
-                lists.get(source, linking.NO_PAIRS), twins, self.size(table), keys[table], compared, bits
+                lists.get(source, linking.NO_PAIRS), lookalikes, self.size(table), keys[table], compared, bits
             )
             for table, source in sources(keys).items()
             if table not in self.pool
@@ -100,15 +100,15 @@ def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[
     records = (1 + len(fingerprints.each)) * sum(table.rows for table in tables)
     source, buckets = sources(table.id for table in tables), Buckets.for_records(records)
 
-    def prints(table: Table) -> DataFrame:
+    def fingerprinted(table: Table) -> DataFrame:
         places = tuple(place for place, key in enumerate(keys) if key in table.fields)
         exact = tuple(each for each in unrounded if set(each) <= set(places))
-        printer = RowPrinter(fingerprints.within(places), buckets, source[table.id], places, exact)
-        return transform(table, [*(keys[place] for place in places), PERSON], printer, BUCKET_SCHEMA)
+        fingerprinter = RowFingerprinter(fingerprints.within(places), buckets, source[table.id], places, exact)
+        return transform(table, [*(keys[place] for place in places), PERSON], fingerprinter, BUCKET_SCHEMA)
 
     title, ids = people.layout.sources[part].title, {table.id: (PERSON,) for table in tables}
     yield summing.linkage(
-        map(prints, tables), records, dict(ids), title, lambda sums: _BITS_FOR_A_DOUBLING * np.log2(sums)
+        map(fingerprinted, tables), records, dict(ids), title, lambda sums: _BITS_FOR_A_DOUBLING * np.log2(sums)
     )
 
 
@@ -128,14 +128,14 @@ def _link_phrases(summing: _Summing, column: Column, searched: dict[Table, list[
     keys = {table: (*texts, *filter(table.has, others)) for table, texts in searched.items()}
     records = sum(table.rows * len(texts) for table, texts in searched.items()) * column.words_per_row
     source, buckets = sources(table.id for table in searched), Buckets.for_records(records)
-    prints = (
+    fingerprinted = (
         transform(
             table, keys[table], partial(phrase_prints, buckets, source[table.id], len(texts), of_people), BUCKET_SCHEMA
         )
         for table, texts in searched.items()
     )
     identity = {table.id: (PERSON,) if of_people else own for table, own in keys.items()}
-    return summing.linkage(prints, records, identity, column.name, np.copy, column.name)
+    return summing.linkage(fingerprinted, records, identity, column.name, np.copy, column.name)
 
 
 def _could_hold_notes(table: Table, real: Table, profile: Profile, ignore: tuple[str, ...]) -> list[str]:

@@ -32,7 +32,7 @@ class Buckets:
 
     def scatter(self, parts: Iterable[Array], late: bool = False) -> Iterator[pa.RecordBatch]:
         """Rows of BUCKET_SCHEMA."""
-        from synth_eval_spark.engine.bucket_loops import sort_by_bucket
+        from synth_eval_spark.engine.shuffle.loops import sort_by_bucket
 
         for records in _gathered(parts):
             words = records.view(f"u{gcd(records.itemsize, 4)}").reshape(len(records), -1)

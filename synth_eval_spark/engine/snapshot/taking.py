@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.engine.keeping import try_to_keep
-from synth_eval_spark.engine.snapshot_kernel import SNAPSHOT_SCHEMA, Writer
+from synth_eval_spark.engine.snapshot.kernel import SNAPSHOT_SCHEMA, Writer
 from synth_eval_spark.engine.table import Snapshot, Table
 from synth_eval_spark.engine.transport import SPLIT_THE_METHOD, numbered, run_kernel
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, cut, positions, record_batch, run_starts, uncut
 from synth_eval_spark.values.canonical import MISSING, Conventions, Values
-from synth_eval_spark.values.decoding import TABLE_CHANGED, Batch, Spellings, batch_rows, joined, read_column
+from synth_eval_spark.values.decoding import TABLE_CHANGED, Batch, Vocabulary, batch_rows, joined, read_column
 
 # A row is either a piece of one column of one block, or, with no piece, how many rows have a hash.
 SNAPSHOT_SCHEMA = "place long, block long, start long, hash long, rows long, piece binary"
@@ -91,7 +91,7 @@ def _stored_columns(field: pa.Array) -> Iterator[Stored]:
     if cells.type not in _NULL_AS:
         yield from (Stored.of(cells.take(np.arange(step, len(cells), width))) for step in range(width))
         return
-    from synth_eval_spark.engine.snapshot_loops import MOST_ENTRIES, index_columns
+    from synth_eval_spark.engine.snapshot.loops import MOST_ENTRIES, index_columns
 
     numbers = (cells.fill_null(_NULL_AS[cells.type]) if cells.null_count else cells).to_numpy().reshape(-1, width)
     for column, size, entries, index in zip(numbers.T, *index_columns(numbers.view(np.int64)), strict=True):
@@ -117,13 +117,13 @@ class Wanted(NamedTuple):
 
     place: int
     conventions: Conventions
-    spellings: Spellings | None  # If the snapshot has their hashes in place of the text.
+    vocabulary: Vocabulary | None  # If the snapshot has their hashes in place of the text.
 
     def reader(self) -> Callable[[Stored], Values]:
-        if self.spellings is None:
+        if self.vocabulary is None:
             return partial(_read_values, self.conventions)
-        entries = read_column(self.spellings.texts, self.conventions)
-        return partial(_read_hashes, entries.take(np.asarray(entries.index)), self.spellings.hashes)
+        entries = read_column(self.vocabulary.texts, self.conventions)
+        return partial(_read_hashes, entries.take(np.asarray(entries.index)), self.vocabulary.hashes)
 
 
 def _read_values(conventions: Conventions, stored: Stored) -> Values:

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from pyspark.sql import DataFrame
 
-from synth_eval_spark.engine.buckets import Buckets, Reducer, reduce_buckets
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.embedded.shuffle import through_files
 from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets
 from synth_eval_spark.engine.transport import run_kernel, stacked
 
 _BUCKETS_PER_TASK = 4

@@ -19,8 +19,8 @@ class Counter(Protocol):
     def close(self) -> Iterable[Partial]: ...
 
 
-class Rider(Protocol):
-    """What it yields comes back in `Counts.ridden`."""
+class ExtraCounts(Protocol):
+    """What it yields comes back in `Counts.extra`."""
 
     @property
     def keys(self) -> Sequence[str]:

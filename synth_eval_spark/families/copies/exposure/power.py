@@ -27,7 +27,7 @@ class Planting:
     def into(cls, linkage: Linkage, hits: Hits, has_leak: bool, limit: float, seed: int) -> "Planting":
         pool = linkage.pool
         ranking = _by_chance(pool, hits, seed) if has_leak else hits.pairs.ranked(seed)
-        probes = linkage.probes[linkage.probes.shortlisted > (hits.twins.cutoff if has_leak else hits.cutoff)]
+        probes = linkage.probes[linkage.probes.shortlisted > (hits.lookalikes.cutoff if has_leak else hits.cutoff)]
         return cls(pool, ranking, hits, probes, min(len(probes) / linkage.probed, 1), limit, seed)
 
     def smallest_seen(self, most_listed: int) -> int | None:
@@ -55,13 +55,13 @@ class Planting:
         # Further down than this, too few of the people are planted ones for them to stand out.
         mixed = Pairs.together([self.ranking[: 2 * len(planted) + 100], planted])
         ranking = mixed[np.argsort(-mixed.bits, kind="stable")[: 2 * len(planted) + 100]]
-        races = self.pool.races(ranking, [(self.hits.rows, self.hits.twins)])
-        depths = ((race, race.best_depth(ALARM)) for race in races)
-        return any(depth is not None and race.bounds(np.array([depth]))[0][0] > self.limit for race, depth in depths)
+        curves = self.pool.curves(ranking, [(self.hits.rows, self.hits.lookalikes)])
+        depths = ((curve, curve.best_depth(ALARM)) for curve in curves)
+        return any(depth is not None and curve.bounds(np.array([depth]))[0][0] > self.limit for curve, depth in depths)
 
 
 def _by_chance(pool: Pool, hits: Hits, seed: int) -> Pairs:
-    """A leak fills the top of its own ranking. The twins show what a table of its size would give without one."""
-    rng, twins = np.random.default_rng(seed), hits.twins.pairs[::-1]
-    drawn = twins[np.repeat(np.arange(len(twins)), rng.poisson(pool.odds(hits.rows), len(twins)))]
+    """A leak fills the top of its own ranking. The lookalikes show what a table of its size would give without one."""
+    rng, lookalikes = np.random.default_rng(seed), hits.lookalikes.pairs[::-1]
+    drawn = lookalikes[np.repeat(np.arange(len(lookalikes)), rng.poisson(pool.odds(hits.rows), len(lookalikes)))]
     return replace(drawn, is_real=rng.random(len(drawn)) < pool.real / pool.people)

@@ -1,0 +1,1 @@
+"""Bring together the records that share a digest, or the rows of a group."""

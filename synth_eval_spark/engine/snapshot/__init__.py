@@ -1,0 +1,1 @@
+"""A large table, read once and kept for the run."""
