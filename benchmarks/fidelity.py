@@ -8,7 +8,7 @@ from harness import answers, peer, plain_session, require_same, timed
 
 from synth_eval_spark import evaluate
 from synth_eval_spark.engine.embedded.session import embedded_session
-from synth_eval_spark.engine.session import local_settings
+from synth_eval_spark.engine.spark.session import local_settings
 
 # Rows, categoricals, numerics, Spark's heap, and which pairs the slow contenders run: every nth.
 SHAPES = {

@@ -12,7 +12,7 @@ from synth_eval_spark import evaluate
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.demo.candidates import episode_tables
 from synth_eval_spark.engine.embedded.session import embedded_session
-from synth_eval_spark.engine.session import get_session
+from synth_eval_spark.engine.spark.session import get_session
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.split import split
 

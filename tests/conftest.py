@@ -6,8 +6,8 @@ import pytest
 from hypothesis import settings
 
 from synth_eval_spark.cli.main import main
-from synth_eval_spark.engine import session
 from synth_eval_spark.engine.embedded.session import embedded_session
+from synth_eval_spark.engine.spark import session
 from tests.support.processes import QUICK_JVM
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)

@@ -12,7 +12,7 @@ BANNED = {
     *("applyInArrow", "toArrow", "try_cast", "toPandas", "toLocalIterator", "DeltaTable", "stop"),
 }
 ALLOWED = {
-    "synth_eval_spark/engine/keeping.py": {"persist", "unpersist"},  # It carries on if it is refused.
+    "synth_eval_spark/engine/spark/engine.py": {"persist", "unpersist"},  # It carries on if it is refused.
     "synth_eval_spark/engine/embedded/session.py": {"stop"},  # The session is its own, never the user's.
 }
 SOURCES = [path for folder in ("synth_eval_spark", "jobs", "notebooks") for path in (ROOT / folder).rglob("*.py")]

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from synth_eval_spark.config.settings import Engine, Settings
 from synth_eval_spark.engine.embedded.session import CAN_BE_PRIVATE, OPEN_TO_OTHERS, is_installed
-from synth_eval_spark.engine.session import has_java, will_start_session
+from synth_eval_spark.engine.spark.session import has_java, will_start_session
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import Location
 

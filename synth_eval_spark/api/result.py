@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from synth_eval_spark.engine.session import get_session
+from synth_eval_spark.engine.spark.session import get_session
 from synth_eval_spark.errors import InputError, ReleaseError
 from synth_eval_spark.inputs.paths.local_files import local_path, output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location, has_scheme

@@ -12,7 +12,7 @@ from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Engine, Settings
 from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.limits import naming_shortages
-from synth_eval_spark.engine.session import for_small_tables, get_session, is_spark_frame, will_start_session
+from synth_eval_spark.engine.spark.session import for_small_tables, get_session, is_spark_frame, will_start_session
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file
 from synth_eval_spark.inputs.paths.locations import Location, require_writable

@@ -18,9 +18,9 @@ from synth_eval_spark.cair.assessments import ratings
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.out_of_domain import out_of_domain
-from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.keeping import Lifetime
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.base import Prepared
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 def run(spark: SparkSession, settings: Settings) -> Result:
     with Lifetime() as kept:  # Leaving it checks that no input has changed, so nothing is written until then.
         record, suspects = _record_and_suspects(spark, settings, kept)
-    result = Result(record, None if is_embedded(spark) else spark, settings.verbose)
+    result = Result(record, spark if engine_of(spark).has_delta else None, settings.verbose)
     if settings.matches:
         try:
             write_matches(settings.matches, suspects)
@@ -129,7 +129,7 @@ def _describe_run(opened: list[Table], settings: Settings, started: datetime, ho
         finished_at=datetime.now(UTC),
         seed=settings.seed,
         package_version=VERSION,
-        engine="embedded" if is_embedded(opened[0].frame.sparkSession) else "spark",
+        engine=engine_of(opened[0].frame.sparkSession).name,
         holdout=holdout,
         inputs=[table.input for table in opened],
         configuration=settings.recorded(),

@@ -16,8 +16,8 @@ from synth_eval_spark.cli.evaluating import finish
 from synth_eval_spark.cli.flags import EngineFlag, VerboseFlag
 from synth_eval_spark.config.settings import Engine
 from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
-from synth_eval_spark.engine.embedded.session import embedded_session, is_embedded, is_installed
-from synth_eval_spark.engine.session import for_small_tables, get_session, has_java, will_start_session
+from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
+from synth_eval_spark.engine.spark.session import for_small_tables, get_session, has_java, will_start_session
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
@@ -66,12 +66,14 @@ def _session(engine: Engine | None, rows: int) -> AbstractContextManager["SparkS
 def _run(spark: "SparkSession", make: Callable[..., Demo], rows: int, output: Path, outputs: dict[str, Any]) -> None:
     from synth_eval_spark.api import steps
     from synth_eval_spark.engine.failures import without_values
+    from synth_eval_spark.engine.lookup import engine_of
     from synth_eval_spark.inputs.paths.reach import reach_this_machine
 
     folder = reach_this_machine(spark, Location.of_path(output))
     say(f"Simulating {rows:,} patients. They are made up: none of this is MIMIC data.")
     tables, options = make(spark, rows, lambda name: folder.child(name).text)
-    settings = parse_settings(options | outputs | {"delta": None if is_embedded(spark) else folder.child("delta").text})
+    delta = folder.child("delta").text if engine_of(spark).has_delta else None
+    settings = parse_settings(options | outputs | {"delta": delta})
     written = [Place(f"table {Path(path).name!r}", Location.of_path(path)) for path in tables]
     require_apart([*written, *output_places(settings)])
     with without_values():

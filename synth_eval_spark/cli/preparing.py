@@ -15,7 +15,7 @@ from synth_eval_spark.api.starting import started
 from synth_eval_spark.cli import flags
 from synth_eval_spark.cli.console import say, show_text
 from synth_eval_spark.cli.flags import EngineFlag, MissingFlag, PersonFlag, ReaderFlag, flag
-from synth_eval_spark.engine.session import has_java
+from synth_eval_spark.engine.spark.session import has_java
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.local_files import output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location

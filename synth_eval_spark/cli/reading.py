@@ -9,7 +9,7 @@ from synth_eval_spark.api.result import read_json
 from synth_eval_spark.cair.assessments import published, read_assessments
 from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.flags import flag
-from synth_eval_spark.engine.session import for_small_tables, get_session
+from synth_eval_spark.engine.spark.session import for_small_tables, get_session
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.report import history as history_report
 from synth_eval_spark.report import terminal

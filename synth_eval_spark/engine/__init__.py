@@ -1,1 +1,1 @@
-"""The seam to Spark: the session, the hand-over to Python, merging, and Spark's errors."""
+"""The seam to the engines: their interface, the hand-over to Python, merging, and their errors."""

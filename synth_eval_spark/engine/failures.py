@@ -4,24 +4,17 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.util import find_spec
 
-from pyspark.errors import PySparkException
-
-from synth_eval_spark.engine.embedded.session import is_running
 from synth_eval_spark.engine.limits import memory_limit, shortage
-from synth_eval_spark.engine.session import WINUTILS, lacks_winutils
+from synth_eval_spark.engine.lookup import active_engine
+from synth_eval_spark.engine.spark.errors import SPARK_ERRORS
+from synth_eval_spark.engine.spark.session import WINUTILS, lacks_winutils
 from synth_eval_spark.engine.table import table_changed
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError, SynthEvalError
 from synth_eval_spark.values.decoding import TABLE_CHANGED
 from synth_eval_spark.values.person_ids import MOST_ROWS_FOR_A_PERSON, TOO_MANY_ROWS
-
-SPARK_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
-with suppress(ImportError):  # pyspark-client, which only speaks Spark Connect, comes without py4j.
-    from py4j.protocol import Py4JError
-
-    SPARK_ERRORS += (Py4JError,)
 
 _WITHOUT_FILTERS = (
     "Evaluate a copy that was made by someone who sees every row and value, kept where no filter or mask applies."
@@ -48,17 +41,15 @@ def no_delta() -> InputError:
 def explained(error: BaseException) -> InputError | None:
     """The message for a failure that has a known cause."""
     text = str(error)
-    if found := re.search(rf"(?:{NOT_INSTALLED}: |No module named ')([\w.]+)", text):
-        if is_running() and memory_limit():  # Its Python is this one, so the module is there.
-            return InputError(f"The embedded engine could not load {found[1]}. {memory_limit()}")
+    found, engine = re.search(rf"(?:{NOT_INSTALLED}: |No module named ')([\w.]+)", text), active_engine()
+    if engine and (cause := engine.explain(text, found[1] if found else None)):
+        return InputError(cause)
+    if found:
         return InputError(
             f"Spark's Python workers can't import {found[1]}, or have another version of it. Install this version of "
             "synth-eval-spark on every executor (as a cluster or job library), or point PYSPARK_PYTHON at a Python "
             "that has it."
         )
-    if is_running() and "StatusCode.UNAVAILABLE" in text:
-        fix = memory_limit() or "Use engine spark for these tables."
-        return InputError(f"The embedded engine stopped, perhaps for lack of memory. {fix}")
     if lacks_winutils(text):
         return InputError(WINUTILS)
     if TOO_MANY_ROWS in text:
@@ -99,7 +90,8 @@ def without_values() -> Iterator[None]:
 
 
 def _engine_failed(error: BaseException) -> SynthEvalError:
-    failed = f"{'The embedded engine' if is_running() else 'Spark'} failed ({error_name(error)})."
+    engine = active_engine()
+    failed = f"{engine.title if engine else 'Spark'} failed ({error_name(error)})."
     if cause := shortage(str(error)):
         return InputError(f"{failed} {cause}")
     withheld = f"Its own message may quote real values, so it is withheld; set {DEBUG_VARIABLE}=1 to see it."

@@ -1,16 +1,12 @@
 """Keep a costly frame on the executors' disks for the length of a run, where the platform allows it."""
 
-import uuid
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.embedded.session import is_embedded, scratch_folder
-from synth_eval_spark.engine.failures import SPARK_ERRORS
+from synth_eval_spark.engine.lookup import engine_of
 
 
 class Lifetime(ExitStack):
@@ -34,29 +30,10 @@ def keep(frame: DataFrame, until: ExitStack, in_order: bool = False) -> DataFram
 
     Serverless compute refuses this. Each scan then makes the frame again, which is slower but gives the same.
     """
-    if is_embedded(frame.sparkSession):  # It has no cache, and its files don't keep the order of rows.
-        if in_order:
-            return frame
-        folder = str(scratch_folder(frame.sparkSession) / "kept")
-        frame.write.option("compression", "snappy").parquet(folder)
-        return frame.sparkSession.read.schema(frame.schema).parquet(folder)
-    kept = try_to_keep(frame, until)
-    return frame if kept is None else kept
+    return engine_of(frame.sparkSession).keep(frame, until, in_order)
 
 
 def try_to_keep(frame: DataFrame, until: ExitStack) -> DataFrame | None:
-    """On Spark alone. None if the platform refuses."""
-    # Spark serves a kept frame to any query with the same plan. Without a mark of its own, one that a killed run left
-    # on a cluster would stand in for the new files at the same path.
-    mark = f"_{uuid.uuid4().hex}"
-    marked = frame.withColumn(mark, F.lit(mark))
-    with suppress(*SPARK_ERRORS):
-        marked.persist(StorageLevel.DISK_ONLY)
-        until.callback(_drop, marked)
-        return marked.drop(mark)
-    return None
-
-
-def _drop(frame: DataFrame) -> None:
-    with suppress(*SPARK_ERRORS):  # If the session has died, the run's own error says more.
-        frame.unpersist()
+    """None if the platform refuses."""
+    kept = keep(frame, until)
+    return None if kept is frame else kept

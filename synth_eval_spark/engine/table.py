@@ -84,7 +84,7 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Columns of a frame, as `engine/snapshot.py` keeps them."""
+    """Columns of a frame, as `engine/snapshot` keeps them."""
 
     source: DataFrame  # It stands in for no other, such as a filter of this one.
     frame: DataFrame

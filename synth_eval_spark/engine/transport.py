@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import NOT_INSTALLED
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.partials import (
     PARTIAL_SCHEMA,
     ROWS,
@@ -56,7 +56,7 @@ class Selection:
 
 def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
     payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
-    has_workers = not is_embedded(frame.sparkSession)
+    has_workers = engine_of(frame.sparkSession).has_workers
 
     # A nested function is pickled by value, so this can run and report the fault where the package is not installed.
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -67,7 +67,7 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
                 raise ImportError(name="synth_eval_spark")
             yield from pickle.loads(payload)(batches)
             if has_workers:
-                from synth_eval_spark.engine.settling import settle
+                from synth_eval_spark.engine.spark.settling import settle
 
                 settle()
         except ImportError as error:

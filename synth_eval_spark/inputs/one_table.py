@@ -13,7 +13,7 @@ from synth_eval_spark.config.reader import Format, ReaderOptions
 from synth_eval_spark.config.settings import MOST_COLUMNS
 from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
-from synth_eval_spark.engine.session import is_spark_frame
+from synth_eval_spark.engine.spark.session import is_spark_frame
 from synth_eval_spark.engine.table import Caveats, Content, Field, Stamps, Table, sent_type, slot_names
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.catalog import drawn_once, hiding_beneath, latest_version, read_catalog, read_delta

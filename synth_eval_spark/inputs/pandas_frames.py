@@ -5,13 +5,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.embedded.session import is_embedded, scratch_folder
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.table import Content, slot_names
-from synth_eval_spark.errors import InputError
 from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
 
 
@@ -40,24 +38,11 @@ def from_pandas(spark: SparkSession, table: pd.DataFrame, encoding: str = "utf-8
     typed = [_typed(table.iloc[:, place].reset_index(drop=True), encoding) for place in range(len(slots))]
     kinds = {slot: kind for slot, (_, kind) in zip(slots, typed, strict=True)}
     plain = pd.DataFrame({slot: column for slot, (column, _) in zip(slots, typed, strict=True)})
-    frame = _sent(spark, plain, kinds) if plain.size else spark.range(0)
+    frame = engine_of(spark).from_pandas(plain, kinds) if plain.size else spark.range(0)
     for place, slot in enumerate(slots):
         if plain.size and pd.api.types.is_timedelta64_dtype(table.iloc[:, place]):  # It travelled as seconds.
             frame = frame.withColumn(slot, F.expr(f"nanvl({slot}, null) * interval 1 second"))
     return Content(frame, [str(name) for name in table.columns], len(table))
-
-
-def _sent(spark: SparkSession, plain: pd.DataFrame, kinds: dict[str, str]) -> DataFrame:
-    if not is_embedded(spark):
-        return spark.createDataFrame(plain, ", ".join(f"{slot} {kind}" for slot, kind in kinds.items()))
-    # The rows would otherwise travel inside every query, and a query can't be over 128 MB.
-    file = scratch_folder(spark) / "rows.parquet"
-    columns = {slot: pa.array(plain[slot], "int64" if kind == "bigint" else kind) for slot, kind in kinds.items()}
-    try:
-        pq.write_table(pa.table(columns), file, store_schema=False)
-    except OSError as error:
-        raise InputError(f"The temporary folder has no room for a copy of the table ({error.strerror}).") from None
-    return spark.read.parquet(str(file))
 
 
 def _printable(column: pd.Series) -> pd.Series:

@@ -11,9 +11,8 @@ from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.embedded.joining import join_parquet, join_text
-from synth_eval_spark.engine.embedded.session import is_embedded, require_plain_name
 from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.table import DURATION, Table
 from synth_eval_spark.errors import InputError
@@ -23,7 +22,6 @@ from synth_eval_spark.inputs.paths.sight import exists_to_spark
 from synth_eval_spark.threads import uninterrupted
 
 _BUCKETS = 2**30
-_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
 
 
 def split(table: Table, fraction: float, settings: Settings, key: tuple[str, ...]) -> tuple[DataFrame, DataFrame]:
@@ -31,13 +29,12 @@ def split(table: Table, fraction: float, settings: Settings, key: tuple[str, ...
 
     With a person's `key`, only the seed and that do. So a person falls on the same side in every table.
     """
-    fields, embedded = table.fields.values(), is_embedded(table.frame.sparkSession)
+    fields, engine = table.fields.values(), engine_of(table.frame.sparkSession)
     # A duration is saved as seconds, which compare equal to it: only Spark could read its own notation back.
-    # The embedded engine's own cast gives seconds for some durations and microseconds for others.
-    seconds = "unix_micros(timestamp_micros(0) + {}) / 1e6" if embedded else "double(cast({} as decimal(25, 6)))"
-    saved = [seconds.format(field.sql) if field.type == DURATION else field.slot for field in fields]
+    saved = [engine.duration_in_seconds(field.sql) if field.type == DURATION else field.slot for field in fields]
     hashed = [
-        F.expr(own if embedded else field.slot).alias(field.slot) for field, own in zip(fields, saved, strict=True)
+        F.expr(engine.duration_for_json(field.sql) if field.type == DURATION else field.slot).alias(field.slot)
+        for field in fields
     ]
     # JSON keeps nulls in their places, which Spark's own row hashes don't. The zone is fixed so that it can't matter.
     content = F.sha2(F.to_json(F.struct(*hashed), {"timeZone": "UTC"}), 256)
@@ -67,10 +64,7 @@ def check_target(spark: SparkSession, location: Location) -> Location:
         require_writable(location.local, "the split")
     if (kind := location.evident_format()) and kind not in SPARK_FORMATS:
         raise InputError(f"A split can't be saved as .{kind}. Name a .csv or .parquet file, not {location.text}.")
-    if kind == "orc" and is_embedded(spark):
-        raise InputError(f"The embedded engine can't write ORC. Name a .csv or .parquet file, not {location.text}.")
-    if location.local and is_embedded(spark):
-        require_plain_name(location.local.absolute(), "Name another place, or use engine spark.")
+    engine_of(spark).require_writable(location.local, kind)
     location = reach_this_machine(spark, location) if _is_one_file(location) else reach_new_folder(spark, location)
     if not location.local and exists_to_spark(spark, location):
         raise _taken(location)
@@ -116,34 +110,25 @@ def _is_one_file(location: Location) -> bool:
 
 def _save(frame: DataFrame, location: Location, separator: str | None) -> None:
     kind = location.evident_format() or ("parquet" if location.is_path else "delta")
-    one_file = location.local if _is_one_file(location) else None
-    writer = (frame.repartition(1) if one_file else frame).write.format(kind)
+    engine, options = engine_of(frame.sparkSession), _options(location, kind, separator)
+    if not location.is_path:
+        engine.writer(frame, kind, options).saveAsTable(location.sql)
+    elif location.local and _is_one_file(location):
+        location.local.parent.mkdir(parents=True, exist_ok=True)
+        # Beside the target, and open to this user alone: the rows never pass through a shared temporary folder.
+        with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=location.local.parent) as scratch:
+            scheme = "file:" if location.text.startswith("file:") else ""
+            shutil.move(engine.write_one_file(frame, kind, options, Path(scratch), scheme), location.local)
+    else:
+        uninterrupted(lambda: engine.writer(frame, kind, options).save(location.text))
+
+
+def _options(location: Location, kind: str, separator: str | None) -> dict[str, str]:
+    options = {}
     if kind == "csv":
         # Text is kept as it was read, so a file with decimal commas keeps its semicolons.
         separator = "\t" if ".tsv" in location.text.lower() else ";" if separator == ";" else ","
-        writer = writer.options(header=True, escape='"', sep=separator)
-    if kind in ("csv", "json") and not is_embedded(frame.sparkSession):  # Spark would stop at milliseconds.
-        writer = writer.options(timestampFormat=f"{_TIME}XXX", timestampNTZFormat=_TIME)
-    compression = {".gz": "gzip", ".bz2": "bz2"}.get(Path(location.text.lower()).suffix)
-    must_join = one_file is not None and is_embedded(frame.sparkSession)
-    if compression and not must_join:
-        writer = writer.option("compression", compression.replace("bz2", "bzip2"))
-    if not location.is_path:
-        writer.saveAsTable(location.sql)
-    elif one_file is None:
-        uninterrupted(lambda: writer.save(location.text))
-    else:
-        one_file.parent.mkdir(parents=True, exist_ok=True)
-        # Beside the target, and open to this user alone: the rows never pass through a shared temporary folder.
-        with tempfile.TemporaryDirectory(prefix=".synth-eval-", dir=one_file.parent) as scratch:
-            scheme = "file:" if location.text.startswith("file:") else ""
-            uninterrupted(lambda: writer.save(f"{scheme}{scratch}/parts"))
-            parts, whole = sorted(Path(scratch, "parts").glob("[!._]*")), Path(scratch, "whole")
-            if not must_join:
-                (whole,) = parts
-            elif kind == "parquet":
-                join_parquet(parts, whole)
-            else:
-                header_lines = 1 + "".join(frame.columns).count("\n") if kind == "csv" else 0
-                join_text(parts, whole, header_lines, compression)
-            shutil.move(whole, one_file)
+        options = {"header": "true", "escape": '"', "sep": separator}
+    if compression := {".gz": "gzip", ".bz2": "bzip2"}.get(Path(location.text.lower()).suffix):
+        options["compression"] = compression
+    return options

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.snapshot.taking import HashRows, count_hashes, take_snapshot
 from synth_eval_spark.engine.table import Snapshot, Table
@@ -50,7 +50,8 @@ def read_first(
     tables: Tables, keys: Sequence[str], missing: tuple[str, ...], kept: ExitStack | None
 ) -> tuple[Tables, TextProfiles]:
     """Without `kept`, no snapshot is taken."""
-    large = [table for table in tables.all if table.rows >= LEAST_ROWS and not is_embedded(table.frame.sparkSession)]
+    engine = engine_of(tables.real.frame.sparkSession)
+    large = [table for table in tables.all if table.rows >= LEAST_ROWS and engine.gains_from_snapshots]
     begun = _begin_all(large, keys, kept) if kept else {}
     ranging = in_background(lambda: concurrently(partial(with_ranges, keys=keys), _without(tables.opened, begun)))
     found = _text_profiles(tables, keys, missing, begun)

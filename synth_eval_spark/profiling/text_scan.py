@@ -7,7 +7,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
@@ -19,9 +19,6 @@ from synth_eval_spark.values.text import Clue
 from synth_eval_spark.values.text_profile import TEXT_PROFILE, TextProfile, profile_columns, text_profile
 
 TextProfiles = dict[TableId, dict[str, TextProfile]]  # By table, then by column key.
-
-# The embedded engine groups one column at a time three times as fast as all at once, but takes longer to plan it.
-LEAST_ROWS_BY_COLUMN = 500_000
 
 
 def first_conventions(table: Table, missing: tuple[str, ...]) -> Conventions:
@@ -36,7 +33,7 @@ def vocabulary_counts(table: Table, keys: Sequence[str], first_rows: int | None 
     """A row for each spelling of each column, with the column's `position` in `keys`."""
     frame = table.frame if first_rows is None else table.frame.limit(first_rows)
     cells = [table.fields[key].sql for key in keys]
-    if is_embedded(frame.sparkSession) and table.rows >= LEAST_ROWS_BY_COLUMN:
+    if engine_of(frame.sparkSession).counts_by_column(table.rows):
         counts = numbered((frame.selectExpr(f"{sql} as text").groupBy("text").count() for sql in cells), "position")
     else:
         exploded = frame.selectExpr(f"posexplode(array({', '.join(cells)})) as (position, text)")

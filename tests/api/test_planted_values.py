@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from deltalake import DeltaTable
 
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
@@ -117,7 +117,7 @@ def everything_shown(planted, command, folder):
 def test_no_planted_value_is_shown(spark, command, tmp_path, caplog, shape):
     caplog.set_level(logging.DEBUG, "synth_eval_spark")
     planted = shape(np.random.default_rng(0))
-    planted.delta &= not is_embedded(spark)
+    planted.delta &= engine_of(spark).has_delta
     shown = f"{everything_shown(planted, command, tmp_path)}\n{caplog.text}".lower()
     assert [text for text in planted.expected if text.lower() not in shown] == []
     assert [secret for secret in planted.secrets if secret.lower() in shown] == []

@@ -6,7 +6,7 @@ import pytest
 from deltalake import DeltaTable
 
 from synth_eval_spark import SynthEvalError, evaluate
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.tables import people
 
@@ -24,7 +24,7 @@ def test_a_rare_category_and_an_extreme_value_reach_no_output(spark, command, tm
     for name, table in {"real": real, "holdout": people(400, 1), "copy": real.loc[[*real.index, *[0, 5] * 30]]}.items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     caplog.set_level(logging.DEBUG, "synth_eval_spark")
-    written = () if is_embedded(spark) else SCHEMAS
+    written = SCHEMAS if engine_of(spark).has_delta else ()
     code, *printed = command(
         *(
             "run",

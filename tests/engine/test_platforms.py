@@ -6,7 +6,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from synth_eval_spark.engine.failures import explained
-from synth_eval_spark.engine.session import _start_failure
+from synth_eval_spark.engine.spark.session import _start_failure
 from tests.support.processes import ROOT, finish, start
 
 UNSET = "java.io.FileNotFoundException: HADOOP_HOME and hadoop.home.dir are unset."

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from synth_eval_spark.engine.session import _closed_to_others
+from synth_eval_spark.engine.spark.session import _closed_to_others
 
 pytestmark = pytest.mark.jvm
 

@@ -2,7 +2,7 @@ import gc
 import sys
 import weakref
 
-from synth_eval_spark.engine.settling import settle
+from synth_eval_spark.engine.spark.settling import settle
 
 
 class Cycle:

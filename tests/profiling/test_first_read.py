@@ -12,6 +12,7 @@ from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.api import steps
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.config.reader import ReaderOptions
+from synth_eval_spark.engine.embedded import engine
 from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.snapshot import taking as snapshot
@@ -26,7 +27,7 @@ from tests.support.tables import KNOWN, among, people, same, score, values
 def count_as_large(monkeypatch, rows=0):
     monkeypatch.setattr(first_read, "LEAST_ROWS", rows)
     monkeypatch.setattr(first_read, "FIRST_ROWS", 50)
-    monkeypatch.setattr(text_scan, "LEAST_ROWS_BY_COLUMN", 0)
+    monkeypatch.setattr(engine, "LEAST_ROWS_BY_COLUMN", 0)
 
 
 def awkward(rows, seed):

@@ -15,7 +15,7 @@ QUICK_JVM = {
     "spark.sql.shuffle.partitions": "2",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
-    "spark.python.daemon.module": "synth_eval_spark.engine.worker_daemon",
+    "spark.python.daemon.module": "synth_eval_spark.engine.spark.worker_daemon",
     "spark.databricks.delta.snapshotPartitions": "1",
 }
 

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING
 
 from synth_eval_spark.engine.embedded.relay import LINES, relayed
 from synth_eval_spark.engine.limits import address_space, memory_limit, require_address_space
-from synth_eval_spark.engine.session import active_session
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError
 
 if TYPE_CHECKING:
@@ -61,11 +60,6 @@ def _pyspark_version() -> str:
 
 def is_embedded(spark: "SparkSession") -> bool:
     return _SCRATCH in vars(spark)
-
-
-def is_running() -> bool:
-    spark = active_session()
-    return spark is not None and is_embedded(spark)
 
 
 def scratch_folder(spark: "SparkSession") -> Path:

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 from pyspark.sql import DataFrame
 
-from synth_eval_spark.engine.embedded.session import is_embedded
-from synth_eval_spark.engine.embedded.shuffle import through_files
 from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets
 from synth_eval_spark.engine.transport import run_kernel, stacked
 
@@ -19,10 +18,7 @@ _LEAST_TASKS = 8  # If there is that much work.
 
 def in_groups(frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
     """For kernels: the rows that agree on the first column of `order` come together, sorted by the others."""
-    if is_embedded(frame.sparkSession):
-        return through_files(frame, tasks, order)
-    # With a number of partitions, Spark does not merge them.
-    return frame.repartition(tasks, order[0]).sortWithinPartitions(*order)
+    return engine_of(frame.sparkSession).in_groups(frame, tasks, order)
 
 
 def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: ExitStack) -> DataFrame:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.reader import Format
-from synth_eval_spark.engine.embedded.session import is_embedded
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.paths.locations import SPARK_FORMATS, Location, has_scheme
 from synth_eval_spark.inputs.paths.sight import files_here, sight, sight_for_writing
@@ -68,7 +68,7 @@ def reach_this_machine(spark: SparkSession, location: Location) -> Location:
 
 
 def _is_in_doubt(spark: SparkSession, location: Location) -> bool:
-    return location.local is not None and not location.is_in_a_volume() and not is_embedded(spark)
+    return location.local is not None and not location.is_in_a_volume() and not engine_of(spark).is_on_this_machine
 
 
 def _existing(spark: SparkSession, location: Location, pattern: str) -> Location | None:

@@ -36,7 +36,7 @@ _ONE_MACHINE: dict[str, str | bool] = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",  # A concurrent collector would take a core from tasks.
-    "spark.python.daemon.module": "synth_eval_spark.engine.worker_daemon",
+    "spark.python.daemon.module": "synth_eval_spark.engine.spark.worker_daemon",
 }
 
 
