@@ -1,4 +1,8 @@
-"""Fidelity plus identity on every row, in a warm session, beside the other ways to get them."""
+"""Fidelity plus identity on every row, in a warm session, beside the other ways to get them.
+
+The slow contenders are extrapolated: PySpark from one pair in 5 (in 31 on the wide table), DuckDB from one pair in 5 on
+the wide table, and SDMetrics, which is asked for all rows and pairs, from a tenth of the rows.
+"""
 
 import sys
 

@@ -1,4 +1,7 @@
-"""The two generators of Hu's study, each trained through its own library. Neither is a dependency of the product."""
+"""The two generators of Hu's study, each trained through its own library. Neither is a dependency of the product.
+
+The results in docs/study.md are from ctgan 0.12.1 and realtabformer 0.2.4, at the size "small".
+"""
 
 import os
 import tempfile

@@ -1,4 +1,13 @@
-"""The study's cohort from a credentialed user's own MIMIC-III or MIMIC-IV files, one row for each patient."""
+"""The study's cohort from a credentialed user's own MIMIC-III or MIMIC-IV files, one row for each patient.
+
+Each has the details of the first admission, and death and the diagnoses from any. MIMIC-III needs the CSV files
+ADMISSIONS and PATIENTS. MIMIC-IV needs admissions, patients and diagnoses_icd; it has no religion, and so one
+quasi-identifier fewer.
+
+The paper names MIMIC-IV, but it uses religion, and its 58,977 rows are one more than MIMIC-III's ADMISSIONS has. So it
+probably used that table, with a row for each admission. The column names here were checked against the build scripts in
+MIT-LCP's mimic-code. The words and prefixes below are this project's choice, and have had no clinical review.
+"""
 
 from pathlib import Path
 

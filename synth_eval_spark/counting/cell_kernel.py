@@ -34,7 +34,7 @@ class CellCounter:
     pairs: tuple[Pair, ...]  # Those to count.
     with_cells: bool
     with_moments: bool
-    # The place and out-of-domain cells of each column in `out-of-domain.closed_columns`.
+    # The place and out-of-domain cells of each column in `out_of_domain.closed_columns`.
     closed: tuple[tuple[int, list[int]], ...] = ()
     count_type: type = np.int64  # Of the pairs' tables.
     weight: int | None = None  # The place of the table's weights.

@@ -3,6 +3,24 @@
 The families score a run twice: exactly for the verdict, and with a `Blur` for all that is shown. A reader is assumed to
 have every output and every candidate. Where it can, a blur puts a fixed stand-in in place of a small count before the
 formula is applied, so that the result is the same whatever the count was. Elsewhere it rounds.
+
+The rule for each score, where `least` is `min_cell`:
+
+- `hellinger` and `total_variation` take stand-ins if the column has a rare value, or a few missing. A sum over `least`
+  or more rare values stays exact. IDR and the uniques do so if a few classes are small, and the others are known or
+  few.
+- `ks`, disclosure and the attribute attack are rounded for such a column, with a wider interval.
+- Rules, orders, orphans, and a rare column's `out_of_range` and `unseen_combinations` are rounded, or shown as `least`
+  rows would be, if they count a few rows or all but a few, or a rule's count is within a few of another that is known.
+- Associations, and the distances of a pair, triple, group or history, are rounded if their table has a small cell and
+  could be guessed from its margins. `pmse_ratio` is then withheld.
+- `categories_lost` counts the rare values as one, if they have a few people between them.
+- `copy_risk` and membership are rounded, or shown as if `least` people were not matched, if some column has a rare
+  value and all but a few people are matched.
+- An identifier's scores are 0, ½ or 1, or are rounded, if a few people have it or a few lack it.
+- Means and spreads of any of these are worked out from their parts as shown.
+
+A share is rounded to a step of at least twice `least` rows, and an association to half of √(`least` / rows).
 """
 
 from collections.abc import Collection

@@ -2,6 +2,9 @@
 
 Spark hands rows to Python one at a time, which takes longer than most kernels. A snapshot's rows are pieces of blocks
 of many thousand, so that cost is paid once.
+
+Three quarters of that read is spent in the JVM: even with a kernel that does nothing, it takes up to twice a bare read.
+Coming nearer needs counting inside the JVM or a columnar hand-over, and PySpark offers neither through Spark Connect.
 """
 
 from collections import defaultdict

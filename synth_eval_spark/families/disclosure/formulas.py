@@ -1,4 +1,11 @@
-"""What a match on the quasi-identifiers teaches about the sensitive columns."""
+"""What a match on the quasi-identifiers teaches about the sensitive columns.
+
+For `meaningful_idr`, a match teaches if it does so for 5% of the sensitive columns. A category teaches if it is right
+and under half of real has it; a missing number is treated likewise. A number teaches if p·|x - y| < 1.48·MAD, where p
+is the share of x's cluster among five from k-means. Where over half of a column is one number, MAD is 0 and no match
+could teach, so the score says so. These details follow the code of Yan and colleagues (2022), not the text of the
+model's paper.
+"""
 
 from dataclasses import dataclass
 

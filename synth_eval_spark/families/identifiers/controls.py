@@ -1,4 +1,14 @@
-"""The most of real's values that a candidate would hold by chance, by each of three controls."""
+"""The most of real's values that a candidate would hold by chance, by each of three controls.
+
+- The holdout: Fisher's exact test of real's matches against those of the holdout's values. It explains at most a tenth
+  of an identifier's values, unless they count up from about 1: beyond that, the generator saw it. More is allowed where
+  real's own people share values.
+- Decoys, for scattered numbers: the same test, against values that differ from a real one in the last digit and belong
+  to no one. They are no guide if the holdout's values are found too, as happens with a check digit.
+- Real's own repeats, where it has under 100 values.
+
+With no control at all, 1% is allowed.
+"""
 
 from bisect import bisect_left
 from dataclasses import dataclass

@@ -1,4 +1,14 @@
-"""Whether a candidate holds more real identifiers than chance would put there."""
+"""Whether a candidate holds more real identifiers than chance would put there.
+
+There is no value, but a note and no pass, where matches can be neither blamed nor explained:
+
+- Too many are found, but they run in sequence as row numbers do. Long ones that lie among the holdout's can still fail.
+- Too many are found of under 100 words, and the holdout has too few to confirm it.
+- No decoy and none of the holdout's is found, but a real e-mail address is, or over 1% of the long numbers, or three of
+  under 100 names. Where real's own addresses recur, 1% of them are allowed.
+- None of the holdout's is found, decoys are no guide, and 25 nearly consecutive long numbers are found, or four beside
+  a neighbouring series.
+"""
 
 import re
 from collections.abc import Container

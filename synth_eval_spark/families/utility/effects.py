@@ -2,6 +2,10 @@
 
 A pair's *effect* is its table's departure from independence, cell by cell. Its length is near Pearson's r or η, but it
 has a direction for every kind of pair, and no outlier can sway it.
+
+In a cell it is (p - p₁p₂) / √(p₁p₂). Its *strength* is its length, less what chance adds. Only an effect that is
+*clear* in real, being both strong enough and significant, is looked for in a candidate. It is *reversed* if the share
+that is kept is surely below 0, and the opposite effect has a strength of 0.025 or more.
 """
 
 from dataclasses import dataclass

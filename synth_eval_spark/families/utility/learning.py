@@ -1,4 +1,9 @@
-"""Models that are trained on the tables' samples. They run on an executor, and only their scores leave it."""
+"""Models that are trained on the tables' samples. They run on an executor, and only their scores leave it.
+
+The model is scikit-learn's gradient boosting. To tell two tables apart, it is trained on half of their samples and
+tested on the other half. A categorical target's AUC is averaged over its classes by their shares. Equal rows are drawn
+together, so the scores are noisier where a few rows are very common.
+"""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,9 @@
-"""Keeps each output away from the inputs and the other outputs, however their paths are spelled."""
+"""Keeps each output away from the inputs and the other outputs, however their paths are spelled.
+
+The inputs are the tables, whatever a folder holds or a pattern matches, a catalog table's folder, the local files that
+a DataFrame reads, the configuration file and the result being reported. A `Result` that is written later protects the
+inputs that were given as paths, and its other outputs. Other files may lie beside the Delta tables, in their folder.
+"""
 
 import os
 import posixpath

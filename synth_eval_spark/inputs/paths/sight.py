@@ -1,4 +1,8 @@
-"""What Spark sees at a path. Only reading it can tell: Spark Connect shows neither file systems nor settings."""
+"""What Spark sees at a path. Only reading it can tell: Spark Connect shows neither file systems nor settings.
+
+Files that are too large to take a digest of are compared by size and time of change. Not every executor takes part, so
+this can't show that a folder is mounted on all of them.
+"""
 
 import hashlib
 import os

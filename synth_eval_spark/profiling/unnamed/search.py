@@ -1,4 +1,9 @@
-"""Which columns say whose each row is, on the evidence of a sample: other columns stay the same within a person."""
+"""Which columns say whose each row is, on the evidence of a sample: other columns stay the same within a person.
+
+A key needs columns that are constant within it, but not within fewer of its parts, and sex and date of birth must not
+vary. Where nothing is constant, a name such as `patient_id` is enough, unless its numbers start again in each site or
+household. A key that may be a household's counts for `min_cell`, but is not proposed.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""How small a leak a run could see: plant exact copies in a ranking, and count how many it takes to raise the alarm."""
+"""How small a leak a run could see: plant exact copies in a ranking, and count how many it takes to raise the alarm.
+
+A sample of real rows, the *probes*, goes through the same steps as if they were copies. Random sets of them are then
+added to the candidate's ranking, and the test is run again.
+"""
 
 from dataclasses import dataclass, replace
 
