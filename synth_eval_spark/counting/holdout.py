@@ -5,14 +5,13 @@ import numpy as np
 from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.counting.counts import Classes, Common, matches_on_uniques
 from synth_eval_spark.errors import listed
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.roles import HOLDOUT
 from synth_eval_spark.values.generalise import EVERYONE
 
 _LEAST_EXPECTED = 5  # Rows of each table in a cell, for χ² to hold.
 _MOST_DEALT = 1_000_000  # Small cells. Any more share one pool, which bounds the driver's memory.
 _SHARE_OF_EXACT_TESTS = 0.1  # Of the false alarms.
-_MOST_OVERLAP = 0.05
-_LEAST_P = 1e-6
 
 
 def same_population_p(cells: Classes) -> float:
@@ -86,9 +85,10 @@ def holdout_fault(common: Common, shared_people: int) -> str | None:
     if shared_people:
         return "it shares people with the real table: some keys are in both, which `synth-eval split --person` avoids"
     overlap = matches_on_uniques("overlap", common.whole_rows[HOLDOUT, EVERYONE])
-    if overlap.low is not None and overlap.low > _MOST_OVERLAP:
+    if overlap.low is not None and overlap.low > POLICY.thresholds.holdout_overlap:
         return f"it overlaps the real table (about {overlap.value:.0%} of its rows are also there, beyond chance)"
     cells = zip(common.profile.columns, common.cells[HOLDOUT, EVERYONE], strict=True)
-    if different := [column.name for column, each in cells if same_population_p(each) < _LEAST_P]:
+    least = POLICY.thresholds.holdout_least_p
+    if different := [column.name for column, each in cells if same_population_p(each) < least]:
         return f"it is not a random split of the same people as the real table: it differs in {listed(different)}"
     return None

@@ -8,39 +8,6 @@ from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score
 
-DEFAULT = "this tool's default"
-
-
-@dataclass(frozen=True)
-class Required:
-    """A default check that a pass rests on: it must be measured, precise enough, and within its limit."""
-
-    limit: float
-    whose: str = DEFAULT
-    carries_backups: bool = False  # Dropping it drops every backup too, so that IDR can be the only check.
-
-
-@dataclass(frozen=True)
-class Backup:
-    """A default check for leaks that a required one can miss. It can fail a candidate, but a pass does not need it."""
-
-    of: str  # The required check. The backup shares its limit, and is dropped with it.
-    least_limit: float | None = None
-    own_limit: float | None = None  # For one that is in other units, and shares no limit.
-    # If even the holdout is over the limit, the limit is raised. This names the holdout's metric, if it is another.
-    holdout_metric: str | None = None
-    grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
-
-
-@dataclass(frozen=True)
-class WhereFound:
-    """A default check that applies wherever there is a score. One that has no value stops a pass."""
-
-    limit: float
-
-
-DefaultCheck = Required | Backup | WhereFound
-
 
 @dataclass(frozen=True)
 class Risk:
@@ -49,7 +16,7 @@ class Risk:
     failure: str
     share_of: Literal["real people", "the candidate's rows"] = "real people"
     _: KW_ONLY
-    # Words for what too wide an interval leaves open. Giving them holds the check to the stricter precision.
+    # Words for what too wide an interval leaves open. A pass quotes the highest upper end among such risks.
     not_ruled_out: str | None = None
     people: str | None = None  # Its line on the first page, where it is a required check.
     sampled: bool = True  # It is measured on the `queries`, not on every row.
@@ -72,8 +39,6 @@ class Metric:
     _: KW_ONLY
     higher_is_safer: bool = False  # A limit on it is then a floor.
     is_count: bool = False  # It is a number of people, not a share.
-    with_holdout: DefaultCheck | None = None
-    without_holdout: DefaultCheck | None = None
     risk: Risk | None = None
     explain: Callable[[Check, Score], Reason | None] | None = None  # In place of the usual words for a check.
     in_groups: InGroups | None = None
@@ -81,6 +46,3 @@ class Metric:
     charted: bool = False  # It is drawn among the report's risks.
     listed: bool = True  # It is shown under "Further scores". Turn this off if its family's section shows it.
     cair: str | None = None  # The published assessment that is of this metric.
-
-    def default_check(self, use_holdout: bool) -> DefaultCheck | None:
-        return self.with_holdout if use_holdout else self.without_holdout

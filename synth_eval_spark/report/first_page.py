@@ -6,7 +6,7 @@ from synth_eval_spark.config.settings import USABLE_MEANS, USABLE_UTILITY, Gener
 from synth_eval_spark.display.figures import about, up_to
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
-from synth_eval_spark.model.metric import DEFAULT
+from synth_eval_spark.model.policy import DEFAULT
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report.wording import brief, loss, plain, title
@@ -54,7 +54,7 @@ def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
     use_holdout = record.run.holdout == "used"
     # Where only a backup found the leak, the blinded check's "none beyond chance" would be false comfort.
     shares = {metric: backup for metric, backup in backups(use_holdout).items() if not METRICS[metric].is_count}
-    blinded = {backup.of for metric, backup in shares.items() if metric in failed} - failed
+    blinded = {backup.backs for metric, backup in shares.items() if metric in failed} - failed
     for metric in default_limits(use_holdout):
         if (risk := METRICS[metric].risk) and risk.people:
             found = "can't be counted" if metric in blinded else _beyond_chance(scores.one(metric), record.people())

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from synth_eval_spark.counting.out_of_domain import OutOfDomain, OutOfDomainColumn
 from synth_eval_spark.errors import listed
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Reason, least_percent
 from synth_eval_spark.values.columns import LEAST_VALUES, Profile, Unmatched
 
-_MOST = 0.5
-_MOST_TWICE = 0.1  # The neighbour attacks see through one out-of-domain value in a row, but not through several.
+_MOST = POLICY.thresholds
 _NOTICEABLE = 0.01
 _NAMED = 4
-_ENOUGH_FOR_A_PERSON = 3  # Columns.
 
 
 def coding_warnings(found: OutOfDomain, title: str) -> Iterator[str]:
@@ -38,16 +37,16 @@ def hidden_from_the_run(title: str, hiding: str) -> Reason:
 
 
 def out_of_domain_values(found: OutOfDomain) -> Iterator[Reason]:
-    if columns := [each for each in found.columns if each.share > _MOST]:
+    if columns := [each for each in found.columns if each.share > _MOST.out_of_domain]:
         keys = [each for each in columns if _could_be_a_key(each)]
         yield from (_key(each.column.name, "and the candidate's are other ones") for each in keys)
         if rest := [each for each in columns if not _could_be_a_key(each)]:
             yield _out_of_domain_columns(rest)
-    elif found.once > _MOST or found.twice > _MOST_TWICE:
+    elif found.once > _MOST.out_of_domain or found.twice > _MOST.twice_out_of_domain:
         names = listed(
             [each.column.name for each in found.columns if each.share] or [found.columns[0].column.name], _NAMED
         )
-        share, count = (found.once, "a value") if found.once > _MOST else (found.twice, "several values")
+        share, count = (found.once, "a value") if found.once > _MOST.out_of_domain else (found.twice, "several values")
         yield Reason(
             f"At least {least_percent(share)} of its rows could not match a real person even if copied, since they "
             f"have {count} that real never has, in {names}.",
@@ -105,7 +104,7 @@ def unchecked_columns(columns: Unmatched) -> Iterator[Reason]:
             "or stores it nested.",
             "Evaluate this candidate in a run of its own, with a holdout that has all its columns.",
         )
-    if own and (lacking or len(own) >= _ENOUGH_FOR_A_PERSON):
+    if own and (lacking or len(own) >= _MOST.unknown_columns):
         lack = f"lacks real's {listed(lacking, _NAMED)} but " if lacking else ""
         yield Reason(
             f"It {lack}has {listed(own, _NAMED)}, which could be real data under another name, and was not compared.",

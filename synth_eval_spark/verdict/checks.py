@@ -1,11 +1,10 @@
 """Which limits apply, and whether a candidate's scores keep within them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
-from synth_eval_spark.model.metric import DEFAULT, Backup, Required, WhereFound
+from synth_eval_spark.model.policy import POLICY, Policy, Rule
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score, Scores
 
@@ -19,53 +18,50 @@ class Limit:
     value: float
     whose: str
     required: bool = True  # A check that is not can fail a candidate, but no pass rests on it.
-
-    @property
-    def needs_values(self) -> bool:
-        """Whether a score without a value stops a pass. A backup counts only where it was measured."""
-        checks = METRICS[self.metric].with_holdout, METRICS[self.metric].without_holdout
-        return self.required or any(isinstance(check, WhereFound) for check in checks)
+    backup: Rule | None = None  # Its rule, if it is a backup. That counts only where it was measured.
 
 
-def default_limits(use_holdout: bool) -> dict[str, Limit]:
+def default_limits(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Limit]:
     """The checks that a pass rests on."""
-    checks = ((name, metric.default_check(use_holdout)) for name, metric in METRICS.items())
-    return {name: Limit(name, check.limit, check.whose) for name, check in checks if isinstance(check, Required)}
+    rules = policy.rules_for(use_holdout).values()
+    return {rule.metric: _own_limit(rule) for rule in rules if rule.role == "required"}
 
 
-def backups(use_holdout: bool) -> dict[str, Backup]:
-    checks = ((name, metric.default_check(use_holdout)) for name, metric in METRICS.items())
-    return {name: check for name, check in checks if isinstance(check, Backup)}
+def _own_limit(rule: Rule) -> Limit:
+    assert rule.limit is not None, f"The rule for {rule.metric} needs a limit."
+    return Limit(rule.metric, rule.limit, rule.whose, rule.role == "required", rule if rule.backs else None)
 
 
-def has_backups(settings: Settings) -> bool:
-    dropped = (METRICS[name].with_holdout for name, limit in settings.limits.items() if limit is None)
-    return not any(isinstance(check, Required) and check.carries_backups for check in dropped)
+def backups(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Rule]:
+    return {metric: rule for metric, rule in policy.rules_for(use_holdout).items() if rule.role == "backup"}
 
 
-def limits(settings: Settings, use_holdout: bool) -> list[Limit]:
-    chosen = default_limits(use_holdout)
+def has_backups(settings: Settings, policy: Policy = POLICY) -> bool:
+    dropped = {metric for metric, limit in settings.limits.items() if limit is None}
+    return not any(rule.carries_backups and rule.metric in dropped for rule in policy.rules)
+
+
+def limits(settings: Settings, use_holdout: bool, policy: Policy = POLICY) -> list[Limit]:
+    """The policy's, with the option `limits` on top."""
+    chosen = default_limits(use_holdout, policy)
     for metric, value in settings.limits.items():
         if value is None:
             chosen.pop(metric, None)
         elif metric not in chosen or chosen[metric].value != value:
             chosen[metric] = Limit(metric, value, CONFIGURED)
-    further = list(_backup_limits(chosen, settings, use_holdout)) if has_backups(settings) else []
-    for name, each in METRICS.items():
-        if isinstance(check := each.default_check(use_holdout), WhereFound):
-            further.append(Limit(name, check.limit, DEFAULT, required=False))
+    further = []
+    for metric, rule in policy.rules_for(use_holdout).items():
+        if rule.role == "where found":
+            further.append(_own_limit(rule))
+        elif rule.backs in chosen and has_backups(settings, policy) and FAMILY_OF[metric].is_among(settings.only):
+            further.append(_backup_limit(rule, chosen[rule.backs]))
     return [*chosen.values(), *(limit for limit in further if limit.metric not in settings.limits)]
 
 
-def _backup_limits(chosen: dict[str, Limit], settings: Settings, use_holdout: bool) -> Iterator[Limit]:
-    for metric, backup in backups(use_holdout).items():
-        if backup.of in chosen and FAMILY_OF[metric].is_among(settings.only):
-            shared = chosen[backup.of]
-            if backup.own_limit is not None:
-                shared = Limit(metric, backup.own_limit, DEFAULT)
-            elif backup.least_limit is not None and backup.least_limit >= shared.value:
-                shared = Limit(metric, backup.least_limit, DEFAULT)
-            yield replace(shared, metric=metric, required=False)
+def _backup_limit(rule: Rule, backed: Limit) -> Limit:
+    if rule.limit is not None and (rule.own_units or rule.limit >= backed.value):
+        return _own_limit(rule)
+    return replace(backed, metric=rule.metric, required=False, backup=rule)
 
 
 def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
@@ -73,18 +69,17 @@ def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
 
     `size_ratio` is the candidate's rows over the holdout's: more rows come near more of real's people.
     """
-    backup = METRICS[limit.metric].with_holdout
-    if limit.required or not isinstance(backup, Backup):
+    if not limit.backup:
         return limit
-    own = holdout.one(backup.holdout_metric or limit.metric)
+    own = holdout.one(limit.backup.holdout_metric or limit.metric)
     if own.low is None or own.high is None or own.low <= limit.value:
         return limit
-    scale = max(size_ratio, 1) if backup.grows_with_rows else 1
+    scale = max(size_ratio, 1) if limit.backup.grows_with_rows else 1
     return replace(limit, value=round(limit.value + own.high * scale, 3), whose=RAISED)
 
 
 def applies(limit: Limit, scores: Scores) -> bool:
-    return limit.required or any(each.value is not None or limit.needs_values for each in scores.overall(limit.metric))
+    return limit.required or any(each.value is not None or not limit.backup for each in scores.overall(limit.metric))
 
 
 def _margin(score: Score, limit: Limit) -> float:
@@ -104,7 +99,7 @@ def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     rows = scores.overall(limit.metric)
     measured = [score for score in rows if score.value is not None]
     worst = max(measured, key=lambda score: _margin(score, limit), default=None)
-    if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or not limit.needs_values):
+    if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or limit.backup):
         return worst
     family = FAMILY_OF[limit.metric]
     why = "This run has no such score." if family.is_among(settings.only) else left_out(limit.metric)

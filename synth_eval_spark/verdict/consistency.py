@@ -5,13 +5,14 @@ with itself. Stored figures may be rounded, but they stay on the true side of th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from synth_eval_spark.config.settings import USABLE_MEANS, Settings, UsableLimits
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.chance import wilson
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import NOT_USABLE
 from synth_eval_spark.model.record import Candidate, Check, Run
 from synth_eval_spark.model.scores import Score, Scores
@@ -29,7 +30,7 @@ _SLIPS = 0.01  # The share of dates that real itself may have out of order.
 def metrics_to_verify(run: Run) -> set[str]:
     """The scores that `require_consistent` reads, beside PAIRS_TO_VERIFY."""
     means = {metric + suffix for metric in USABLE_MEANS for suffix in ("", "_corrected", "_allowed")}
-    checked = {name for name, each in METRICS.items() if each.with_holdout or each.without_holdout or each.risk}
+    checked = {*(rule.metric for rule in POLICY.rules), *(name for name, each in METRICS.items() if each.risk)}
     return {*means, *checked, *(run.configuration.get("limits") or ())}
 
 
@@ -128,7 +129,7 @@ class _Saved:
         raisable = {metric for metric in backups(use_holdout) if use_holdout and not METRICS[metric].is_count}
         raised = {each.metric: each.limit for each in self.checks if each.whose == RAISED and each.metric in raisable}
         return [
-            Limit(each.metric, raised[each.metric], RAISED, required=False)
+            replace(each, value=raised[each.metric], whose=RAISED)
             if each.metric in raised and not each.required
             else each
             for each in limits(self.settings, use_holdout)

@@ -73,7 +73,7 @@ def decide(
 def _failures(tested: list[Tested], use_holdout: bool) -> Iterator[Reason]:
     """A backup check that fails with the check that it backs up would only say the same again."""
     failed = {each.check.metric: each for each in tested if each.check.outcome == "fail"}
-    repeating = {metric for metric, backup in backups(use_holdout).items() if backup.of in failed}
+    repeating = {metric for metric, backup in backups(use_holdout).items() if backup.backs in failed}
     for metric, each in failed.items():
         if each.limit.required or metric not in repeating:
             yield explained(each.shown, each.score)

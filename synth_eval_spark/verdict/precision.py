@@ -4,14 +4,10 @@ from dataclasses import dataclass
 from math import ceil
 
 from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Figures, Reason, most_percent, sentence
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits
-
-# The most that a passing check may leave open. A tenth is what a holdout of a thousand people can rule out.
-_OF_PEOPLE = 0.1
-# Intervals for other risks are wider by nature, since chance alone gives them a rate of 80% or more.
-_OTHERWISE = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ def _is_of_the_candidate(metric: str) -> bool:
 
 
 def _allowed(check: Check) -> float:
-    return max(_OF_PEOPLE if is_about_people(check) else _OTHERWISE, 2 * check.limit)
+    return max(POLICY.precision(check.metric), 2 * check.limit)
 
 
 def is_precise(check: Check, times: float = 1) -> bool:

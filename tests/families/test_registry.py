@@ -2,7 +2,6 @@ import json
 
 from synth_eval_spark import read_json
 from synth_eval_spark.families.registry import FAMILIES, METRICS, OPTIONAL
-from synth_eval_spark.model.metric import Backup, Required
 from synth_eval_spark.model.reasons import Figures, MetricName, sentence
 from synth_eval_spark.report.wording import plain
 from tests.support.results import FIXTURE
@@ -13,13 +12,6 @@ def test_no_released_name_is_lost_or_declared_twice():
     assert {score["metric"] for score in released["scores"]} <= set(METRICS)
     assert list(OPTIONAL[:5]) == released["run"]["configuration"]["only"]
     assert len(METRICS) == sum(len(family.metrics) for family in FAMILIES)
-
-
-def test_every_backup_is_of_a_check_that_is_required_in_the_same_run():
-    for use_holdout in (True, False):
-        checks = {name: metric.default_check(use_holdout) for name, metric in METRICS.items()}
-        backed_up = {checks[check.of].__class__ for check in checks.values() if isinstance(check, Backup)}
-        assert backed_up == {Required}
 
 
 def test_a_saved_reason_is_as_plain_as_a_live_one(tmp_path):

@@ -11,16 +11,12 @@ from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scori
 from synth_eval_spark.families.copies import formulas, signs
 from synth_eval_spark.families.copies.exposure import reporting
 from synth_eval_spark.families.copies.exposure.findings import Exposure
-from synth_eval_spark.model.metric import Backup, InGroups, Metric, Required, Risk
+from synth_eval_spark.model.metric import InGroups, Metric, Risk
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.generalise import EVERYONE
-
-_CHECK = Required(0.01, carries_backups=True)
-_EXPOSURE = Backup("copy_risk", own_limit=0.0)
-
 
 Exposures = dict[TableId, Exposure]  # By candidate. It is empty for a real table that is too small.
 
@@ -46,8 +42,6 @@ class Copies(Family[Exposures]):
         Metric(
             "copy_risk",
             "Exact copies",
-            with_holdout=_CHECK,
-            without_holdout=_CHECK,
             risk=Risk(
                 "It copies real people: {} are reproduced exactly, beyond chance",
                 not_ruled_out="exact copies of up to {} of real people",
@@ -61,7 +55,6 @@ class Copies(Family[Exposures]):
         Metric(
             "unique_copy_risk",
             "Copies of one-of-a-kind people",
-            with_holdout=Backup("copy_risk"),  # Without a holdout, `copy_risk` is this same score.
             risk=Risk(
                 "It copies real people: {} of its rows equal someone who is one of a kind, beyond chance",
                 "the candidate's rows",
@@ -73,8 +66,6 @@ class Copies(Family[Exposures]):
             reporting.EXPOSED,
             "People picked out",
             is_count=True,
-            with_holdout=_EXPOSURE,
-            without_holdout=_EXPOSURE,
             explain=reporting.explain,
             listed=False,
         ),

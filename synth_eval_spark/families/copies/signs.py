@@ -1,10 +1,9 @@
 """More exact matches than chance gives, or far fewer. Both are said, even under a pass."""
 
 from synth_eval_spark.families.base import Review
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import RETRAIN, Reason
 from synth_eval_spark.model.scores import Scores
-
-_FAR_FEWER = -0.1  # A risk that is surely below this is a leak in itself: the gaps show who was in the table.
 
 
 def add_to(said: Review, scores: Scores, use_holdout: bool, unit: str = "rows") -> None:
@@ -22,7 +21,7 @@ def add_to(said: Review, scores: Scores, use_holdout: bool, unit: str = "rows") 
             "It matches far fewer real people than chance would, so matching rows were probably deleted. That hides "
             "memorising, and the gaps can show who was in the real table."
         )
-        if most < _FAR_FEWER:
+        if most < POLICY.thresholds.least_copy_risk:
             step = f"Evaluate the generator's output as it came, with no rows deleted. If it fails: {RETRAIN}"
             said.doubts.append(Reason(why, step))
         else:

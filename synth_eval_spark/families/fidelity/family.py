@@ -14,6 +14,7 @@ from synth_eval_spark.families.fidelity import comparison, distances, pairs
 from synth_eval_spark.families.fidelity.fixes import fix_list
 from synth_eval_spark.families.fidelity.means import Mean
 from synth_eval_spark.model.metric import InGroups, Metric
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import REAL, TableId
@@ -21,7 +22,6 @@ from synth_eval_spark.model.scores import APPROXIMATE, Score, Scores
 from synth_eval_spark.secrecy.blurring import EXACT
 from synth_eval_spark.values.columns import Profile
 
-_SAME = 1e-7
 _in_its_section = partial(Metric, listed=False)
 
 
@@ -138,8 +138,9 @@ def _same_associations(scores: Scores) -> Iterator[Reason]:
         np.sort([abs(score.value or 0) for score in scores.overall(f"association_{table}")])
         for table in ("real", "synthetic")
     )
-    telling = np.unique(real[(real > _SAME) & (real < 1 - _SAME)].round(6))
-    if len(telling) >= 3 and np.abs(real - own).max() < _SAME:
+    same = POLICY.thresholds.same_associations
+    telling = np.unique(real[(real > same) & (real < 1 - same)].round(6))
+    if len(telling) >= 3 and np.abs(real - own).max() < same:
         yield Reason(
             "The links between its columns are exactly as strong as real's, to seven decimals. It is probably the real "
             "table with its codes or columns rearranged.",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.identifiers import formulas
-from synth_eval_spark.model.metric import Metric, WhereFound
+from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.roles import REAL, TableId
@@ -62,8 +62,6 @@ class Identifiers(Family[Found]):
         Metric(
             "identifier_risk",
             "Real identifiers",
-            with_holdout=WhereFound(0.0),
-            without_holdout=WhereFound(0.0),
             explain=_explain,
             charted=True,
         ),

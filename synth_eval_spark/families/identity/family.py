@@ -9,14 +9,12 @@ from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.families.base import NO_QUASI_IDENTIFIERS, Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.identity import formulas
 from synth_eval_spark.families.identity.findings import drivers
-from synth_eval_spark.model.metric import InGroups, Metric, Required
+from synth_eval_spark.model.metric import InGroups, Metric
 from synth_eval_spark.model.reasons import Figures, Reason, sentence
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.generalise import EVERYONE
-
-_HU = Required(0.09, "Hu's, on average risk; the European Medicines Agency's is on any record's maximum risk")
 
 Found = dict[tuple[TableId, int, tuple[str, ...]], Classes]  # By table, subgroup and set of quasi-identifiers.
 
@@ -46,8 +44,6 @@ class Identity(Family[Found]):
         Metric(
             "idr",
             "Singling people out",
-            with_holdout=_HU,
-            without_holdout=_HU,
             explain=_explain,
             in_groups=InGroups("IDR", highest="IDR is highest"),
             headline="IDR",

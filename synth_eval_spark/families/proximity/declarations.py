@@ -1,10 +1,8 @@
 """The metrics of the family `proximity`."""
 
-from synth_eval_spark.model.metric import Backup, InGroups, Metric, Required, Risk
+from synth_eval_spark.model.metric import InGroups, Metric, Risk
 
 _DCR, _MEMBERSHIP, _ATTRIBUTE = "Distance to closest record", "Threshold membership inference", "Attribute disclosure"
-_SOURCE_LIMIT = 0.05
-_NEAR_COPIES = "near_copy_risk"
 
 ATTRIBUTE = (
     Metric("attribute_accuracy", "Attribute accuracy", cair=_ATTRIBUTE),
@@ -25,7 +23,6 @@ METRICS = (
     Metric(
         "membership_risk",
         "Telling who was in the table",
-        with_holdout=Required(0.01),
         risk=Risk(
             "It shows who was in the real table: an attacker can pick out {} of them, beyond chance",
             not_ruled_out="an attack that picks out up to {} of real people",
@@ -39,17 +36,14 @@ METRICS = (
     Metric(
         "source_risk",
         "Rows made from real people",
-        with_holdout=Required(_SOURCE_LIMIT),
         risk=Risk(
             "Its rows come from real people: {} sit closer to the real table than chance allows", "the candidate's rows"
         ),
         charted=True,
     ),
     Metric(
-        _NEAR_COPIES,
+        "near_copy_risk",
         "Near copies",
-        with_holdout=Backup("membership_risk", grows_with_rows=True),
-        without_holdout=Required(0.01),
         risk=Risk(
             "It holds near copies: {} of real people have a synthetic near-twin, beyond chance",
             not_ruled_out="near copies of up to {} of real people",
@@ -60,9 +54,6 @@ METRICS = (
     Metric(
         "near_source_risk",
         "Rows that shadow one person",
-        with_holdout=Backup("source_risk"),
-        # Without a holdout it backs a share of real people, whose limit is too strict for a share of the candidate.
-        without_holdout=Backup(_NEAR_COPIES, least_limit=_SOURCE_LIMIT),
         risk=Risk(
             "It holds near copies: {} of its rows are a near-twin of one real person, beyond chance",
             "the candidate's rows",
@@ -73,8 +64,6 @@ METRICS = (
     Metric(
         "disguised_copy_risk",
         "Copies in other units or codes",
-        with_holdout=Backup("membership_risk", holdout_metric=_NEAR_COPIES, grows_with_rows=True),
-        without_holdout=Backup(_NEAR_COPIES),
         risk=Risk("It holds copies in other units or codes: with those undone, {} of real people are found"),
         charted=True,
     ),

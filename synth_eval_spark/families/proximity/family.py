@@ -9,13 +9,13 @@ from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scori
 from synth_eval_spark.families.proximity import distances
 from synth_eval_spark.families.proximity.declarations import METRICS
 from synth_eval_spark.families.proximity.scoring import Scorer
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import SPLIT, Reason, least_percent
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
 
-_MOST_NEAR_COPIES_IN_HOLDOUT = 0.1
 _HOLDOUT_TOO_NEAR = Reason(
     "Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT
 )
@@ -47,7 +47,8 @@ class Proximity(Family[Neighbours]):
 
     def review(self, found: Neighbours, case: Case) -> Review:
         said = Review()
-        if case.run.common.use_holdout and case.of_holdout.surely("near_source_risk") > _MOST_NEAR_COPIES_IN_HOLDOUT:
+        is_too_near = case.of_holdout.surely("near_source_risk") > POLICY.thresholds.holdout_near_copies
+        if case.run.common.use_holdout and is_too_near:
             said.doubts.append(_HOLDOUT_TOO_NEAR)
         if _has_seen_the_holdout(case.checks):
             said.causes.append(_HOLDOUT_SEEN)

@@ -1,0 +1,102 @@
+"""The policy: every default check, and every other threshold that decides a verdict. A new check is a new `Rule`."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+DEFAULT = "this tool's default"
+_HU = "Hu's, on average risk; the European Medicines Agency's is on any record's maximum risk"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One check. It fails when the lower end of the metric's interval, or a value without one, is over the limit."""
+
+    metric: str
+    limit: float | None  # None for a backup that takes the limit of the check that it backs.
+    # required: a pass needs it measured, and precisely. where found: it applies if the run has such a score, which
+    # must then have a value. backup: it can fail a candidate, but a pass does not need it.
+    role: Literal["required", "where found", "backup"]
+    _: KW_ONLY
+    # How often its test may fail an honest table: the one-sided level of one try, times the tries. It is 0 for a
+    # metric without an interval, which is a plain measurement and no test.
+    error_share: float
+    when: Literal["always", "with a holdout", "without a holdout"] = "always"
+    whose: str = DEFAULT
+    precision: float | None = None  # The most that its interval may leave open. None for the policy's usual one.
+    carries_backups: bool = False  # Dropping it drops every backup too, so that IDR can be the only check.
+    # For a backup.
+    backs: str | None = None  # A required check. The backup is dropped with it, and its limit is no lower.
+    own_units: bool = False  # It keeps its own limit, whatever that check's is.
+    holdout_metric: str | None = None  # The holdout's score that can raise its limit, if that is of another metric.
+    grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
+
+    def is_for(self, use_holdout: bool) -> bool:
+        return self.when in ("always", "with a holdout" if use_holdout else "without a holdout")
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Beyond any of these there is no pass. They are held against what the scans find, while the tables are open."""
+
+    # The holdout is set aside.
+    holdout_overlap: float = 0.05  # The share of its rows that are surely in real too, beyond chance.
+    holdout_least_p: float = 1e-6  # In any column, of the test that it and real are one population.
+    # Copies could be hidden.
+    holdout_near_copies: float = 0.1  # The share of its rows that are surely near copies of real's.
+    out_of_domain: float = 0.5  # The share of the rows, or of one column's values, that no real row could have.
+    # The share of rows with two such values. The neighbour attacks see through one, but not through several.
+    twice_out_of_domain: float = 0.1
+    unknown_columns: int = 3  # So many columns that real lacks are enough for a person.
+    without_an_owner: float = 0.5  # The share of a table's rows that belong to no one, beyond real's.
+    same_associations: float = 1e-7  # No new sample has all its associations this near to real's.
+    least_copy_risk: float = -0.1  # A risk that is surely lower is a leak: the gaps show who was in the table.
+
+
+@dataclass(frozen=True)
+class Policy:
+    rules: tuple[Rule, ...]  # In the order in which their checks and reasons are given.
+    error_budget: float  # The shares of the rules that apply to one run add up to no more than this.
+    # Most risks have wide intervals by nature, since chance alone gives them a rate of 80% or more.
+    usual_precision: float = 0.5
+    thresholds: Thresholds = Thresholds()
+
+    def rules_for(self, use_holdout: bool) -> dict[str, Rule]:
+        return {rule.metric: rule for rule in self.rules if rule.is_for(use_holdout)}
+
+    def precision(self, metric: str) -> float:
+        """It is the same whoever set the limit, and with or without a holdout."""
+        own = (rule.precision for rule in self.rules if rule.metric == metric)
+        return next(filter(None, own), self.usual_precision)
+
+
+_WITH: Literal["with a holdout"] = "with a holdout"
+_WITHOUT: Literal["without a holdout"] = "without a holdout"
+
+# A 99% interval has 0.005 on each side. The membership attack tries four distances, and the disguised one is that
+# attack and the one for near copies. A precision of a tenth is what a holdout of a thousand people can rule out.
+# fmt: off
+POLICY = Policy(
+    error_budget=0.1,
+    rules=(
+        Rule("idr", 0.09, "required", error_share=0, whose=_HU),
+        Rule("copy_risk", 0.01, "required", error_share=0.005, precision=0.1, carries_backups=True),
+        Rule("membership_risk", 0.01, "required", error_share=0.02, precision=0.1, when=_WITH),
+        Rule("source_risk", 0.05, "required", error_share=0.005, when=_WITH),
+        Rule("near_copy_risk", 0.01, "required", error_share=0.005, precision=0.1, when=_WITHOUT),
+        # Without a holdout, `copy_risk` is this same score.
+        Rule("unique_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="copy_risk"),
+        # Two curves, each tested at 0.0001 at every depth, which comes to under 0.001 for the curve.
+        Rule("exposed_people", 0.0, "backup", error_share=0.002, backs="copy_risk", own_units=True),
+        Rule("near_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
+             grows_with_rows=True),
+        Rule("near_source_risk", None, "backup", error_share=0.005, when=_WITH, backs="source_risk"),
+        # It backs a share of real people, whose limit is too strict for a share of the candidate.
+        Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
+        Rule("disguised_copy_risk", None, "backup", error_share=0.025, when=_WITH, backs="membership_risk",
+             holdout_metric="near_copy_risk", grows_with_rows=True),
+        Rule("disguised_copy_risk", None, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
+        # For each identifier: 0.0048 by the holdout, and up to 0.02 by another control.
+        Rule("identifier_risk", 0.0, "where found", error_share=0.025),
+    ),
+)
+# fmt: on

@@ -1,0 +1,73 @@
+"""The policy's table, and that its error shares are those of the tests as they are made."""
+
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from synth_eval_spark.families.copies.exposure.ranking import ALARM, DetectionCurve
+from synth_eval_spark.families.identifiers import formulas as identifiers
+from synth_eval_spark.families.proximity import attacks
+from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.chance import excess
+from synth_eval_spark.model.policy import POLICY
+
+WITH, WITHOUT = POLICY.rules_for(True), POLICY.rules_for(False)
+
+
+@pytest.mark.parametrize("use_holdout", [True, False])
+def test_the_table_is_whole_and_within_its_budget(use_holdout):
+    rules = POLICY.rules_for(use_holdout)
+    assert len(rules) == sum(rule.is_for(use_holdout) for rule in POLICY.rules) and set(rules) <= set(METRICS)
+    assert {rules[rule.backs].role for rule in rules.values() if rule.role == "backup"} == {"required"}
+    assert all(rule.limit is not None and not rule.backs for rule in rules.values() if rule.role != "backup")
+    assert sum(rule.error_share for rule in rules.values()) <= POLICY.error_budget + 1e-12
+
+
+def test_a_risk_s_share_is_its_interval_s_level_times_its_tries():
+    rows = 10**8  # So many that the interval is the normal one.
+    level = NormalDist().cdf(excess("", 0.5, rows, 0.5, rows).low * 0.5 / (0.5 / rows) ** 0.5)
+    distances = len(attacks._PERCENTILES)
+    once = dict.fromkeys(("copy_risk", "near_copy_risk", "near_source_risk", "disguised_copy_risk"), 1)
+    more = {"unique_copy_risk": 1, "source_risk": 1, "membership_risk": distances, "disguised_copy_risk": distances + 1}
+    for rules, tries in ((WITHOUT, once), (WITH, once | more)):
+        shares = {metric: rules[metric].error_share for metric in tries}
+        assert shares == pytest.approx({metric: level * count for metric, count in tries.items()}, rel=1e-3)
+
+
+@pytest.mark.parametrize(("chance", "times"), [(0.01, 1), (0.1, 1), (0.5, 1), (0.7, 1), (0.95, 1.5)])
+def test_a_table_with_no_leak_fails_a_risk_within_its_share(chance, times):
+    """Exactly, over every count that 400 real people and 100 of the holdout's could give.
+
+    The interval is an approximation, which is a little short where chance matches nearly all of a small holdout.
+    """
+    real, holdout = (binom.pmf(np.arange(rows + 1), rows, chance) for rows in (400, 100))
+    rule, failing = WITH["copy_risk"], 0
+    for found in np.flatnonzero(real > 1e-9):
+        for control in np.flatnonzero(holdout > 1e-9):
+            low = excess("", found / 400, 400, control / 100, 100).low or 0
+            failing += real[found] * holdout[control] * (low > rule.limit)
+    assert failing <= times * rule.error_share
+
+
+def test_an_identifier_s_share_covers_its_controls():
+    """Either the holdout or one other control can raise the alarm."""
+    most = identifiers._HOLDOUT_ALARMS + max(identifiers._DECOY_ALARMS, identifiers._REPEAT_ALARMS)
+    assert WITH["identifier_risk"].error_share == pytest.approx(most, abs=5e-4)
+    assert WITH["identifier_risk"].error_share >= most
+
+
+def alarms_at_any_depth(odds, depth=600):
+    """The exact chance that a ranking by chance raises the alarm somewhere."""
+    quiet, share = np.ones(1), odds / (1 + odds)
+    for people in range(1, depth):
+        quiet = np.convolve(quiet, [1 - share, share])
+        found = np.arange(people + 1)
+        quiet[DetectionCurve(None, found, people - found, odds).p_values < ALARM] = 0
+    return 1 - quiet.sum()
+
+
+def test_the_share_of_exposed_people_covers_every_depth_of_both_its_curves():
+    worst = max(alarms_at_any_depth(odds) for odds in (0.02, 0.1, 0.25, 1, 1.6, 4, 9))
+    assert WITH["exposed_people"].error_share / 2 < 2 * worst <= WITH["exposed_people"].error_share
