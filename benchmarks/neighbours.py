@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from data import table
 from harness import peer, plain_session, require_same, timed
 
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.parts import into_parts
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.families.proximity.lookups import plan_searches
 from synth_eval_spark.model.roles import REAL
@@ -29,7 +31,7 @@ SHAPES = {
 def dcr(spark, real, synthetic, **options):
     """Seconds for that one search, from fetching its queries to its merged answer; the queries; and the mean."""
     settings = parse_settings({"real": real, "synthetic": synthetic, "queries": "all", **options})
-    ((prepared, _),) = prepare(spark, settings, Warnings())
+    prepared = into_parts(prepare(spark, settings, Warnings()), settings, Warnings(), ExitStack())[0].run
     lookup = Lookup(prepared.tables.candidates[0].id, REAL)
     plan = plan_searches(prepared, [1.0] * len(prepared.profile.columns), False, {})
     plan = replace(plan, lookups={lookup: plan.lookups[lookup]})

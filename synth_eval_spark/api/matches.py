@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from synth_eval_spark.config.person_key import parts_of
 from synth_eval_spark.engine.fetching import collect_arrow, rows_with
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.errors import printable
-from synth_eval_spark.families.base import Prepared, Suspects
+from synth_eval_spark.families.base import Suspects
 from synth_eval_spark.families.scoring import Scanned
 from synth_eval_spark.model.record import Candidate
 from synth_eval_spark.people.arranging import Arranged
@@ -28,16 +29,17 @@ _TABLE = "from_table"
 _MOST_VARIANTS = 5  # Of a row, in the columns that are not compared. A candidate may hold it under a million ids.
 
 
-def suspect_rows(run: Prepared, scanned: list[Scanned[Any]], verdicts: dict[str, Candidate]) -> pa.Table:
+Lister = Callable[[Table, list[Suspects]], pa.Table]  # From a candidate's suspects to the rows to write.
+
+
+def suspect_rows(
+    candidates: list[Table], lister: Lister, scanned: list[Scanned[Any]], verdicts: dict[str, Candidate]
+) -> pa.Table:
     parts = []
-    for table in run.tables.candidates:
+    for table in candidates:
         has_failed = verdicts[table.id.name].verdict == "fail"
-        suspects = [one for each in scanned for one in each.family.suspects(each.found, table.id, has_failed)]
-        suspects = [each for each in suspects if len(each.digests)]
-        if run.people:
-            parts.append(_people_of(run.people, table, suspects))
-        else:
-            parts.append(_rows_of(table, suspects, _shown(table, run.profile)))
+        suspects = (one for each in scanned for one in each.family.suspects(each.found, table.id, has_failed))
+        parts.append(lister(table, [each for each in suspects if len(each.digests)]))
     return _stacked(parts)
 
 
@@ -53,7 +55,8 @@ def _shown(table: Table, profile: Profile) -> list[tuple[Field, str]]:
     return shown
 
 
-def _rows_of(table: Table, suspects: list[Suspects], shown: list[tuple[Field, str]]) -> pa.Table:
+def list_rows(profile: Profile, table: Table, suspects: list[Suspects]) -> pa.Table:
+    shown = _shown(table, profile)
     fields = [field for field, _ in shown]
     names = [_CANDIDATE, *map(_name, fields), _RANK, _AGREEING]
     if not suspects:
@@ -89,7 +92,7 @@ def _in_order(rows: pa.Table, suspects: list[Suspects]) -> dict[int, dict[str, N
     return agreeing
 
 
-def _people_of(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.Table:
+def list_people(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.Table:
     """All the rows of each suspect person, from the main table and then from each linked one."""
     agreeing: dict[int, dict[str, None]] = defaultdict(dict)
     for each in suspects:

@@ -10,16 +10,15 @@ from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
-from synth_eval_spark.errors import listed, printable
-from synth_eval_spark.families.base import Prepared
+from synth_eval_spark.errors import printable
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.changes import unchanged
 from synth_eval_spark.people import checking
 from synth_eval_spark.people.keying import with_keys
+from synth_eval_spark.people.related import Given
 from synth_eval_spark.profiling import conditions
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.profiling.scan import scan_profile
-from synth_eval_spark.profiling.subgroups import find_subgroups
 from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
@@ -41,10 +40,10 @@ class Warnings:
 
 def prepare(
     spark: SparkSession, settings: Settings, warn: Warnings, kept: ExitStack | None = None, will_scan: bool = True
-) -> list[tuple[Prepared, Matching]]:
+) -> list[tuple[Given, Matching]]:
     """The main table, and then each linked one."""
     log.info("Opening the tables")
-    options = {link: of_table(settings, link) if settings.person else settings for link in (None, *settings.linked)}
+    options = {link: of_table(settings, link) for link in (None, *settings.linked)}
     opened = {link: open_tables(spark, own, warn, link, kept) for link, own in options.items()}
     for link, tables in opened.items():
         _warn_of_caveats(tables, warn)
@@ -67,7 +66,7 @@ def prepare(
 
 def _profiled(
     tables: Tables, keys: list[str], settings: Settings, warn: Warnings, kept: ExitStack | None
-) -> tuple[Prepared, Matching]:
+) -> tuple[Given, Matching]:
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
     # These are read even if `ignore` keeps them from being evaluated.
     used = dict.fromkeys(map(column_key, filter(None, (settings.person, settings.order, settings.weight))))
@@ -78,15 +77,7 @@ def _profiled(
     matching = match_columns(tables, replace(profile, columns=columns, identifiers=identifiers), settings, warn)
     check_generalisations(matching.profile, settings)
     conditions.check_rules(tables, matching.profile.columns, settings.rules)
-    if settings.person:  # Its subgroups are of people, who have not been counted yet.
-        return Prepared(tables, matching.profile, None, settings, warn), matching
-    if profile.min_rows > settings.min_cell:
-        warn("People have several rows, so a cell is shown only if the busiest few people could not fill it.")
-    if profile.likely_key:
-        warn(f"Rows that share {listed(profile.likely_key)} seem to be one person's. If so, give that key in `person`.")
-    showing = settings.showing(profile.min_rows)
-    by = find_subgroups(tables.real, matching.profile.named((settings.by,))[0], showing) if settings.by else None
-    return Prepared(tables, matching.profile, by, settings, warn), matching
+    return Given(tables, matching.profile, settings), matching
 
 
 def _scan_with_the_ignored(

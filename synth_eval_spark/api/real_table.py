@@ -23,7 +23,7 @@ def describe(spark: SparkSession, settings: Settings) -> Description:
     with without_values():
         tables = open_tables(spark, settings, warn)
         real = tables.real
-        person = checked_columns(tables, settings, real) if settings.person else ()
+        person = checked_columns(tables, settings, real)
         keys = list(filter(real.has, real.fields))
         kinds = dict.fromkeys(person, "identifier")
         read, profile = scan_profile(tables, keys, settings.model_copy(update={"person": None, "kinds": kinds}), warn)
@@ -45,13 +45,13 @@ def split(
         reached = [splitting.check_target(spark, target) for target in targets]
         tables = open_tables(spark, settings, warn := Warnings())
         table = tables.real
-        key = checked_columns(tables, settings, table) if settings.person else ()
+        key = checked_columns(tables, settings, table)
         if not key:
             warn_of_a_key(table, warn)
         parts = splitting.split(table, fraction, settings, key)
         held = parts[1].count()
         if held in (0, table.rows):
-            few = "so few people" if settings.person else f"only {table.rows} rows"
+            few = "so few people" if key else f"only {table.rows} rows"
             raise InputError(f"With {few}, one side of the split would be empty. Change --fraction.")
         splitting.save_both(parts, reached, table.separator)
     return table.rows - held, held

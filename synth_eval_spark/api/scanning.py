@@ -30,7 +30,7 @@ def scan_parts(parts: list[Part]) -> list[Scored]:
 
 def _count_people(part: Part) -> Common:
     run, families = part.run, part.families
-    shared = in_background(lambda: run.people.shared_people() if run.people and run.tables.holdout else 0)
+    shared = in_background(part.shared_people)
     # The holdout's whole rows are always compared, to see whether it overlaps real.
     is_needed = any(family.needs_whole_rows for family in families)
     compared = [table for table in run.tables.others if is_needed or table is run.tables.holdout]

@@ -32,7 +32,5 @@ def _blur(part: Scored, people: int) -> Blur:
     common, settings = part.run.common, part.run.settings
     if people < settings.min_cell or settings.min_cell == 1:
         return EXACT
-    if not settings.person:
-        return Blur(common.profile.min_rows)
-    # `min_rows` allows for the busiest people, and would blur a score far more than a count of people needs.
-    return Blur(max(settings.min_cell, ceil(settings.min_cell * common.rows[REAL] / people)))
+    # Where the people are known, `min_rows` allows for the busiest, and would blur a score far more than is needed.
+    return Blur(max(common.profile.unit.fewest, ceil(settings.min_cell * common.rows[REAL] / people)))

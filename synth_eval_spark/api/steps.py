@@ -28,7 +28,6 @@ from synth_eval_spark.families.registry import FAMILY_OF, METRICS
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Cell, HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.people.checking import without_an_owner
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.store.matches_file import write_matches
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
@@ -54,7 +53,7 @@ def run(spark: SparkSession, settings: Settings) -> Result:
 def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStack) -> tuple[Record, pa.Table | None]:
     started, warn = datetime.now(UTC), Warnings()
     with without_values():
-        parts = into_parts(prepare(spark, settings, warn, kept), settings, kept)
+        parts = into_parts(prepare(spark, settings, warn, kept), settings, warn, kept)
         scored = scan_parts(parts)
     log.info("Scoring")
     given = [
@@ -66,9 +65,8 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
                 warn(warning)
     opened, people = [table for prepared, _, _ in given for table in prepared.tables.opened], scored[-1].run.common
     shown = shown_scores(scored)
-    hidden = {table.id: _hidden(opened, table.id) for table in parts[-1].run.tables.candidates}
-    if arranged := parts[-1].run.people:
-        hidden = {table: [*doubts, *without_an_owner(arranged, table)] for table, doubts in hidden.items()}
+    last, offered = parts[-1], parts[-1].run.tables.candidates
+    hidden = {table.id: [*_hidden(opened, table.id), *last.doubts.get(table.id, ())] for table in offered}
     candidates, checks = Judge(scored, hidden).verdicts(shown)
     record = Record(
         run=_describe_run(opened, settings, started, people.holdout),
@@ -80,15 +78,16 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
         cair=ratings([METRICS[name] for name in dict.fromkeys(score.metric for score in shown)]),
         scores=shown,
         distributions=[cell for table in hidden for _, _, common in given for cell in _distributions(table, common)],
-        real_people=people.rows[REAL] if settings.person else None,
+        real_people=people.profile.unit.in_people(people.rows[REAL]),
     )
     with without_values():
-        return record, suspect_rows(parts[-1].run, scored[-1].scanned, candidates) if settings.matches else None
+        return record, suspect_rows(offered, last.lister, scored[-1].scanned, candidates) if settings.matches else None
 
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:
+    warn = Warnings()
     with without_values(), Lifetime() as kept:
-        parts = into_parts(prepare(spark, settings, Warnings(), kept, will_scan=False), settings, kept)
+        parts = into_parts(prepare(spark, settings, warn, kept, will_scan=False), settings, warn, kept)
     families, given = (
         [family for part in parts for family in part.families],
         [part.run for part in parts if part.matching],

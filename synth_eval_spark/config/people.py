@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.linked import MOST_LINKED, Linked, is_in, qualified
-from synth_eval_spark.config.person_key import parts_of
+from synth_eval_spark.config.person_key import columns_of, parts_of
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.values.parsing import column_key
@@ -82,6 +82,11 @@ def only_grouping(settings: Settings) -> set[str]:
     return set(map(column_key, filter(None, (settings.person, *parts_of(settings.person))))) - set(compared(settings))
 
 
+def key_columns(settings: Settings) -> tuple[str, ...]:
+    """Before any table is open: the names that `person` may stand for."""
+    return columns_of(settings.person, lambda _: False) if settings.person else ()
+
+
 def in_table(link: str | None, name: str) -> str:
     """A column of a linked table may be named with or without that table's name."""
     return name if link is None or is_in(link, name) else qualified(link, name.strip())
@@ -102,6 +107,8 @@ def link_of(settings: Settings, column: str) -> str | None:
 
 def of_table(settings: Settings, link: str | None) -> Settings:
     """The settings as the main table, or one linked table, sees them: its own inputs, columns and key."""
+    if not settings.person:
+        return settings
 
     def own(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in names if link_of(settings, name) == link)

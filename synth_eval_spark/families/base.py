@@ -18,10 +18,11 @@ from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.person_ids import Owners
 
 if TYPE_CHECKING:  # These need PySpark, which a report does not.
     from synth_eval_spark.engine.run_tables import Tables
-    from synth_eval_spark.people.arranging import Arranged
+    from synth_eval_spark.people.related import Related
     from synth_eval_spark.profiling.subgroups import By
 
 Found = TypeVar("Found")  # What a family's scan gives the driver. Its size must not grow with the rows.
@@ -39,10 +40,8 @@ class Prepared:
     by: "By | None"
     settings: Settings
     warn: Callable[[str], None]
-    # With `person`: everyone's rows in all the tables, and which of those tables this is. It is None for the table
-    # that has a row for each person.
-    people: "Arranged | None" = None
-    part: int | None = None
+    owners: Owners
+    related: "Related"
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Scoring:
     @property
     def unit(self) -> str:
         """What the privacy scores count."""
-        return "people" if self.settings.person else "rows"
+        return self.common.profile.unit.name
 
     @property
     def known(self) -> list[Column]:
@@ -70,9 +69,7 @@ class Scoring:
 
     def by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
         """A score for each group of `by` that is large enough to have one."""
-        groups, least = self.common.subgroups, self.settings.min_cell
-        if not self.settings.person:  # With it, the groups' sizes are in people already.
-            least = max(least, self.common.profile.min_rows)
+        groups, least = self.common.subgroups, self.common.profile.unit.fewest
         for group, label in enumerate(groups.labels if groups else ()):
             if groups and groups.real_rows[group]:
                 too_few = Score(metric=metric, note=f"These groups have fewer than {least} real {self.unit} in all.")

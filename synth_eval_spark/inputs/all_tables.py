@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.linked import qualified
-from synth_eval_spark.config.person_key import columns_of
+from synth_eval_spark.config.people import key_columns
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
@@ -47,8 +47,7 @@ def _open_all(
     spark: SparkSession, sources: list[Named], settings: Settings, link: str | None, kept: ExitStack | None
 ) -> list[Table]:
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
-    key = columns_of(settings.person, lambda _: False) if settings.person else ()
-    names = (*settings.declared.values(), settings.ignore, key, filter(None, [settings.order]))
+    names = (*settings.declared.values(), settings.ignore, key_columns(settings), filter(None, [settings.order]))
     named = {column_key(name).removeprefix(column_key(qualified(link, ""))) for own in names for name in own}
 
     def opened(source: Named, known: KnownNames) -> Table:

@@ -21,7 +21,6 @@ from synth_eval_spark.people.derived import Derived
 from synth_eval_spark.people.layout import Layout, Source
 from synth_eval_spark.people.rows import MAIN, SORTED_BY, Labeller, arranged_schema
 from synth_eval_spark.values.cells import NumberCells
-from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.decoding import Decode
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, number_profile
 from synth_eval_spark.values.parsing import column_key
@@ -67,12 +66,6 @@ class Arranged:
 
         return replace(given, frame=self.frames[table].where(f"part in ({MAIN}, {part})"), fields=fields, derive=derive)
 
-    def with_the_person(self, part: int) -> tuple[Tables, list[Column]]:
-        """A linked table's rows, with their person's own columns first."""
-        columns = [*self.layout.own_in_rows(part), *self.layout.in_rows(part)]
-        tables = Tables.of(filter(None, (self.rows(part, each.id, columns) for each in self.tables[part].all)))
-        return tables, [each.source for each in columns if each.source]
-
     def in_the_pool(self, ids: Ints) -> list[int]:
         """Those of a few people's ids that someone in real or the holdout has too."""
         pool = stacked(self.frames[table].select("person") for table in (REAL, HOLDOUT) if table in self.frames)
@@ -81,6 +74,8 @@ class Arranged:
 
     def shared_people(self) -> int:
         """Those whose key is in both real and the holdout, in any of their tables."""
+        if HOLDOUT not in self.frames:
+            return 0
         real, holdout = (self.frames[table].where("has_key").select("person") for table in (REAL, HOLDOUT))
         return holdout.distinct().join(real.distinct().hint("merge"), "person").count()
 

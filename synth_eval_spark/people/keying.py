@@ -51,7 +51,9 @@ def with_keys(
 
 def checked_columns(tables: Tables, main: Settings, real: Table) -> tuple[str, ...]:
     """The columns of the key in the main table or a linked one. `main` and `real` are the main table's."""
-    link, usual = tables.real.link, columns_of(main.person or "", real.has)
+    if not main.person:
+        return ()
+    link, usual = tables.real.link, columns_of(main.person, real.has)
     given = main.linked[link].person if link else None
     names = columns_of(given, lambda name: tables.real.has(in_table(link, name))) if given else usual
     if len(names) != len(usual):

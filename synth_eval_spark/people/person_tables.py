@@ -20,7 +20,7 @@ from synth_eval_spark.people.derived import Derived
 from synth_eval_spark.people.layout import views
 from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
-from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.values.columns import Column, Profile, Unit
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, NumberProfile, number_profile
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.person_ids import PERSON
@@ -39,7 +39,8 @@ def person_tables(arranged: Arranged, settings: Settings, kept: ExitStack) -> tu
     history = Column(_HISTORY.name, "categorical", "number", _NO_CELLS, np.array([tables.real.rows, 0]))
     profiled = _profile(tables.real, columns, settings)
     compared = views([each for each in columns if any(column.name == each.name for column in profiled)])
-    return tables, Profile(profiled, [], {}, settings.min_cell, whole_row=history, views=compared)
+    unit = Unit("people", settings.min_cell)
+    return tables, Profile(profiled, [], {}, settings.min_cell, unit, whole_row=history, views=compared)
 
 
 def _table(arranged: Arranged, main: Table, columns: list[Derived], generalised: set[str], kept: ExitStack) -> Table:

@@ -25,10 +25,10 @@ from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.reading.dates import find_partial_dates, is_seen_as_text
 from synth_eval_spark.profiling.reading.respelling import respell
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
-from synth_eval_spark.profiling.unnamed.scan import scan_unnamed
+from synth_eval_spark.profiling.unnamed.scan import Unnamed, scan_unnamed
 from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
-from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile
+from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile, Unit
 from synth_eval_spark.values.decoding import Batch, read_column
 from synth_eval_spark.values.histogram import HISTOGRAM, NUMBER_PROFILE, histograms, number_profile
 from synth_eval_spark.values.parsing import column_key
@@ -64,7 +64,7 @@ def scan_profile(
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)
-    unnamed = scan_unnamed(real, facts, settings)
+    unnamed = Unnamed() if settings.person else scan_unnamed(real, facts, settings)
     min_rows = max(_min_rows(real, facts, settings.min_cell, column_key(settings.person or "")), unnamed.min_rows)
     columns = [
         _column(real, each, min_rows, bool(settings.person))
@@ -81,7 +81,7 @@ def scan_profile(
     warn_of_misreads(tables.opened, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind not in NOT_COMPARED]
     identifiers = [column for column in columns if column.kind in NOT_COMPARED]
-    return tables, Profile(evaluated, identifiers, unreadable, min_rows, likely_key=unnamed.key)
+    return tables, Profile(evaluated, identifiers, unreadable, min_rows, Unit("rows", min_rows), likely_key=unnamed.key)
 
 
 def _for_conditions(

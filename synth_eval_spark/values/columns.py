@@ -1,6 +1,7 @@
 """The real table's columns, as profiling found them."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from synth_eval_spark.arrays import Floats, Ints
 from synth_eval_spark.model.roles import TableId
@@ -62,6 +63,18 @@ class Subgroups:
 
 
 @dataclass(frozen=True)
+class Unit:
+    """What the subgroups, the analyses and the privacy scores count."""
+
+    name: Literal["rows", "people"] = "rows"
+    fewest: int = 1  # So many are sure to be `min_cell` people.
+
+    def in_people(self, count: int) -> int | None:
+        """For the record, which has no number of people where only rows were counted."""
+        return count if self.name == "people" else None
+
+
+@dataclass(frozen=True)
 class Profile:
     """The real table's columns, and what reading the other tables showed."""
 
@@ -69,6 +82,7 @@ class Profile:
     identifiers: list[Column]  # And free text. These are searched for, and not compared.
     unreadable: dict[tuple[TableId, str], int]  # Rows that count as missing, by table and column name.
     min_rows: int = 1  # The fewest rows that are sure to be `min_cell` people.
+    unit: Unit = field(default_factory=Unit)
     clustering: float = 1.0  # How many rows are worth one independent row.
     # In a table of people: a digest of each one's whole history, and the places of the columns that attacks also
     # compare by themselves, by a few words for them.

@@ -1,6 +1,7 @@
 """A person's id: a digest of their key, which is the same in every table however the key is stored."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -65,3 +66,28 @@ def person_ids(batch: Batch, key: int) -> Ints:
     if (ids != MISSING).all():
         return ids
     return np.where(ids == MISSING, batch.digests(range(key, len(batch.columns))), ids)
+
+
+@dataclass(frozen=True)
+class Owners:
+    """Whose each of a table's rows is. In a table without a key, each distinct row is a person."""
+
+    keys: tuple[str, ...] = ()  # The column to read, if the table has one.
+    has_keyless: bool = False  # That column is missing in some rows.
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether rows can share a person, and so are not independent."""
+        return bool(self.keys)
+
+    def ids(self, batch: Batch, key: int) -> Ints:
+        """For a batch whose columns from the place `key` on are `keys`, and then those evaluated."""
+        return person_ids(batch, key) if self.keys else batch.digests(range(len(batch.columns)))
+
+    def clusters(self, batch: Batch, key: int, contents: Ints) -> Ints:
+        """As `ids`, where each row's digest is at hand. The rows that lack the table's key make one cluster."""
+        return ids_of(batch.columns[key]) if self.keys else contents
+
+    def identified_by(self, read: tuple[str, ...]) -> tuple[str, ...]:
+        """What `ids` are digests of, for a batch of these columns."""
+        return (PERSON,) if self.keys else read

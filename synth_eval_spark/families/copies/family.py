@@ -22,7 +22,8 @@ Exposures = dict[TableId, Exposure]  # By candidate. It is empty for a real tabl
 
 
 def _looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
-    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released or settings.person)
+    """Free text, an earlier release or a whole history can pick someone out of however small a table."""
+    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released or profile.whole_row)
 
 
 def _is_scored(run: Scoring) -> bool:

@@ -29,7 +29,7 @@ _in_its_section = partial(Metric, listed=False)
 class Found:
     links: dict[TableId, pairs.Associations]
     rules: list[distances.Rule]
-    across: pairs.Across | None = None
+    across: list[pairs.Across]
 
     def means(self, table: TableId, run: Scoring) -> Iterator[Mean]:
         profile, limits = run.common.profile, run.settings.usable_limits
@@ -37,8 +37,8 @@ class Found:
         every = combinations(range(len(profile.columns)), 2)
         gaps = pairs.pair_gaps(profile.columns, every, self.links[REAL], self.links[table], profile.clustering)
         yield Mean("dpc_mean", gaps, limits)
-        if self.across:
-            yield Mean("dpc_mean", self.across.gaps(table, profile.clustering), limits, self.across.detail)
+        for across in self.across:
+            yield Mean("dpc_mean", across.gaps(table, profile.clustering), limits, across.detail)
 
 
 class Fidelity(Family[Found]):
@@ -87,7 +87,7 @@ class Fidelity(Family[Found]):
 
         columns = run.profile.columns
         rules = scan_rules(run.tables, columns, run.settings.rules) if run.settings.rules else []
-        across = scan_across(run.people, run.part) if run.people and run.part else None
+        across = list(map(scan_across, run.related.with_person))
         links = {table: pairs.associations(columns, counts) for table, counts in common().counts.items()}
         return Found(links, rules, across)
 
@@ -99,9 +99,9 @@ class Fidelity(Family[Found]):
         yield from of_columns
         yield from pairs.pair_scores(compared, counts[REAL], counts[table], rows[table], blur)
         is_rough = [any(each.note == APPROXIMATE for each in of_columns), compared.is_rough.any()]
-        if found.across:
-            yield from found.across.scores(table, rows, blur)
-            is_rough.append(found.across.compared(table, blur).is_rough.any())
+        for across in found.across:
+            yield from across.scores(table, rows, blur)
+            is_rough.append(across.compared(table, blur).is_rough.any())
         for mean, rough in zip(found.means(table, run), is_rough, strict=True):
             yield from mean.scores(rows[table], blur if rough else EXACT, rows[REAL])
         yield from distances.rule_scores(found.rules, table, rows, blur)

@@ -9,7 +9,7 @@ from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import numbered
 from synth_eval_spark.families.fidelity.distances import Rule
 from synth_eval_spark.families.fidelity.pairs import Across
-from synth_eval_spark.people.arranging import Arranged
+from synth_eval_spark.people.related import WithPerson
 from synth_eval_spark.profiling.conditions import mentioned, typed_combinations
 from synth_eval_spark.values.columns import Column, Profile
 
@@ -38,9 +38,6 @@ def scan_rules(tables: Tables, columns: list[Column], rules: dict[str, str]) -> 
     ]
 
 
-def scan_across(people: Arranged, part: int) -> Across | None:
-    if not (own := len(people.layout.own())):
-        return None
-    tables, columns = people.with_the_person(part)
-    counts = scan_counts(tables, Profile(columns, [], {}), None, Wanted(associations=True))
-    return Across(people.layout.sources[part].link or "", columns, own, counts)
+def scan_across(joined: WithPerson) -> Across:
+    counts = scan_counts(joined.tables, Profile(joined.columns, [], {}), None, Wanted(associations=True))
+    return Across(joined.link, joined.columns, joined.own, counts)

@@ -52,8 +52,7 @@ class Histories(Family[Found]):
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
         from synth_eval_spark.families.histories.scan import scan_histories
 
-        assert run.people
-        return scan_histories(run.people)
+        return scan_histories(run.related.histories)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         for score, chance, _ in replace(found, blur=run.blur).measure(table):

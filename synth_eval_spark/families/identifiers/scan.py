@@ -26,17 +26,14 @@ _KINDS = ("real", "holdout", "decoys", "shared", "addresses", "long_numbers")
 
 def scan_identifiers(run: Prepared, sought: list[Column]) -> dict[tuple[TableId, str], list[Sighting]]:
     """By candidate and identifier: a sighting for each column that came close, and one for no column."""
-    tables, candidates, columns, ignore = run.tables, run.tables.candidates, run.profile.columns, run.settings.ignore
-    if run.people:  # An identifier may have moved to any of a candidate's tables.
-        candidates = [table for each in run.people.tables for table in each.candidates]
-        columns = [column for source in run.people.layout.sources for column in source.columns]
-        ignore = tuple(name for source in run.people.layout.sources for name in source.settings.ignore)
-    ignored = set(map(column_key, ignore))
+    tables, given = run.tables, run.related.given
+    candidates = [table for each in given for table in each.tables.candidates]  # An identifier may have moved to any.
+    ignored = {column_key(name) for each in given for name in each.settings.ignore}
     searched = [
         [key for key, field in table.fields.items() if field.type in MAY_HOLD_IDENTIFIERS and key not in ignored]
         for table in candidates
     ]
-    ordinary = {column.key for column in columns} - {column.key for column in sought}
+    ordinary = {column.key for each in given for column in each.profile.columns} - {column.key for column in sought}
     offered = numbered(
         (
             _stems(table, {key: Tokenised(LONG_ENOUGH if key in ordinary else 1, True) for key in keys})

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from math import comb
@@ -22,6 +22,7 @@ from synth_eval_spark.secrecy.guessing import guessable_cell
 from synth_eval_spark.values.cells import Cells, NumberCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.histogram import HISTOGRAM
+from synth_eval_spark.values.person_ids import Owners
 
 MOST_TRIPLES = 500
 _SAMPLED_ROWS, _SAMPLED_CELLS = 20_000, 2_000_000
@@ -46,15 +47,15 @@ class Counting:
     places: list[int]  # Of those to compare.
     clustering: float
     seed: int = 0
-    person: str | None = None  # Its key.
+    owners: Owners = field(default_factory=Owners)
     targets: tuple[int, ...] = ()
     has_holdout: bool = False
     # If above 0, so many columns are a person's, and only their pairs with the rest are wanted.
     across: int = 0
 
     @property
-    def keys(self) -> list[str]:
-        return [self.person] if self.person else []
+    def keys(self) -> tuple[str, ...]:
+        return self.owners.keys
 
     def is_wanted(self, pair: Pair) -> bool:
         return not self.across or min(pair) < self.across <= max(pair)
@@ -90,7 +91,7 @@ class Counting:
             return []
         categorical = tuple(self.columns[place].kind != "numeric" for place in self.places)
         targets = tuple(map(self.places.index, self.targets))
-        learning = Learning(categorical, targets, self.has_holdout, bool(self.person), self._sampled, self.seed)
+        learning = Learning(categorical, targets, self.has_holdout, self.owners.is_clustered, self._sampled, self.seed)
         return [Joint(HISTOGRAM, KS, formulas.each_against_real), Joint(SAMPLE, LEARNT, learning)]
 
     def counter(self, cells: tuple[Cells, ...]) -> UtilityCounter:
@@ -101,7 +102,7 @@ class Counting:
             for place in self.places
             if isinstance(own := cells[place], NumberCells) and (edges := self.columns[place].quintiles) is not None
         }
-        sampler = Sampler(self.places, len(cells) if self.person else None, self._sampled, self.seed)
+        sampler = Sampler(self.places, self.owners, self._sampled, self.seed)
         return UtilityCounter(cells, quintiles, self.dates, self.triples, sampler)
 
     @cached_property

@@ -35,9 +35,14 @@ def _counting(run: Prepared) -> Counting | None:
     weight = settings.weight and column_key(settings.weight)
     targets = tuple(keys.index(column.key) for column in run.profile.named(settings.targets))
     places = [place for place, key in enumerate(keys) if key != weight or place in targets]
-    person, has_holdout = settings.person and column_key(settings.person), bool(run.tables.holdout)
     counting = Counting(
-        run.profile.columns, places, run.profile.clustering, settings.seed, person, targets, has_holdout
+        run.profile.columns,
+        places,
+        run.profile.clustering,
+        settings.seed,
+        run.owners,
+        targets,
+        bool(run.tables.holdout),
     )
     return counting if places else None
 
@@ -93,7 +98,7 @@ class Utility(Family[Found]):
         from synth_eval_spark.families.utility.scan import scan_across
 
         analyses, counting = scan_analyses(run), _counting(run)
-        across = scan_across(run.people, run.part, run.profile.clustering) if run.people and run.part else []
+        across = [scan_across(each, run.profile.clustering) for each in run.related.with_person]
         return Found([*([Counted(counting, common().counts)] if counting else []), *across], analyses)
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:

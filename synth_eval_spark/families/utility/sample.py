@@ -9,7 +9,7 @@ from synth_eval_spark.arrays import Array, Ints, digest, run_starts
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.cells import CategoryCells, Cells
 from synth_eval_spark.values.decoding import Batch
-from synth_eval_spark.values.person_ids import ids_of
+from synth_eval_spark.values.person_ids import Owners
 
 NO_LIMIT = 2**63 - 1
 _PIECES = 16  # A sample travels in pieces, so that merging many partitions needs little memory.
@@ -56,14 +56,14 @@ SAMPLE: Key[Sample] = Key("sample")
 @dataclass
 class Sampler:
     places: list[int]
-    person: int | None  # The place of the key.
+    owners: Owners
     most: int
     seed: int
     _drawn: Sample | None = None
 
     def add(self, batch: Batch, cells: tuple[Cells, ...], codes: list[Ints]) -> None:
         contents = batch.digests(self.places)
-        owners = contents if self.person is None else ids_of(batch.columns[self.person])
+        owners = self.owners.clusters(batch, len(cells), contents)
         priorities = digest([contents, owners], self.seed) & NO_LIMIT
         rows = np.flatnonzero(priorities <= (self._drawn.limit if self._drawn else NO_LIMIT))
         if not len(rows):

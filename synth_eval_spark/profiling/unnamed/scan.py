@@ -29,7 +29,7 @@ class Unnamed:
 
 
 def scan_unnamed(real: Table, facts: list[Facts], settings: Settings) -> Unnamed:
-    parts = [] if settings.person else _likely_parts(facts)
+    parts = _likely_parts(facts)
     if not _could_be_a_key(parts):
         return Unnamed()
     known, keys = set(map(column_key, settings.quasi_identifiers)), {each.key for each in parts}

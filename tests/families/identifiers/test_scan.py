@@ -1,12 +1,14 @@
 """The search for identifiers, against sets of strings."""
 
 import re
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.api.parts import into_parts
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.families.identifiers.formulas import Tally
 from synth_eval_spark.families.identifiers.scan import scan_identifiers
@@ -33,9 +35,9 @@ def test_the_counts_equal_those_of_sets_however_an_identifier_is_spelled(spark):
         "note": [f"Seen twice, see {n}; went home" for n in drawn[3]],
     }
     settings = parse_settings({"real": real, "synthetic": pd.DataFrame(offered).assign(x=0.5), "holdout": holdout})
-    ((prepared, _),) = prepare(spark, settings, Warnings())
-    profile, place = prepared.profile, (TableId("synthetic", "synthetic"), "id")
-    found = {each.where: each for each in scan_identifiers(prepared, profile.identifiers)[place]}
+    (part,) = into_parts(prepare(spark, settings, Warnings()), settings, Warnings(), ExitStack())
+    profile, place = part.run.profile, (TableId("synthetic", "synthetic"), "id")
+    found = {each.where: each for each in scan_identifiers(part.run, profile.identifiers)[place]}
     people, unseen = digits(real["id"]), digits(holdout["id"])
     decoys = {f"{value[:-1]}{last}" for value in people for last in range(10)} - people - unseen
     for name, values in offered.items():

@@ -45,7 +45,7 @@ def scan_exposure(run: Prepared, common: Common, limit: float) -> dict[TableId, 
 
 def _distinct_rows(run: Prepared, columns: list[Column], pool: list[Table], common: Common) -> int:
     """Of the pool."""
-    if run.people:  # Whole histories were counted, and people with different ones can have one summary.
+    if run.profile.whole_row:  # Whole histories were counted, and people with different ones can have one summary.
         hashes = (F.xxhash64(*(table.fields[each.key].slot for each in columns)) for table in pool)
         return stacked(table.frame.select(own) for table, own in zip(pool, hashes, strict=True)).distinct().count()
     if common.use_holdout:

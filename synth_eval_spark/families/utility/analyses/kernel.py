@@ -16,7 +16,7 @@ from synth_eval_spark.families.utility.analyses.sums import Sums
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch, Decoder, joined
 from synth_eval_spark.values.generalise import Grouper, View
-from synth_eval_spark.values.person_ids import person_ids
+from synth_eval_spark.values.person_ids import Owners
 from synth_eval_spark.values.sql_types import Typed
 
 PACKED_SCHEMA = "analysis long, number long, records binary"
@@ -32,7 +32,8 @@ class Encoder:
     predictors: dict[str, View | Grouper]  # By field.
     typed: dict[str, Typed]  # By the field that is carried as it was stored.
     weight: View | None
-    person: int | None  # The place of the key, which the evaluated columns follow.
+    owners: Owners
+    key: int  # The place of the owners' key.
     passed: tuple[str, ...] = ()  # Fields that pass through as they are.
 
     def __call__(self, decoder: Decoder, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -47,8 +48,8 @@ class Encoder:
             yield name, each.of(columns).astype(np.int16) if isinstance(each, Grouper) else each.of(columns).numbers()
         if self.weight:
             yield "_weight", usable_weights(self.weight.of(batch.columns).numbers())
-        if self.person is not None:
-            yield "_person", person_ids(batch, self.person)
+        if self.owners.is_clustered:
+            yield "_person", self.owners.ids(batch, self.key)
 
 
 def pack(designs: dict[int, Design], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

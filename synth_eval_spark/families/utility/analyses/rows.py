@@ -19,7 +19,6 @@ from synth_eval_spark.families.utility.analyses.design import Design, Factor, Nu
 from synth_eval_spark.families.utility.analyses.kernel import PACKED_SCHEMA, encode_and_pack, pack
 from synth_eval_spark.families.utility.analyses.sides import Side
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.profiling.conditions import in_sql, mentioned, typed_in_sql
 from synth_eval_spark.profiling.subgroups import MOST_SUBGROUPS
 from synth_eval_spark.values.columns import Column
@@ -34,13 +33,11 @@ class Rows:
     """A linked table's rows also have their person's columns and weight."""
 
     def __init__(self, run: Prepared) -> None:
-        self.settings, self.sides = run.settings, [Side(run.tables, run.profile, run.settings, "_own")]
-        if run.people and run.part:
-            main = run.people.layout.sources[MAIN]
-            self.sides.append(Side(run.people.tables[MAIN], main.profile, main.settings, "_main"))
-        counted = run.people.census.values() if run.people else ()
-        for side, part in zip(self.sides, (run.part or MAIN, MAIN), strict=False):
-            side.has_keyless = any(census.tallies[part].keyless for census in counted)
+        self.settings, self.is_clustered = run.settings, run.owners.is_clustered
+        self.sides = [Side(run.tables, run.profile, run.settings, run.owners, "_own")]
+        self.sides += [
+            Side(each.tables, each.profile, each.settings, each.owners, "_main") for each in run.related.parents
+        ]
         # By the analysis's place: what to fit, or why nothing can be.
         self.designs = dict(enumerate(self._design(*each) for each in run.settings.analyses.items()))
 
@@ -89,7 +86,7 @@ class Rows:
             tuple(each for each in made if isinstance(each, Factor)),
         )
         is_weighted = any(side.has_weights(REAL) for side in self.sides)
-        design = Design(analysis.model, numbers, factors, is_weighted, bool(self.settings.person))
+        design = Design(analysis.model, numbers, factors, is_weighted, self.is_clustered)
         if not analysis.by and design.size > MOST_PARAMETERS:
             return f"Its predictors have too many levels: over {MOST_PARAMETERS} in all."
         return design
@@ -115,16 +112,16 @@ class Rows:
             frame = frame.withColumns({name: F.expr(f"nvl({name}, -1S)") for name in unknown}) if unknown else frame
         kept = [F.col(name) for side in self.sides for name in side.predictors]
         kept += [F.col("_weight")] if any(side.has_weights(table) for side in self.sides) else []
-        kept += [F.col("_person")] if self.settings.person else []
+        kept += [F.col("_person")] if self.is_clustered else []
         return frame.select(*kept, *self._outcomes(frame, table).values())
 
     def packed(self, wanted: TableId, designs: dict[int, Design], in_passes: bool) -> DataFrame:
         """Passes need each person's rows together."""
         side, table = self.sides[0], self.sides[0].tables[wanted]
         typed = [typed_in_sql(table, side.tables.real, column) for column in side.typed]
-        if self.settings.person or None in typed:
+        if self.is_clustered or None in typed:
             frame = self.of(wanted)
-            if in_passes and self.settings.person:
+            if in_passes and self.is_clustered:
                 frame = in_groups(frame, 1 + table.rows // _ROWS_PER_PARTITION, ["_person"])
             return run_kernel(frame, partial(pack, designs), PACKED_SCHEMA)
         # Spark can work out the outcomes by itself, which saves the rows two trips to Python.

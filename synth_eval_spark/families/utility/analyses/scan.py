@@ -40,7 +40,7 @@ def scan_analyses(run: Prepared) -> list[Analysed]:
     designs = {place: each for place, each in rows.designs.items() if isinstance(each, Design)}
     with as_input_error("An analysis failed on the data", "Use try_cast and try_divide where a value may not suit."):
         fits = _fit(rows, {table.id: table.rows for table in run.tables.all}, designs) if designs else {}
-    least = run.settings.min_cell if run.settings.person else run.profile.min_rows
+    least = run.profile.unit.fewest
 
     def analysed(place: int, name: str) -> Analysed:
         if isinstance(design := rows.designs[place], str):

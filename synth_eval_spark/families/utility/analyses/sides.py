@@ -21,6 +21,7 @@ from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.generalise import Grouper, View
 from synth_eval_spark.values.parsing import DAY, column_key
+from synth_eval_spark.values.person_ids import Owners
 from synth_eval_spark.values.sql_types import SQL_TYPES
 
 
@@ -31,8 +32,8 @@ class Side:
     tables: Tables
     profile: Profile
     settings: Settings
+    owners: Owners
     prefix: str  # Of its fields.
-    has_keyless: bool = False  # Rows without a person's key.
     selection: Selection = field(default_factory=Selection)
     predictors: dict[str, View | Grouper] = field(default_factory=dict)
     typed: list[Column] = field(default_factory=list)
@@ -69,11 +70,9 @@ class Side:
         """With the keys of the columns that it reads."""
         settings, selection = self.settings, Selection(list(self.selection.keys))
         weight = selection.view(column_key(settings.weight or "")) if self.has_weights(wanted) else None
-        person = len(selection.keys) if settings.person else None
-        # A row without a key is a person by itself, whom the columns that follow the key stand for.
-        contents = [column.key for column in self.profile.columns if self.has_keyless]
-        keys = [*selection.keys, *([column_key(settings.person), *contents] if settings.person else [])]
-        return keys, Encoder(self.predictors, {}, weight, person)
+        contents = [column.key for column in self.profile.columns if self.owners.has_keyless]
+        keys = [*selection.keys, *self.owners.keys, *contents]
+        return keys, Encoder(self.predictors, {}, weight, self.owners, len(selection.keys))
 
     def encoded(self, wanted: TableId) -> DataFrame:
         table, (keys, encoder) = self.tables[wanted], self.encoder(wanted)
@@ -82,7 +81,7 @@ class Side:
         frame, decoder = hand_over(table, keys, carried=carried)
         made = {name: "short" if isinstance(each, Grouper) else "double" for name, each in self.predictors.items()}
         made |= ({"_weight": "double"} if encoder.weight else {}) | (
-            {"_person": "long"} if self.settings.person else {}
+            {"_person": "long"} if self.owners.is_clustered else {}
         )
         fields = {name: SQL_TYPES[each.holds] for name, each in typed.items()} | made
         if not fields:

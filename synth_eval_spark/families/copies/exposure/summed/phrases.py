@@ -11,7 +11,7 @@ from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
-from synth_eval_spark.values.person_ids import person_ids
+from synth_eval_spark.values.person_ids import Owners
 from synth_eval_spark.values.text import WORDS_IN_A_PHRASE, word_keys, words
 
 _BYTES_PER_PIECE = 2**21
@@ -49,16 +49,16 @@ def _in_pieces(values: Values) -> Iterator[tuple[Ints, pa.Array]]:
 
 
 def phrase_prints(
-    buckets: Buckets, source: int, searched: int, of_people: bool, batches: Iterable[Batch]
+    buckets: Buckets, source: int, searched: int, owners: Owners, batches: Iterable[Batch]
 ) -> Iterator[pa.RecordBatch]:
-    """The first `searched` columns are text. The others only tell rows apart, or people, whose key comes first."""
+    """The first `searched` columns are text. The others only tell people apart, and start with the owners' key."""
 
     def fingerprinted(batch: Batch) -> Iterator[Array]:
-        rows = person_ids(batch, searched) if of_people else batch.digests(range(len(batch.columns)))
+        rows = owners.ids(batch, searched)
         for values in batch.columns[:searched]:
             for places, texts in _in_pieces(values):
                 text, digests = phrases(texts)
                 own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
-                yield thinned(once_each(own) if of_people else own)
+                yield thinned(once_each(own) if owners.is_clustered else own)
 
     return buckets.scatter(part for batch in batches for part in fingerprinted(batch))

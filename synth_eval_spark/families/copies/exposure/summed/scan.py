@@ -10,7 +10,6 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
@@ -26,8 +25,8 @@ from synth_eval_spark.families.copies.exposure.sampling import draw_sample
 from synth_eval_spark.families.copies.exposure.summed.kernel import RowFingerprinter
 from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_prints
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
-from synth_eval_spark.people.arranging import Arranged
-from synth_eval_spark.values.columns import Column, Profile
+from synth_eval_spark.people.related import Given, History
+from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.person_ids import PERSON
 
@@ -40,10 +39,6 @@ class _Summing:
     run: Prepared
     pool: list[TableId]
 
-    def size(self, table: TableId) -> int:
-        """Orphans can be linked too, so the people whom they name count."""
-        return self.run.people.census[table].named if self.run.people else self.run.tables[table].rows
-
     def linkage(
         self,
         fingerprinted: Iterable[DataFrame],
@@ -51,10 +46,12 @@ class _Summing:
         keys: dict[TableId, tuple[str, ...]],
         compared: str,
         bits: Callable[[Floats], Floats],
+        is_clustered: bool,
         text: str | None = None,
     ) -> Linkage:
-        """`keys` has, for each table that gave prints, the columns that stand for a row."""
-        reducer = partial(linking.every_pair, self.run.people is not None)
+        """`keys` has, for each table that gave fingerprints, the columns that stand for a row."""
+        size = self.run.related.headcounts  # Orphans can be linked too, so the people whom they name count.
+        reducer = partial(linking.every_pair, is_clustered)
         pairs = group_and_join(fingerprinted, records, linking.FINGERPRINT, reducer, linking.PAIR_SCHEMA)
         sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
         shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
@@ -63,27 +60,25 @@ class _Summing:
         lookalikes = lists.get(linking.LOOKALIKES, linking.NO_PAIRS)
         hits = {
             table: Hits.of_sums(
-                lists.get(source, linking.NO_PAIRS), lookalikes, self.size(table), keys[table], compared, bits
+                lists.get(source, linking.NO_PAIRS), lookalikes, size[table], keys[table], compared, bits
             )
             for table, source in sources(keys).items()
             if table not in self.pool
         }
-        pool = Pool(self.size(REAL), self.size(HOLDOUT) if HOLDOUT in keys else 0)
+        pool = Pool(size[REAL], size[HOLDOUT] if HOLDOUT in keys else 0)
         return Linkage(pool, hits, weighed(linking.NO_PAIRS), 0, text)
 
 
 def summed_linkages(run: Prepared, pool: list[TableId]) -> Iterator[Linkage]:
-    summing, people = _Summing(run, pool), run.people
-    if people is None:
-        yield from _link_texts(summing, run.tables, run.profile, run.settings.ignore, None)
-        return
-    for part in people.layout.events:
-        yield from _link_histories(summing, people, part)
-    for tables, source in zip(people.tables, people.layout.sources, strict=True):
-        yield from _link_texts(summing, tables, source.profile, source.settings.ignore, column_key(source.person))
+    summing = _Summing(run, pool)
+    for history in run.related.histories:
+        yield from _link_histories(summing, history)
+    for given in run.related.given:
+        yield from _link_texts(summing, given)
 
 
-def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[Linkage]:
+def _link_histories(summing: _Summing, history: History) -> Iterator[Linkage]:
+    people, part = history.people, history.part
     columns, layouts, unrounded = people.layout.for_linking(part)
     keys, seed = [column_key(each.name) for each in columns], summing.run.settings.seed
     others = [table.id for table in (*summing.run.tables.candidates, *summing.run.tables.released)]
@@ -107,42 +102,43 @@ def _link_histories(summing: _Summing, people: Arranged, part: int) -> Iterator[
         return transform(table, [*(keys[place] for place in places), PERSON], fingerprinter, BUCKET_SCHEMA)
 
     title, ids = people.layout.sources[part].title, {table.id: (PERSON,) for table in tables}
-    yield summing.linkage(
-        map(fingerprinted, tables), records, dict(ids), title, lambda sums: _BITS_FOR_A_DOUBLING * np.log2(sums)
-    )
+    yield summing.linkage(map(fingerprinted, tables), records, dict(ids), title, _bits_of_a_sum, is_clustered=True)
 
 
-def _link_texts(
-    summing: _Summing, tables: Tables, profile: Profile, ignore: tuple[str, ...], person: str | None
-) -> Iterator[Linkage]:
+def _bits_of_a_sum(sums: Floats) -> Floats:
+    return _BITS_FOR_A_DOUBLING * np.log2(sums)
+
+
+def _link_texts(summing: _Summing, given: Given) -> Iterator[Linkage]:
+    tables = given.tables
     synthetic = (*tables.candidates, *tables.released)
-    offered = {table: texts for table in synthetic if (texts := _could_hold_notes(table, tables.real, profile, ignore))}
-    others = [*filter(None, [person]), *(each.key for each in profile.columns)]
-    for column in profile.texts if offered else ():
+    offered = {table: texts for table in synthetic if (texts := _could_hold_notes(table, given))}
+    for column in given.profile.texts if offered else ():
         pool = {tables[table]: [column.key] for table in summing.pool if tables[table].has(column.key)}
-        yield _link_phrases(summing, column, pool | offered, others)
+        yield _link_phrases(summing, given, column, pool | offered)
 
 
-def _link_phrases(summing: _Summing, column: Column, searched: dict[Table, list[str]], others: list[str]) -> Linkage:
-    of_people = summing.run.people is not None
+def _link_phrases(summing: _Summing, given: Given, column: Column, searched: dict[Table, list[str]]) -> Linkage:
+    owners = given.owners
+    others = [*owners.keys, *(each.key for each in given.profile.columns)]
     keys = {table: (*texts, *filter(table.has, others)) for table, texts in searched.items()}
     records = sum(table.rows * len(texts) for table, texts in searched.items()) * column.words_per_row
     source, buckets = sources(table.id for table in searched), Buckets.for_records(records)
     fingerprinted = (
         transform(
-            table, keys[table], partial(phrase_prints, buckets, source[table.id], len(texts), of_people), BUCKET_SCHEMA
+            table, keys[table], partial(phrase_prints, buckets, source[table.id], len(texts), owners), BUCKET_SCHEMA
         )
         for table, texts in searched.items()
     )
-    identity = {table.id: (PERSON,) if of_people else own for table, own in keys.items()}
-    return summing.linkage(fingerprinted, records, identity, column.name, np.copy, column.name)
+    identity = {table.id: owners.identified_by(own) for table, own in keys.items()}
+    return summing.linkage(fingerprinted, records, identity, column.name, np.copy, owners.is_clustered, column.name)
 
 
-def _could_hold_notes(table: Table, real: Table, profile: Profile, ignore: tuple[str, ...]) -> list[str]:
+def _could_hold_notes(table: Table, given: Given) -> list[str]:
     """Notes may have moved to another column of free text, or to one of a new name."""
-    texts, ignored = {each.key for each in profile.texts}, set(map(column_key, ignore))
+    texts, ignored = {each.key for each in given.profile.texts}, set(map(column_key, given.settings.ignore))
     return [
         key
         for key, field in table.fields.items()
-        if field.type == "string" and key not in ignored and (key in texts or key not in real.fields)
+        if field.type == "string" and key not in ignored and (key in texts or key not in given.tables.real.fields)
     ]
