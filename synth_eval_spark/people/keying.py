@@ -1,4 +1,10 @@
-"""Give every table one column for its person's key. A key of several columns is joined here, and nowhere else."""
+"""Give every table one column for its person's key. A key of several columns is joined here, and nowhere else.
+
+Results call the whole key `household + line`. Text with commas is one column if the table has a column of just that
+name. Real's keys in a candidate are judged as a key of one column is, so counting from 1 is no leak. A part with many
+values and few people for each is also an identifier by itself, unless it is named like a site or cluster. A part in
+`ignore` still groups rows, but is not looked for; nor is the whole key, if that part is its longest run of numbers.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,12 @@
-"""From a fit to the estimates that a researcher would report, with their 95% intervals."""
+"""From a fit to the estimates that a researcher would report, with their 95% intervals.
+
+Standard errors are the model's own, with Student's t for linear models and means. With weights or people they are the
+sandwich estimator's, clustered by person, with t on G - 1 degrees of freedom for G people. Its variance is multiplied
+by G / (G - 1), and in a model of n rows and p terms by (n - 1) / (n - p) too.
+
+A *rate* is a mean of outcomes that are all 0 or 1. It has Wilson's interval, or with weights or people Korn and
+Graubard's. The tests hold estimates and intervals to statsmodels', within 1e-7.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

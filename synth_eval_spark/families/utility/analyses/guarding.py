@@ -1,4 +1,16 @@
-"""An estimate as it may be shown, where the exact one would give a few people away."""
+"""An estimate as it may be shown, where the exact one would give a few people away.
+
+An estimate is withheld where:
+
+- its level or group has under `min_cell` people, in real or the candidate;
+- under `min_cell` of a level's real people have a yes-or-no outcome, or lack it. A rate keeps an interval that any such
+  count would fit;
+- all but a few rows have one amount as the outcome, or one value of a numeric predictor.
+
+It is rounded, to half of its standard error or more, where its rows are within a few of a sum or difference of earlier
+analyses' rows with the same outcome. So is a mean or rate whose rows are within a few of what the distributions count,
+or whose outcome is an amount with a few rare values.
+"""
 
 from dataclasses import dataclass
 from math import ceil, floor, sqrt
