@@ -2,26 +2,23 @@
 
 import logging
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pyspark.sql import SparkSession
 
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.errors import printable
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.changes import unchanged
 from synth_eval_spark.people import checking
 from synth_eval_spark.people.keying import with_keys
+from synth_eval_spark.people.profiling import profile_with_keys
 from synth_eval_spark.people.related import Given
 from synth_eval_spark.profiling import conditions
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
-from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.store.delta_store import Store
-from synth_eval_spark.values.columns import Profile
-from synth_eval_spark.values.parsing import column_key
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +56,7 @@ def prepare(
         if settings.run_id:
             inputs = [table.input for tables in opened.values() for table in tables.opened]
             store.refuse_other_run(settings.run_id, inputs, settings.recorded())
-    if settings.person or not will_scan:  # A snapshot would not pay. With `person`, scans read the shuffled rows.
+    if not will_scan:  # A snapshot would not pay.
         kept = None
     return [_profiled(tables, keys[link], options[link], warn, kept) for link, tables in opened.items()]
 
@@ -68,34 +65,11 @@ def _profiled(
     tables: Tables, keys: list[str], settings: Settings, warn: Warnings, kept: ExitStack | None
 ) -> tuple[Given, Matching]:
     log.info("Profiling %s columns of %s real rows", len(keys), f"{tables.real.rows:,}")
-    # These are read even if `ignore` keeps them from being evaluated.
-    used = dict.fromkeys(map(column_key, filter(None, (settings.person, settings.order, settings.weight))))
-    only_read = [key for key in used if key not in keys]
-    tables, profile = _scan_with_the_ignored(tables, keys + only_read, settings, warn, kept)
-    checking.require_an_order(profile, settings)
-    columns, identifiers = ([c for c in own if c.key in keys] for own in (profile.columns, profile.identifiers))
-    matching = match_columns(tables, replace(profile, columns=columns, identifiers=identifiers), settings, warn)
+    tables, profile = profile_with_keys(tables, keys, settings, warn, kept)
+    matching = match_columns(tables, profile, settings, warn)
     check_generalisations(matching.profile, settings)
     conditions.check_rules(tables, matching.profile.columns, settings.rules)
     return Given(tables, matching.profile, settings), matching
-
-
-def _scan_with_the_ignored(
-    tables: Tables, keys: list[str], settings: Settings, warn: Warnings, kept: ExitStack | None
-) -> tuple[Tables, Profile]:
-    """Without `person`, an ignored column may be all that shows people to have several rows. Only real's is read."""
-    unread = {} if settings.person else {key: each for key, each in tables.real.fields.items() if key not in keys}
-    ignored = [key for key, each in unread.items() if each.type in MAY_HOLD_IDENTIFIERS]
-
-    def without(table: Table) -> Table:
-        return replace(table, fields={key: each for key, each in table.fields.items() if key not in ignored})
-
-    narrowed = Tables.of(table if table is tables.real else without(table) for table in tables.opened)
-    in_order = [key for key in tables.real.fields if key in (*keys, *ignored)] if ignored else keys
-    # How an ignored column would be compared has no bearing on whether it is a key.
-    kinds = {name: kind for name, kind in settings.kinds.items() if kind == "identifier" or column_key(name) in keys}
-    read, profile = scan_profile(narrowed, in_order, settings.model_copy(update={"kinds": kinds}), warn, kept)
-    return Tables.of(replace(each, fields=tables[each.id].fields | each.fields) for each in read.opened), profile
 
 
 def _warn_of_caveats(tables: Tables, warn: Warnings) -> None:

@@ -4,7 +4,7 @@ import pytest
 from deltalake import DeltaTable
 
 from synth_eval_spark import InputError, evaluate, read_json
-from synth_eval_spark.api import preparation
+from synth_eval_spark.people import profiling
 from synth_eval_spark.store.delta_schemas import SCHEMAS
 from tests.support.processes import ROOT
 from tests.support.tables import people, same, score, values
@@ -26,9 +26,9 @@ def lake(spark, tmp_path_factory):
         )
 
     append(0)
-    scan_profile = preparation.scan_profile
+    scan_profile = profiling.scan_profile
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(preparation, "scan_profile", lambda *arguments: append(2) or scan_profile(*arguments))
+        patch.setattr(profiling, "scan_profile", lambda *arguments: append(2) or scan_profile(*arguments))
         first = evaluate("lake.patients", synthetic, delta="lake", run_id="january", **OPTIONS)
     second = evaluate("lake.patients", synthetic, delta="lake", run_id="february", limits={"idr": 0.001}, **OPTIONS)
     return first, second, synthetic, folder
