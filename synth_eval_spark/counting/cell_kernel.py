@@ -22,9 +22,7 @@ WEIGHTED: Key[Floats] = Key("weighted cells")  # By column.
 PAIRS: Key[Ints] = Key("pairs")  # By the start of a slice.
 MOMENTS: Key[Moments] = Key("moments")
 LEVEL_SUMS: Key[LevelSums] = Key("level sums")  # By column.
-OUT_OF_DOMAIN_ROWS: Key[Ints] = Key(
-    "out-of-domain rows"
-)  # With at least one out-of-domain value, and with at least two.
+OUT_OF_DOMAIN_ROWS: Key[Ints] = Key("out-of-domain rows")  # Those with at least one such value, and at least two.
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class CellCounter:
     pairs: tuple[Pair, ...]  # Those to count.
     with_cells: bool
     with_moments: bool
-    # The place and out-of-domain cells of each column in `out_of_domain.closed_columns`.
+    # For each column in `out_of_domain.closed_columns`: its place, and the cells that are outside its domain.
     closed: tuple[tuple[int, list[int]], ...] = ()
     count_type: type = np.int64  # Of the pairs' tables.
     weight: int | None = None  # The place of the table's weights.

@@ -26,9 +26,9 @@ Cause = Literal["unreadable", "outside", "missing"]
 @dataclass(frozen=True)
 class OutOfDomainColumn:
     column: Column
-    share: float  # The out-of-domain share of the values that are present.
-    rows: float  # The out-of-domain share of all rows.
-    estimate: float  # The same, as a best estimate. The two above are the lower ends of 99% intervals.
+    share: float  # Of the values that are present, those out of domain.
+    rows: float  # The same, as a share of all rows.
+    estimate: float  # The best estimate of that. The two above are the lower ends of 99% intervals.
     cause: Cause  # The main one.
 
 

@@ -38,7 +38,7 @@ _MOST_GUESSED = 256  # With more spellings in its first rows, a column probably 
 _LONGEST_KEPT = 100  # The mean length of a column's spellings. Longer ones are notes, which most scans leave alone.
 
 
-class Begun(NamedTuple):
+class PendingSnapshot(NamedTuple):
     """A table whose snapshot is still to be filled."""
 
     snapshot: Snapshot
@@ -63,7 +63,7 @@ def read_first(
 
 
 def _text_profiles(
-    tables: Tables, keys: Sequence[str], missing: tuple[str, ...], begun: dict[Table, Begun]
+    tables: Tables, keys: Sequence[str], missing: tuple[str, ...], begun: dict[Table, PendingSnapshot]
 ) -> TextProfiles:
     """A column whose spellings were not guessed, or were guessed wrongly, is surveyed in full."""
     confirming = in_background(partial(_confirm_all, begun, missing))
@@ -78,16 +78,16 @@ def _without(items: Iterable[Item], others: Container[Item]) -> list[Item]:
     return [item for item in items if item not in others]
 
 
-def _begin_all(tables: list[Table], keys: Sequence[str], kept: ExitStack) -> dict[Table, Begun]:
+def _begin_all(tables: list[Table], keys: Sequence[str], kept: ExitStack) -> dict[Table, PendingSnapshot]:
     begun = concurrently(lambda table: _begin(table, [key for key in keys if table.has(key)], kept), tables)
     return {table: own for table, own in zip(tables, begun, strict=True) if own}
 
 
-def _begin(table: Table, keys: list[str], kept: ExitStack) -> Begun | None:
+def _begin(table: Table, keys: list[str], kept: ExitStack) -> PendingSnapshot | None:
     guesses, notes = _look_at_first_rows(table, text_keys(table, keys))
     keys = _without(keys, notes)
     snapshot = take_snapshot(table, keys, {key: own.hashes for key, own in guesses.items()}, kept) if keys else None
-    return Begun(snapshot, keys, guesses) if snapshot else None
+    return PendingSnapshot(snapshot, keys, guesses) if snapshot else None
 
 
 def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Vocabulary], list[str]]:
@@ -110,7 +110,7 @@ def _look_at_first_rows(table: Table, keys: list[str]) -> tuple[dict[str, Vocabu
     return guesses, notes
 
 
-def _confirm_all(begun: dict[Table, Begun], missing: tuple[str, ...]) -> TextProfiles:
+def _confirm_all(begun: dict[Table, PendingSnapshot], missing: tuple[str, ...]) -> TextProfiles:
     """The profiles of the columns whose guessed spellings prove to be all that they have."""
     counts = count_hashes([own.snapshot for own in begun.values()]) if begun else []
     confirmed: TextProfiles = {table.id: {} for table in begun}
@@ -127,7 +127,7 @@ def _confirmed(table: Table, guess: Vocabulary, rows: HashRows) -> Vocabulary | 
     return replace(guess, rows=counts) if counts.all() and not rows[None] else None
 
 
-def _readable(table: Table, begun: Begun, found: dict[str, TextProfile], kept: ExitStack) -> Snapshot | None:
+def _readable(table: Table, begun: PendingSnapshot, found: dict[str, TextProfile], kept: ExitStack) -> Snapshot | None:
     """Hashes can't be read back without their spellings. If a column has too many after all, its text is kept."""
     few = {key: guess.hashes for key, guess in begun.guesses.items() if found[key].vocabulary}
     return begun.snapshot if len(few) == len(begun.guesses) else take_snapshot(table, begun.keys, few, kept)

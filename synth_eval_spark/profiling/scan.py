@@ -25,7 +25,7 @@ from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
 from synth_eval_spark.profiling.reading.dates import find_partial_dates, is_seen_as_text
 from synth_eval_spark.profiling.reading.respelling import respell
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
-from synth_eval_spark.profiling.unnamed.scan import Unnamed, scan_unnamed
+from synth_eval_spark.profiling.unnamed.scan import UndeclaredKey, scan_unnamed
 from synth_eval_spark.values.canonical import EXACT_WHOLE, NOT_COMPARED, Notation
 from synth_eval_spark.values.cells import CategoryCells, NumberCells
 from synth_eval_spark.values.columns import LEAST_VALUES, Column, Profile, Unit
@@ -64,7 +64,7 @@ def scan_profile(
     real = tables.real
     _find_commonest(real, list(filter(_needs_commonest, facts)))
     _find_keys(real, facts, settings)
-    unnamed = Unnamed() if settings.person else scan_unnamed(real, facts, settings)
+    unnamed = UndeclaredKey() if settings.person else scan_unnamed(real, facts, settings)
     min_rows = max(_min_rows(real, facts, settings.min_cell, column_key(settings.person or "")), unnamed.min_rows)
     columns = [
         _column(real, each, min_rows, bool(settings.person))

@@ -7,7 +7,7 @@ import yaml
 
 from synth_eval_spark import evaluate
 from synth_eval_spark.profiling.key_names import meaning_of
-from synth_eval_spark.profiling.unnamed.search import Known, find_key
+from synth_eval_spark.profiling.unnamed.search import SampledColumn, find_key
 from tests.support.episodes import visiting
 from tests.support.surveys import panel, survey
 
@@ -22,7 +22,7 @@ CODED = {"cluster": "v001", "number": "v002", "line": "v003"}
 def sure_key(table):
     codes = np.column_stack([pd.factorize(table[name])[0] + 1 for name in table])
     is_part = (table[name].dtype.kind in "iO" and meaning_of(name) not in ("trait", "step") for name in table)
-    found = find_key(codes, list(map(Known, map(meaning_of, table), is_part)))
+    found = find_key(codes, list(map(SampledColumn, map(meaning_of, table), is_part)))
     return list(table.columns[list(found.places)]) if found and found.is_sure else None
 
 

@@ -1,4 +1,4 @@
-"""The family's extra counts on the cells scan: what to count, and what to keep of the pairs' tables."""
+"""What the family counts during the cells scan, and what it keeps of the pairs' tables."""
 
 from collections import Counter
 from collections.abc import Iterator

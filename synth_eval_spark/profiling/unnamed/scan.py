@@ -13,7 +13,7 @@ from synth_eval_spark.engine.fetching import collect_arrow
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Field, Table
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.key_names import Meaning, meaning_of
-from synth_eval_spark.profiling.unnamed.search import EMPTY, FEWEST_PEOPLE, Known, find_key
+from synth_eval_spark.profiling.unnamed.search import EMPTY, FEWEST_PEOPLE, SampledColumn, find_key
 from synth_eval_spark.values.parsing import column_key
 
 _SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 12_000, 200_000
@@ -23,26 +23,26 @@ _PARTS: tuple[Meaning, ...] = ("person", "line", "household", "place")
 
 
 @dataclass(frozen=True)
-class Unnamed:
+class UndeclaredKey:
     key: tuple[str, ...] = ()  # The names of its columns, if they are surely a person's.
     min_rows: int = 1
 
 
-def scan_unnamed(real: Table, facts: list[Facts], settings: Settings) -> Unnamed:
+def scan_unnamed(real: Table, facts: list[Facts], settings: Settings) -> UndeclaredKey:
     parts = _likely_parts(facts)
     if not _could_be_a_key(parts):
-        return Unnamed()
+        return UndeclaredKey()
     known, keys = set(map(column_key, settings.quasi_identifiers)), {each.key for each in parts}
     others = sorted((each for each in facts if each.key not in keys), key=lambda each: _worth(each, known))
     read = keys | {each.key for each in others[: _MOST_COLUMNS - len(parts)]}
     sampled = [each for each in facts if each.key in read]
-    columns = [Known(_meaning(each), each.key in keys, each.key in known) for each in sampled]
+    columns = [SampledColumn(_meaning(each), each.key in keys, each.key in known) for each in sampled]
     finds = filter(None, (find_key(codes, columns) for codes in _samples(real, sampled, parts)))
     if (found := max(finds, key=lambda each: each.is_sure, default=None)) is None:
-        return Unnamed()
+        return UndeclaredKey()
     key = [sampled[place] for place in found.places]
     names = tuple(each.name for each in key) if found.is_sure else ()
-    return Unnamed(names, 1 + _rows_of_the_busiest(real, key, settings.min_cell - 1))
+    return UndeclaredKey(names, 1 + _rows_of_the_busiest(real, key, settings.min_cell - 1))
 
 
 def _meaning(facts: Facts) -> Meaning | None:

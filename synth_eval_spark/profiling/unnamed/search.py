@@ -30,8 +30,8 @@ Places = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Known:
-    """Of one column of the sample."""
+class SampledColumn:
+    """What is known of it before its values are looked at."""
 
     meaning: Meaning | None
     may_be_a_part: bool
@@ -54,7 +54,7 @@ class _Groups:
     varying: frozenset[int]  # A column with too little variety is neither.
 
 
-def find_key(codes: Ints, columns: list[Known]) -> Found | None:
+def find_key(codes: Ints, columns: list[SampledColumn]) -> Found | None:
     """`codes` has a row for each of the table's, with a number for each value. Nothing depends on their order."""
     search = _Search(codes, columns)
     found = [Found(key, search.is_sure(key)) for key in search.groups if search.has_evidence(key)]
@@ -62,7 +62,7 @@ def find_key(codes: Ints, columns: list[Known]) -> Found | None:
 
 
 class _Search:
-    def __init__(self, codes: Ints, columns: list[Known]) -> None:
+    def __init__(self, codes: Ints, columns: list[SampledColumn]) -> None:
         # A row that is there twice would agree with itself under any key. The digests also shuffle the rows.
         self.codes = codes[np.unique(digest(list(codes.T.copy()), 0), return_index=True)[1]]
         self.columns = columns

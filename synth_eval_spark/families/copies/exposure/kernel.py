@@ -54,17 +54,17 @@ class Fingerprinter:
     seed: int = 0
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(fingerprinted for batch in batches for fingerprinted in self._prints(batch))
+        return self.buckets.scatter(records for batch in batches for records in self._records(batch))
 
-    def _prints(self, batch: Batch) -> Iterator[Array]:
+    def _records(self, batch: Batch) -> Iterator[Array]:
         codes, rows = self.fingerprints.rarity.codes(batch.columns, self.places), _row_digests(batch)
         is_probe = uniform([rows], self.seed + 1) < self.probed
         whole = np.arange(len(rows)), rows, self.fingerprints.surprise(codes)
         for kept, digests, bits in chain([whole], self.fingerprints.of(codes)):
-            fingerprinted = records_of(FINGERPRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
-            yield thinned(fingerprinted)
+            records = records_of(FINGERPRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
+            yield thinned(records)
             if self.probed:
-                probes = fingerprinted[is_probe.take(kept)]
+                probes = records[is_probe.take(kept)]
                 probes["source"] = PROBES
                 yield thinned(probes)
 

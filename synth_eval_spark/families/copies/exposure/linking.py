@@ -49,33 +49,29 @@ ALIKE: Key[Shortlist] = Key("alike")  # By source.
 EQUAL: Key[Shortlist] = Key("equal")  # Exact copies have a list of their own, where near ones can't crowd them out.
 
 
-def thinned(fingerprinted: Array) -> Array:
+def thinned(records: Array) -> Array:
     """One table's, with only a few rows for each fingerprint: those with the lowest digests, whatever their order."""
-    ordered = np.sort(fingerprinted["digest"])
+    ordered = np.sort(records["digest"])
     common = np.unique(ordered[_MOST_ROWS:][ordered[_MOST_ROWS:] == ordered[:-_MOST_ROWS]])
     if not len(common):
-        return fingerprinted
-    is_common = positions(fingerprinted["digest"].copy(), common, -1) >= 0
-    return np.concatenate([fingerprinted[~is_common], _first_rows(fingerprinted[is_common])])
+        return records
+    is_common = positions(records["digest"].copy(), common, -1) >= 0
+    return np.concatenate([records[~is_common], _first_rows(records[is_common])])
 
 
-def once_each(fingerprinted: Array) -> Array:
+def once_each(records: Array) -> Array:
     """Where `row` stands for a whole person, who may have one fingerprint in many rows."""
-    ordered = np.sort(fingerprinted["digest"])
-    is_common = positions(fingerprinted["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
-    common = fingerprinted[is_common]
+    ordered = np.sort(records["digest"])
+    is_common = positions(records["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
+    common = records[is_common]
     common = common.take(np.lexsort((common["bits"], common["row"], common["source"], common["digest"])))
-    return np.concatenate(
-        [fingerprinted[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]]
-    )
+    return np.concatenate([records[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]])
 
 
-def _first_rows(fingerprinted: Array) -> Array:
+def _first_rows(records: Array) -> Array:
     """In the order of fingerprint, source and row."""
-    fingerprinted = fingerprinted.take(
-        np.lexsort((fingerprinted["row"], fingerprinted["source"], fingerprinted["digest"]))
-    )
-    return fingerprinted[_places_in_runs(fingerprinted["digest"], fingerprinted["source"]) < _MOST_ROWS]
+    records = records.take(np.lexsort((records["row"], records["source"], records["digest"])))
+    return records[_places_in_runs(records["digest"], records["source"]) < _MOST_ROWS]
 
 
 def _places_in_runs(*columns: Array) -> Array:
@@ -83,31 +79,31 @@ def _places_in_runs(*columns: Array) -> Array:
     return np.arange(len(columns[0])) - np.repeat(starts, np.diff(starts, append=len(columns[0])))
 
 
-def _repeated(fingerprinted: Array) -> Array:
+def _repeated(records: Array) -> Array:
     """Nearly every fingerprint is in one row alone. This leaves those out, before the slower sorting."""
     from synth_eval_spark.engine.shuffle.loops import may_repeat
 
-    fingerprinted = fingerprinted[may_repeat(fingerprinted["digest"])]
-    order = np.argsort(digests := fingerprinted["digest"].copy())
+    records = records[may_repeat(records["digest"])]
+    order = np.argsort(digests := records["digest"].copy())
     same = np.diff(digests.take(order), append=~digests[order[-1:]]) == 0
-    return fingerprinted.take(order[same | np.roll(same, 1)])
+    return records.take(order[same | np.roll(same, 1)])
 
 
-def pairs_in(fingerprinted: Array) -> Array:
+def pairs_in(records: Array) -> Array:
     """A bucket's hits and lookalikes."""
-    fingerprinted = _first_rows(_repeated(fingerprinted))
-    place = _places_in_runs(fingerprinted["digest"])  # People come first among those with a fingerprint.
-    first = np.arange(len(fingerprinted)) - place
-    in_pool = fingerprinted["source"] < PROBES
+    records = _first_rows(_repeated(records))
+    place = _places_in_runs(records["digest"])  # People come first among those with a fingerprint.
+    first = np.arange(len(records)) - place
+    in_pool = records["source"] < PROBES
     people = np.bincount(first, in_pool)[first].astype(np.int64)
-    are_equal = np.bincount(first, in_pool & (fingerprinted["row"] != fingerprinted["row"][first]))[first] == 0
-    is_new = _places_in_runs(fingerprinted["digest"], fingerprinted["source"], fingerprinted["row"]) == 0
+    are_equal = np.bincount(first, in_pool & (records["row"] != records["row"][first]))[first] == 0
+    is_new = _places_in_runs(records["digest"], records["source"], records["row"]) == 0
     is_lookalike = (people == 2) & (place == 1)
     is_hit = (people >= 1) & (people <= _MOST_ENTRIES) & are_equal & ~in_pool & is_new
     chosen = np.flatnonzero(is_lookalike | is_hit)
     # Of equal rows, a hash picks the one whose side counts, so that neither side is favoured.
-    drawn = np.where(is_lookalike[chosen], 0, fingerprinted["row"][first[chosen]] % people[chosen])
-    row, person, pairs = fingerprinted[chosen], fingerprinted[first[chosen] + drawn], np.empty(len(chosen), PAIR)
+    drawn = np.where(is_lookalike[chosen], 0, records["row"][first[chosen]] % people[chosen])
+    row, person, pairs = records[chosen], records[first[chosen] + drawn], np.empty(len(chosen), PAIR)
     pairs["source"] = np.where(is_lookalike[chosen], LOOKALIKES, row["source"])
     pairs["person"], pairs["side"], pairs["row"] = person["row"], person["source"], row["row"]
     pairs["bits"] = np.minimum(person["bits"], row["bits"])
@@ -126,13 +122,13 @@ def rarest_pairs(keep: int, most: int, buckets: Iterable[Array]) -> Iterator[Par
         yield from _shortlists(EQUAL, pairs[pairs["person"] == pairs["row"]], keep, most)
 
 
-def shortlist_bucket(keep: int, most: int, fingerprinted: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
-    return partials(partial(rarest_pairs, keep, most), [fingerprinted])
+def shortlist_bucket(keep: int, most: int, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+    return partials(partial(rarest_pairs, keep, most), [records])
 
 
-def every_pair(of_people: bool, fingerprinted: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+def every_pair(is_clustered: bool, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
     """For Spark to add up each pair's bits."""
-    pairs = pairs_in(once_each(fingerprinted) if of_people else fingerprinted)
+    pairs = pairs_in(once_each(records) if is_clustered else records)
     yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
 
 

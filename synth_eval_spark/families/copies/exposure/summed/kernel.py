@@ -28,9 +28,9 @@ class RowFingerprinter:
     exact: tuple[Places, ...]  # Sets of columns that are also compared unrounded.
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(fingerprinted for batch in batches for fingerprinted in self._prints(batch))
+        return self.buckets.scatter(records for batch in batches for records in self._records(batch))
 
-    def _prints(self, batch: Batch) -> Iterator[Array]:
+    def _records(self, batch: Batch) -> Iterator[Array]:
         *columns, person = batch.columns
         codes, least = self.fingerprints.rarity.codes(columns, self.places), self.fingerprints.least_bits
         exact = []
@@ -41,7 +41,5 @@ class RowFingerprinter:
         for kept, digests, bits in chain(exact, self.fingerprints.of(codes)):
             # Only what is beyond the least counts, or busy people would come first for their many chance hits.
             weights = np.maximum(bits - least, _LEAST_WEIGHT)
-            fingerprinted = records_of(
-                FINGERPRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source
-            )
-            yield thinned(once_each(fingerprinted))
+            records = records_of(FINGERPRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source)
+            yield thinned(once_each(records))

@@ -48,12 +48,12 @@ def _in_pieces(values: Values) -> Iterator[tuple[Ints, pa.Array]]:
         yield rows[own], values.text.take(entries[own])
 
 
-def phrase_prints(
+def phrase_fingerprints(
     buckets: Buckets, source: int, searched: int, owners: Owners, batches: Iterable[Batch]
 ) -> Iterator[pa.RecordBatch]:
     """The first `searched` columns are text. The others only tell people apart, and start with the owners' key."""
 
-    def fingerprinted(batch: Batch) -> Iterator[Array]:
+    def records(batch: Batch) -> Iterator[Array]:
         rows = owners.ids(batch, searched)
         for values in batch.columns[:searched]:
             for places, texts in _in_pieces(values):
@@ -61,4 +61,4 @@ def phrase_prints(
                 own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
                 yield thinned(once_each(own) if owners.is_clustered else own)
 
-    return buckets.scatter(part for batch in batches for part in fingerprinted(batch))
+    return buckets.scatter(part for batch in batches for part in records(batch))

@@ -23,7 +23,7 @@ from synth_eval_spark.families.copies.exposure.ranking import Pool
 from synth_eval_spark.families.copies.exposure.rarity import Rarity
 from synth_eval_spark.families.copies.exposure.sampling import draw_sample
 from synth_eval_spark.families.copies.exposure.summed.kernel import RowFingerprinter
-from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_prints
+from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_fingerprints
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.people.related import Given, History
 from synth_eval_spark.values.columns import Column
@@ -126,7 +126,10 @@ def _link_phrases(summing: _Summing, given: Given, column: Column, searched: dic
     source, buckets = sources(table.id for table in searched), Buckets.for_records(records)
     fingerprinted = (
         transform(
-            table, keys[table], partial(phrase_prints, buckets, source[table.id], len(texts), owners), BUCKET_SCHEMA
+            table,
+            keys[table],
+            partial(phrase_fingerprints, buckets, source[table.id], len(texts), owners),
+            BUCKET_SCHEMA,
         )
         for table, texts in searched.items()
     )
