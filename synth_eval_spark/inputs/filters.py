@@ -8,11 +8,11 @@ needs Spark.
 import re
 from dataclasses import dataclass
 
+from synth_eval_spark.config.sql.names import names_in, tokens_of
 from synth_eval_spark.engine.failures import names_a_filter
 
-_ASKS_WHO_READS = re.compile(
-    r"\b(?:current_user|session_user)\b|\b(?:user|is_member|is_account_group_member|current_recipient)`?\s*\(", re.I
-)
+_THE_READER = {"current_user", "session_user"}  # These need no brackets.
+_ABOUT_THE_READER = {"user", "is_member", "is_account_group_member", "current_recipient"}
 _NAME_PART = r"(?:`(?:[^`]|``)+`|\w+)"
 _TABLE_IN_A_PLAN = re.compile(rf"SubqueryAlias ({_NAME_PART}(?:\.{_NAME_PART}){{2}})$", re.MULTILINE)
 _END_OF_THE_COLUMNS = ""  # DESCRIBE lists the columns, then a blank row, then facts about the table.
@@ -29,6 +29,13 @@ def table_facts(description: list[tuple[str, str]]) -> dict[str, str]:
     rows = [((name or "").strip().lower(), text or "") for name, text in description]
     start = next((place for place, (name, _) in enumerate(rows) if name == _END_OF_THE_COLUMNS), len(rows))
     return dict(rows[start:])
+
+
+def _asks_who_reads(view: str) -> bool:
+    if view and tokens_of(view) is None:  # What can't be read may.
+        return True
+    names = [(name.parts[-1].lower(), name.is_called) for name in names_in(view)]
+    return any(name in _THE_READER or (is_called and name in _ABOUT_THE_READER) for name, is_called in names)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Answers:
             return "has a row filter or column mask"
         if any(re.search("FILTER|MASK", kind.upper()) for kind in self.policies or ()):
             return "is under a policy that filters rows or masks columns"
-        if _ASKS_WHO_READS.search(facts.get("view text", "")):
+        if _asks_who_reads(facts.get("view text", "")):
             return "is a view that depends on who reads it"
         if self.facts is None and self.version_error is not None:
             return "may have a row filter or column mask (the catalog would neither describe it nor give a version)"

@@ -1,6 +1,5 @@
 """Users' SQL conditions, `where` and `rules`, on the same values that the metrics see."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,6 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
@@ -20,18 +20,8 @@ from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.canonical import ValueType
 from synth_eval_spark.values.columns import Column
-from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.sql_types import SQL_TYPES, Typed, with_typed
 from synth_eval_spark.values.text import as_strings, read_text
-
-_LITERAL_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`((?:[^`]|``)*)`|(\w+)(?!\w|\s*\()""")
-
-
-def mentioned(condition: str) -> set[str]:
-    """The keys of whatever in a condition could be a column."""
-    return {column_key(quoted.replace("``", "`") or bare) for quoted, bare in _LITERAL_OR_NAME.findall(condition)} - {
-        ""
-    }
 
 
 def in_sql(column: Column) -> str:

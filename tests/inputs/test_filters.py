@@ -40,6 +40,8 @@ def hiding(description, policies, error):
         (DELTA, None, "[FGAC_TIME_TRAVEL_NOT_SUPPORTED.DEDICATED_COMPUTE] Cannot", "has a row filter or"),
         (DELTA, ["GRANT", "ROW_FILTER"], None, "is under a policy"),
         (DELTA, ["COLUMN_MASK"], None, "is under a policy"),
+        (view("SELECT * FROM t WHERE system.builtin.`is_member` /* of */ ('a')"), [], "[NO_HISTORY]", "is a view"),
+        (view("SELECT * FROM t WHERE owner = 'never closed"), [], "[NO_HISTORY]", "is a view"),
         (view("SELECT * FROM t WHERE IS_ACCOUNT_GROUP_MEMBER ('north')"), [], "[NO_HISTORY]", "is a view"),
         (DELTA, None, "[A_NAME_OF_THE_FUTURE]", "may be under a policy"),
         ([*COLUMNS, ("Type", "MATERIALIZED_VIEW")], None, "[EXPECT_TABLE_NOT_VIEW]", "may be under a policy"),

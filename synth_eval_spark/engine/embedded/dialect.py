@@ -1,206 +1,187 @@
-"""Reword a user's SQL so that Sail gives the answer that Spark would, or refuse it."""
+"""Reword a user's SQL so that Sail gives the answer that Spark would, or refuse it.
+
+Each operation is written in brackets, since the two engines rank some operators differently.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from functools import cache
 
+from sqlglot import exp
+
+from synth_eval_spark.config.sql.tree import UnsignedShift, operands, parse
 from synth_eval_spark.engine.embedded import functions
-from synth_eval_spark.errors import InputError
+from synth_eval_spark.engine.embedded.coercion import Term, as_text, for_spark, in_one_type, quotient, text_literal
 
-TypeOf = Callable[[str], str]  # From an expression to the name of its type.
+TypeOf = Callable[[str], str]  # From an expression to the name of its type, with a decimal's digits.
 
-_TOKEN = re.compile(
-    r"""--[^\n]* | /\*.*?\*/ | [rR](?:'[^']*'|"[^"]*") | [xX]'[^']*' | '(?:[^'\\]|\\.|'')*' | "(?:[^"\\]|\\.|"")*"
-    | `(?:[^`]|``)*` | (?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eE][-+]?\d+)?\w* | \w+ | [<>=!]+ | \|\| | :: | \S""",
-    re.VERBOSE | re.DOTALL,
-)
-_DECIMAL = re.compile(r"\d+\.\d*|\.\d+")
-_KEYWORD = re.compile("and|between|case|div|else|for|from|i?like|in|not|or|regexp|rlike|then|when", re.IGNORECASE)
-_ASCII_CLASSES = {"d": "digit", "s": "space", "w": "word"}
-_INTERVAL_OF_HOURS = re.compile(r"[-+] interval (?:[-+ \d.]|'[^']*'|days?|to)*'?[^']*?(?:hour|minute|second)", re.I)
-_ARITHMETIC = {"+", "-", "*", "/", "%"}
-_CLOSING = {"(": ")", "[": "]"}
+_COMPARISONS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_COMPARISONS |= {exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "is distinct from"}
+_OPERATORS: dict[type, str] = {exp.Mul: "*", exp.Mod: "%", exp.IntDiv: "div", exp.BitwiseAnd: "&", exp.BitwiseOr: "|"}
+_OPERATORS |= {exp.BitwiseLeftShift: "<<", exp.BitwiseRightShift: ">>", UnsignedShift: ">>>"}
+_TIME_OF_DAY = re.compile("hour|minute|second", re.IGNORECASE)
 
 
 def for_sail(sql: str, type_of: TypeOf, any_column: str = "null") -> str:
-    """SQL that is not well formed stays so, and the engine reports it."""
-    tokens = [token for token in _TOKEN.findall(sql) if not token.startswith(("--", "/*"))]
-    return ", ".join(_items(_kept_apart(tokens, any_column), None, type_of))
+    tree = parse(sql)
+    if tree is None:
+        type_of(sql)  # If it is not well formed, the engine says so.
+        raise for_spark("SQL of this form")
+    has_lists = sum(1 for _ in tree.find_all(exp.And, exp.Or, exp.In)) > 1  # Sail makes lists of AND and OR too.
+    return _Writer(cache(type_of), any_column if has_lists else None).sql(tree)
 
 
-def _kept_apart(tokens: list[str], any_column: str) -> Iterator[str]:
+class _Writer:
     """Sail takes x ^ x for 0, and x IN (1, 2) AND x IN (3, 4) for false, although x may be null.
 
     So a term that changes nothing, and that Sail can't see through, goes between the two sides.
     """
-    betweens, has_lists = 0, sum(token.lower() in ("and", "in", "or") for token in tokens) > 1  # It makes lists too.
-    for place, token in enumerate(tokens):
-        word = token.lower()
-        if word == "between":
-            betweens += 1
-        elif word == "and" and betweens:
-            betweens -= 1
-        elif word in ("and", "or") and has_lists:
-            yield from (word, f"(hash(string({any_column})) % 2 {'<' if word == 'and' else '>'} 2)")
-        elif word == "^":
-            yield from ("+", str(place), "-", str(place))
-        yield token
+
+    def __init__(self, type_of: TypeOf, any_column: str | None) -> None:
+        self._type_of, self._any_column, self._xors = type_of, any_column, 0
+
+    def term(self, node: exp.Expr) -> Term:
+        return Term(self.sql(node), node.unnest(), self._type_of)
+
+    def terms(self, nodes: Sequence[exp.Expr | None]) -> list[Term]:
+        return [self.term(node) for node in nodes if node is not None]
+
+    def sql(self, node: exp.Expr) -> str:
+        match node:
+            case exp.Paren():
+                return self.sql(node.this)
+            case exp.Literal():
+                return text_literal(node.name) if node.is_string else node.name
+            case exp.Column() | exp.Null() | exp.Boolean() | exp.HexString():
+                return node.sql("spark", comments=False)
+            case exp.Interval():
+                return f"({node.sql('spark', comments=False)})"
+            case exp.Bracket():
+                return f"{self.sql(node.this)}[{', '.join(map(self.sql, node.expressions))}]"
+            case exp.Case():
+                return self._case(node)
+            case exp.Cast():
+                return self._cast(node)
+            case exp.Anonymous() | exp.Substring() | exp.StrPosition() | exp.Trim() | exp.Extract():
+                return self._call(node)
+            case exp.Neg(this=exp.Literal(is_string=False)):
+                return f"-{node.this.name}"
+        return f"({self._condition(node) or self._operation(node)})"
+
+    def _condition(self, node: exp.Expr) -> str | None:
+        match node:
+            case exp.And() | exp.Or():
+                sign = "<" if isinstance(node, exp.And) else ">"
+                apart = f"(hash(string({self._any_column})) % 2 {sign} 2) {node.key} " if self._any_column else ""
+                return f" {node.key} {apart}".join(map(self.sql, node.flatten()))
+            case exp.Not():
+                return f"not {self.sql(node.this)}"
+            case exp.Is(expression=exp.Null() | exp.Boolean()):
+                return f"{self.sql(node.this)} is {'not ' * bool(node.args.get('negate'))}{self.sql(node.expression)}"
+            case exp.Between():
+                return "{} between {} and {}".format(*self._compared([node.this, node.args["low"], node.args["high"]]))
+            case exp.In() if node.expressions:
+                value, *listed = self._compared([node.this, *node.expressions])
+                return f"{value} in ({', '.join(_with_both_zeros(listed))})"
+            case exp.Like() | exp.ILike():
+                return self._like(node)
+            case exp.Escape(this=exp.Like() | exp.ILike()):
+                return f"{self._like(node.this)} escape {self.sql(node.expression)}"
+            case exp.RegexpLike():
+                return f"{self.sql(node.this)} rlike {functions.as_in_java(self.term(node.expression))}"
+            case _ if type(node) in _COMPARISONS:
+                return f" {_COMPARISONS[type(node)]} ".join(self._compared(operands(node)))
+        return None
+
+    def _operation(self, node: exp.Expr) -> str:
+        match node:
+            case exp.Neg():
+                return f"- {self.sql(node.this)}"
+            case exp.BitwiseNot():  # Sail simplifies ~(a | b) wrongly.
+                return f"(-1) ^ {self.sql(node.this)}"
+            case exp.BitwiseXor():
+                left, right = map(self.sql, operands(node))
+                self._xors += 1
+                return f"({left} + {self._xors} - {self._xors}) ^ {right}"
+            case exp.DPipe():
+                return " || ".join(map(as_text, self.terms(operands(node))))
+            case exp.Div():
+                return quotient(*self.terms(operands(node)))
+            case exp.Add() | exp.Sub():
+                return _sum("+" if isinstance(node, exp.Add) else "-", *self.terms(operands(node)))
+            case _ if type(node) in _OPERATORS:
+                return f" {_OPERATORS[type(node)]} ".join(map(self.sql, operands(node)))
+        raise for_spark(node.sql("spark"))
+
+    def _compared(self, nodes: Sequence[exp.Expr]) -> list[str]:
+        return in_one_type(self.terms(nodes), compared=True)
+
+    def _like(self, node: exp.Expr) -> str:
+        return f" {'not ' * bool(node.args.get('negate'))}{node.key} ".join(map(self.sql, operands(node)))
+
+    def _case(self, node: exp.Case) -> str:
+        branches = node.args["ifs"]
+        tests = [each.this for each in branches]
+        subject, *whens = self._compared([node.this, *tests]) if node.this else ["", *map(self.sql, tests)]
+        results = in_one_type(self.terms([*(each.args["true"] for each in branches), node.args.get("default")]))
+        written = [f"when {when} then {result}" for when, result in zip(whens, results, strict=False)]
+        return f"(case {' '.join([subject, *written, *(f'else {each}' for each in results[len(whens) :])])} end)"
+
+    def _cast(self, node: exp.Cast) -> str:
+        value, wanted = self.term(node.this), node.to.sql("spark").lower()
+        if node.to.is_type(*exp.DataType.TEXT_TYPES):  # Spark pays no heed to a length.
+            return functions.call("string", [value])
+        if node.to.is_type(*exp.DataType.NUMERIC_TYPES):
+            value = self._as_number(value)
+        return f"{'try_' * bool(node.args.get('safe'))}cast({value.sql} as {wanted})"
+
+    def _as_number(self, value: Term) -> Term:
+        """Spark counts an interval in its smallest unit, and Sail in seconds."""
+        if not value.is_an_interval:
+            return value
+        sides = self.terms(operands(value.node)) if isinstance(value.node, exp.Sub) else []
+        if not sides or any(each.is_an_interval for each in sides):
+            raise for_spark("that interval as a number")
+        if all(each.kind == "date" for each in sides):
+            return Term(f"datediff({sides[0].sql}, {sides[1].sql})", value.node, self._type_of)
+        return value
+
+    def _call(self, node: exp.Expr) -> str:
+        match node:
+            case exp.Substring():
+                return functions.call("substring", self.terms([node.this, *map(node.args.get, ("start", "length"))]))
+            case exp.StrPosition():
+                return functions.call("locate", self.terms([node.args["substr"], node.this, node.args.get("position")]))
+            case exp.Trim():
+                side = {"LEADING": "leading", "TRAILING": "trailing"}.get(node.args.get("position", ""), "both")
+                removed = self.sql(node.expression) if node.expression else "' '"
+                return f"trim({side} {removed} from {as_text(self.term(node.this))})"
+            case exp.Extract():
+                return functions.call("date_part", self.terms([exp.Literal.string(node.name), node.expression]))
+        arguments = self.terms(node.expressions)
+        if node.name in functions.CASTS:
+            arguments = [self._as_number(each) for each in arguments]
+        return functions.call(node.name, arguments)
 
 
-def _items(tokens: Iterator[str], closing: str | None, type_of: TypeOf) -> list[str]:
-    """What lies between the commas, up to the closing bracket. A call or a bracket becomes one term."""
-    items: list[list[str]] = [[]]
-    for token in tokens:
-        terms = items[-1]
-        if token == closing:
-            break
-        if token == ",":
-            items.append([])
-        elif token == "(" and terms and re.fullmatch(r"cast\(.* as (decimal|dec|numeric)\)", terms[-1], re.I | re.S):
-            terms[-1] = f"{terms[-1][:-1]}({', '.join(_items(tokens, ')', type_of))}))"  # As in a::decimal(5, 1).
-        elif token in _CLOSING:
-            inner = _items(tokens, _CLOSING[token], type_of)
-            if token == "(" and terms and _is_a_function(terms[-1]):
-                terms[-1] = _call(terms[-1].strip("`").lower(), inner, type_of)
-            elif token == "[" and terms:
-                terms[-1] += f"[{', '.join(inner)}]"
-            else:
-                inner = _with_both_zeros(inner) if terms and terms[-1].lower() == "in" else inner
-                terms.append(f"{token}{', '.join(inner)}{_CLOSING[token]}")
-        elif terms[-1:] == ["::"] and len(terms) > 1:
-            terms[-2:] = [_call("cast", [f"{terms[-2]} as {token}"], type_of)]
-        else:
-            terms.append(_with_quotes_escaped(token))
-    else:
-        if closing:
-            raise InputError(f"it lacks a closing {closing}")
-    return [_joined(terms, type_of) for terms in items]
+def _sum(sign: str, left: Term, right: Term) -> str:
+    if sign == "-" and left.kind == right.kind == "date":  # Sail would give a number.
+        return f"datediff({left.sql}, {right.sql}) * interval 1 day"
+    return f"{_beside(left, right)} {sign} {_beside(right, left)}"
 
 
-def _is_a_function(term: str) -> bool:
-    return bool(re.fullmatch(r"[^\W\d]\w*|`[^`]*`", term)) and not _KEYWORD.fullmatch(term)
-
-
-def _with_quotes_escaped(token: str) -> str:
-    """Sail would drop the apostrophe of 'Crohn''s'."""
-    quote = token[0]
-    if quote not in "'\"" or len(token) == 1:
-        return token
-    return quote + re.sub(rf"(\\.)|{quote * 2}", lambda found: found[1] or f"\\{quote}", token[1:-1]) + quote
-
-
-def _call(name: str, arguments: list[str], type_of: TypeOf) -> str:
-    if name == "varchar":  # In a cast, Spark pays no heed to the length.
-        return "string"
-    if name not in functions.FUNCTIONS:
-        raise _for_spark(f"the function {name}")
-    if name in functions.WITHOUT_A_SCALE and len(arguments) > 1:
-        raise _for_spark(f"{name} with a scale")
-    if name in ("extract", "date_part", "datepart"):
-        _require_a_date_field(arguments, type_of)
-    if name in functions.TAKING_A_PATTERN:
-        arguments = _with_java_patterns(name, arguments)
-    if name in functions.ADDITIONS and len(arguments) == 3:
-        return functions.later(*arguments)
-    if name in functions.DIFFERENCES and len(arguments) == 3:
-        return functions.units_between(*arguments)
-    if name == "round" and len(arguments) == 2 and type_of(arguments[0]) == "double":
-        return functions.rounded(*arguments)
-    if name.endswith("cast") and arguments[0].lower().endswith(" as string"):
-        name, arguments = "string", [arguments[0][: -len(" as string")]]
-    if name in functions.JOINING_TEXT:
-        arguments = [_as_text(each, type_of) for each in arguments]
-    if name in functions.TAKING_TEXT_FIRST and " from " not in arguments[0].lower():
-        arguments = [_as_text(arguments[0], type_of), *arguments[1:]]
-    mended = functions.MENDED.get((name, len(arguments)))
-    return mended.format(*arguments) if mended else f"{name}({', '.join(arguments)})"
-
-
-def _require_a_date_field(arguments: list[str], type_of: TypeOf) -> None:
-    field, *source = re.split(" from ", " from ".join(arguments), maxsplit=1, flags=re.IGNORECASE)
-    known = {"day"} if "interval" in type_of("".join(source)) else functions.DATE_FIELDS
-    if field.strip("'\"").lower() not in known:
-        raise _for_spark(f"the field {field} of that value")
-
-
-def _with_java_patterns(name: str, arguments: list[str]) -> list[str]:
-    text, pattern, others = arguments[:1], arguments[1:2], arguments[2:]
-    if name == "split" and pattern and re.fullmatch(r"""[rR]?['"](?:(?:\\*.|\[.*?\])[*?])*['"]""", pattern[0]):
-        raise _for_spark("split at a pattern that matches empty text")
-    if name == "regexp_replace":  # Sail would take $1x for a group named 1x.
-        others = [re.sub(r"(?<!\\)\$(\d)", r"${\1}", each) for each in others]
-    return [*text, *map(_as_in_java, pattern), *others]
-
-
-def _as_in_java(pattern: str) -> str:
-    r"""There, \w and its like are of ASCII alone, and [:alpha:] is only a list of letters."""
-
-    def spelled(found: re.Match[str]) -> str:
-        name = _ASCII_CLASSES.get(found[1].lower())
-        return f"[[:{'^' * found[1].isupper()}{name}:]]" if name else found[0]
-
-    if re.search(r"\[:\^?[a-z]+:\]", pattern):
-        raise _for_spark("a class such as [:alpha:]")
-    backslash = r"\\" if pattern.lower().startswith(("r'", 'r"')) else r"\\\\"
-    return re.sub(rf"{backslash}({backslash}|.)", spelled, pattern)
-
-
-def _as_text(sql: str, type_of: TypeOf) -> str:
-    kind, first = type_of(sql), sql.lstrip("(").partition(" - ")[0]
-    is_a_difference = " - " in sql and kind in ("integer", "long") and first.count("(") == first.count(")")
-    if "interval" in kind or (is_a_difference and "case" not in first.lower().split() and type_of(first) == "date"):
-        raise _for_spark("the time between two dates as text")  # Sail has days where Spark has an interval.
-    if kind == "double":
-        return functions.double_as_text(sql)
-    return f"cast({sql} as string)" if kind.startswith("timestamp") else sql
+def _beside(term: Term, other: Term) -> str:
+    """Beside a date, Sail would drop an interval's hours, and count a time in nanoseconds."""
+    if term.kind == "date" and other.kind.startswith("timestamp"):
+        return f"cast({term.sql} as {other.kind})"
+    if term.kind != "date" or not other.is_an_interval:
+        return term.sql
+    has_hours = _TIME_OF_DAY.search(other.sql) if other.node.find(exp.Column) is None else "daytime" in other.kind
+    is_of_dates = other.sql.startswith("(datediff(") and isinstance(other.node, exp.Sub)
+    return f"cast({term.sql} as timestamp_ntz)" if has_hours and not is_of_dates else term.sql
 
 
 def _with_both_zeros(listed: list[str]) -> list[str]:
     """In a list, Sail tells 0 from -0, which is what round(-0.1) gives."""
-    numbers = [re.fullmatch(r"(?:- )?(\d{0,15}\.\d+|\d{1,15}\.?)D?", each) for each in listed]
+    numbers = [re.fullmatch(r"-?(\d{0,15}\.\d+|\d{1,15}\.?)D?", each) for each in listed]
     return [*listed, "-0D"] if all(numbers) and any(each and not float(each[1]) for each in numbers) else listed
-
-
-def _joined(terms: list[str], type_of: TypeOf) -> str:
-    """Mend the operators. From the right, so that the operand of a ~ is mended already."""
-    terms = list(terms)
-    for place in reversed(range(len(terms))):
-        term, before, after = terms[place], terms[max(place - 2, 0) : place], terms[place + 1 :]
-        if term == "~":  # Sail simplifies ~(a | b) wrongly.
-            length = 1 + next((n for n, each in enumerate(after) if each not in ("+", "-")), 0)
-            if after[length - 1 : length] and after[length - 1].lower() == "case":
-                raise _for_spark("~ before CASE without brackets")
-            terms[place : place + 1 + length] = [f"((-1) ^ ({' '.join(after[:length])}))"]
-        elif term == "/":  # Sail's decimals keep too few digits of a quotient.
-            terms[place] = "* 1D /"
-        elif "||" in before[-1:] + after[:1] and _is_a_value(term, after):
-            if not _ARITHMETIC.isdisjoint(each[0] for each in before[-1:] + after[:1]):
-                raise _for_spark("|| beside arithmetic without brackets")
-            terms[place] = _as_text(term, type_of)
-        elif term.lower() in ("rlike", "regexp") and after:
-            terms[place + 1] = _as_in_java(after[0])
-        elif _DECIMAL.fullmatch(term) and _stands_alone(before, after):
-            terms[place] += "D"  # To compare a double with a decimal, Sail would round the double.
-        elif _INTERVAL_OF_HOURS.match(" ".join(after[:6])) and _is_a_date(term, before, type_of):
-            terms[place] = f"cast({term} as timestamp_ntz)"  # Sail would drop the hours.
-    return " ".join(terms)
-
-
-def _is_a_value(term: str, after: list[str]) -> bool:
-    """Whether it is one by itself, and not a piece of CASE ... END or of DATE '2020-01-01'."""
-    return term.lower() not in ("case", "end") and not any(each[0] in "'\"" for each in (term, *after[:1]))
-
-
-def _stands_alone(before: list[str], after: list[str]) -> bool:
-    """Whether a number is outside any arithmetic. A minus after a comparison or a keyword is only its sign."""
-    if before[-1:] == ["-"] and (len(before) == 1 or before[0][0] in "<>=!" or _KEYWORD.fullmatch(before[0])):
-        before = []
-    return not {each[0] for each in before[-1:] + after[:1]} & _ARITHMETIC and "interval" not in map(str.lower, before)
-
-
-def _is_a_date(term: str, before: list[str], type_of: TypeOf) -> bool:
-    is_of_an_interval = "interval" in map(str.lower, before)
-    return term[0] not in "'\"" and term.lower() != "end" and not is_of_an_interval and type_of(term) == "date"
-
-
-def _for_spark(what: str) -> InputError:
-    return InputError(f"the embedded engine is not known to work out {what} as Spark does. Use engine spark")

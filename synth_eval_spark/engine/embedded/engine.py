@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import Column, DataFrame, DataFrameWriter
 from pyspark.sql import functions as F
+from pyspark.sql.types import DecimalType
 
-from synth_eval_spark.engine.embedded.dialect import for_sail
 from synth_eval_spark.engine.embedded.joining import join_parquet, join_text
 from synth_eval_spark.engine.embedded.session import require_plain_name, scratch_folder
 from synth_eval_spark.engine.embedded.shuffle import through_files
@@ -42,9 +43,11 @@ class EmbeddedEngine(Engine):
         return self.spark.read.parquet(str(file))
 
     def expression(self, frame: DataFrame, sql: str) -> Column:
+        from synth_eval_spark.engine.embedded.dialect import for_sail  # It loads sqlglot.
+
         last = f"`{frame.columns[-1].replace('`', '``')}`"
         try:
-            return F.expr(for_sail(sql, lambda part: frame.select(F.expr(part)).schema[0].dataType.typeName(), last))
+            return F.expr(for_sail(sql, partial(_type_of, frame), last))
         except InputError as error:
             raise InputError(f"{sql!r} can't be used: {error}.") from None
 
@@ -95,3 +98,8 @@ class EmbeddedEngine(Engine):
             fix = memory_limit() or "Use engine spark for these tables."
             return f"The embedded engine stopped, perhaps for lack of memory. {fix}"
         return None
+
+
+def _type_of(frame: DataFrame, sql: str) -> str:
+    found = frame.select(F.expr(sql)).schema[0].dataType
+    return found.simpleString() if isinstance(found, DecimalType) else found.typeName()

@@ -3,10 +3,18 @@
 Sail has many more, but some give another answer than Spark's, with no error.
 """
 
+import re
+from collections.abc import Sequence
+
+from synth_eval_spark.engine.embedded.coercion import Term, as_double, as_text, for_spark, in_one_type
+
+_OF_DOUBLES = (
+    "acos asin atan atan2 cbrt cos cosh degrees exp expm1 hypot isnan ln log log10 log1p log2 nanvl pow power radians "
+    "sign signum sin sinh sqrt tan tanh width_bucket"
+)
 _OF_NUMBERS = (
-    "abs acos asin atan atan2 bit_count bit_get cbrt ceil ceiling cos cosh degrees exp expm1 floor getbit greatest "
-    "hypot least ln log log10 log1p log2 mod negative pi pmod positive pow power radians round shiftleft shiftright "
-    "sign signum sin sinh sqrt tan tanh try_add try_divide try_mod try_multiply try_subtract width_bucket"
+    "abs bit_count bit_get ceil ceiling floor getbit greatest least mod negative pi pmod positive round shiftleft "
+    "shiftright try_add try_divide try_mod try_multiply try_subtract"
 )
 _OF_TEXT = (
     "ascii btrim char char_length character_length chr concat concat_ws contains crc32 endswith find_in_set instr "
@@ -23,11 +31,11 @@ _OF_DATES = (
 )
 _OTHERS = (
     "array array_contains array_max array_min array_size bigint boolean cardinality cast coalesce date dec decimal "
-    "double element_at equal_null float get hash if ifnull int isnan isnotnull isnull nanvl nullif nullifzero numeric "
+    "double element_at equal_null float get hash if ifnull int isnotnull isnull nullif nullifzero numeric "
     "nvl nvl2 smallint string timestamp tinyint try_cast try_element_at xxhash64 zeroifnull"
 )
-FUNCTIONS = frozenset(f"{_OF_NUMBERS} {_OF_TEXT} {_OF_DATES} {_OTHERS}".split())
-DATE_FIELDS = frozenset(["year", "quarter", "month", "week", "day", "doy", "hour", "minute", "second"])
+FUNCTIONS = frozenset(f"{_OF_DOUBLES} {_OF_NUMBERS} {_OF_TEXT} {_OF_DATES} {_OTHERS}".split())
+_DATE_FIELDS = frozenset(["year", "quarter", "month", "week", "day", "doy", "hour", "minute", "second"])
 
 _WHOLE_DAYS = "int(timestampdiff(second, {1}, {2}) div 86400)"
 _UNITS_BETWEEN = (  # Sail counts the midnights between two times, and Spark the whole days.
@@ -38,8 +46,10 @@ _SUBSTRING = "substr({0}, {1}, if(isnull(({1}) + ({2})), null, greatest(({2}) + 
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 # What gives Spark's answer, by a function's name and the number of its arguments.
-MENDED = {
-    ("array_contains", 2): "if(({1}) is null, null, array_contains({0}, {1}))",
+_MENDED = {
+    ("array_contains", 2): (  # An unknown element may be the one.
+        "if(({1}) is null, null, array_contains({0}, {1}) or if(size(array_compact({0})) < size({0}), null, false))"
+    ),
     ("isnan", 1): "coalesce(isnan({0}), false)",
     ("left", 2): "left({0}, if(({1}) < 0, 0, {1}))",
     ("right", 2): "right({0}, if(({1}) < 0, 0, {1}))",
@@ -50,38 +60,93 @@ MENDED = {
     ("substring", 3): _SUBSTRING,
     ("try_divide", 2): "(({0}) * 1D / nullif({1}, 0))",
     ("weekday", 1): "((dayofweek({0}) + 5) % 7)",
+    ("zeroifnull", 1): "coalesce({0}, 0)",
 }
-DIFFERENCES = ("date_diff", "datediff", "timestampdiff")
-ADDITIONS = ("date_add", "dateadd", "timestampadd")
-WITHOUT_A_SCALE = ("ceil", "ceiling", "floor")  # With one, Sail rounds to the nearest first.
-JOINING_TEXT = ("concat", "concat_ws")
-TAKING_TEXT_FIRST = frozenset(f"{_OF_TEXT} string".split()) - {"char", "chr", "position", *JOINING_TEXT}
-TAKING_A_PATTERN = frozenset(name for name in FUNCTIONS if name.startswith("regexp_") or name == "split")
+CASTS = ("bigint", "decimal", "double", "float", "int", "smallint", "tinyint")
+_DIFFERENCES = ("date_diff", "datediff", "timestampdiff")
+_ADDITIONS = ("date_add", "dateadd", "timestampadd")
+_JOINING_TEXT = ("concat", "concat_ws")
+_TAKING_TEXT_FIRST = frozenset(f"{_OF_TEXT} string".split()) - {"char", "chr", *_JOINING_TEXT}
+# From which argument on they have one type.
+_CHOOSING = {"if": 1, "nvl2": 1, "array": 0, "coalesce": 0, "greatest": 0, "ifnull": 0, "least": 0, "nvl": 0}
+_ASCII_CLASSES = {"d": "digit", "s": "space", "w": "word"}
 
 
-def later(unit: str, count: str, time: str) -> str:
+def call(name: str, terms: Sequence[Term]) -> str:
+    _require_known(name, terms)
+    arguments = _converted(name, terms)
+    if name in _ADDITIONS and len(terms) == 3:
+        return _later(*arguments)
+    if name in _DIFFERENCES and len(terms) == 3:
+        return _units_between(*arguments)
+    if name == "round" and len(terms) == 2 and terms[0].kind == "double":
+        return _rounded(*arguments)
+    if name == "nullif" and len(terms) == 2 and terms[0].kind != terms[1].kind:  # It has the type of the first.
+        return f"if({' = '.join(in_one_type(terms, compared=True))}, null, {terms[0].sql})"
+    if name == "array_contains" and len(terms) == 2 and terms[1].kind in ("decimal", "double"):
+        arguments = [f"cast({arguments[0]} as array<double>)", as_double(terms[1])]
+    if (name.startswith("regexp_") or name == "split") and len(terms) > 1:
+        arguments[1] = as_in_java(terms[1])
+    if name == "regexp_replace":  # Sail would take $1x for a group named 1x.
+        arguments[2:] = [re.sub(r"(?<!\\)\$(\d)", r"${\1}", each) for each in arguments[2:]]
+    mended = _MENDED.get((name, len(arguments)))
+    return mended.format(*arguments) if mended else f"{name}({', '.join(arguments)})"
+
+
+def _require_known(name: str, terms: Sequence[Term]) -> None:
+    if name not in FUNCTIONS:
+        raise for_spark(f"the function {name}")
+    if len(terms) < 2:
+        return
+    if name in ("ceil", "ceiling", "floor"):  # Sail would round to the nearest first.
+        raise for_spark(f"{name} with a scale")
+    if name in ("date_part", "datepart"):
+        field = terms[0].node.name
+        if field.lower() not in ({"day"} if terms[1].is_an_interval else _DATE_FIELDS):
+            raise for_spark(f"the field {field} of that value")
+    if name == "split" and terms[1].node.is_string and re.fullmatch(r"(?:(?:\\?.|\[.*?\])[*?])*", terms[1].node.name):
+        raise for_spark("split at a pattern that matches empty text")
+
+
+def _converted(name: str, terms: Sequence[Term]) -> list[str]:
+    written = [term.sql for term in terms]
+    if name in _CHOOSING:
+        return written[: _CHOOSING[name]] + in_one_type(terms[_CHOOSING[name] :])
+    if name == "equal_null":
+        return in_one_type(terms, compared=True)
+    if name in _OF_DOUBLES.split():
+        return [as_double(term) for term in terms]
+    if name in _JOINING_TEXT:
+        return [as_text(term) for term in terms]
+    return [*map(as_text, terms[:1]), *written[1:]] if name in _TAKING_TEXT_FIRST else written
+
+
+def as_in_java(pattern: Term) -> str:
+    r"""There, \w and its like are of ASCII alone, and [:alpha:] is only a list of letters."""
+
+    def spelled(found: re.Match[str]) -> str:
+        name = _ASCII_CLASSES.get(found[1].lower())
+        return f"[[:{'^' * found[1].isupper()}{name}:]]" if name else found[0]
+
+    if re.search(r"\[:\^?[a-z]+:\]", pattern.sql):
+        raise for_spark("a class such as [:alpha:]")
+    return re.sub(r"\\\\(\\\\|.)", spelled, pattern.sql)
+
+
+def _later(unit: str, count: str, time: str) -> str:
     """Sail's own function is an hour out across a change of the clocks."""
     if months := _MONTHS_IN.get(unit.lower()):
         return f"(cast({time} as timestamp_ntz) + make_interval(0, int({count}) * {months}))"
     return f"(({time}) + ({count}) * interval 1 {unit})"
 
 
-def units_between(unit: str, start: str, end: str) -> str:
+def _units_between(unit: str, start: str, end: str) -> str:
     if unit.strip().lower().endswith(("second", "minute", "hour")):
         return f"timestampdiff({unit}, {start}, {end})"
     return _UNITS_BETWEEN.format(unit, start, end)
 
 
-def rounded(number: str, digits: str) -> str:
+def _rounded(number: str, digits: str) -> str:
     """Spark rounds a double as it is written, so that 1.005 becomes 1.01."""
     as_written = f"try_cast(string({number}) as decimal(38, 20))"
     return f"coalesce(double(string(round({as_written}, {digits}))), round({number}, {digits}))"
-
-
-def double_as_text(number: str) -> str:
-    """As Java writes it: 1.45E7 from ten million up, and 1.45E-4 below a thousandth."""
-    size = f"abs({number})"
-    digits = f"regexp_replace(regexp_replace(string({size}), '[eE].*|[.]', ''), '^0+|0+$', '')"
-    mantissa = f"left({digits}, 1) || '.' || coalesce(nullif(substr({digits}, 2), ''), '0')"
-    scientific = f"if(({number}) < 0, '-', '') || {mantissa} || 'E' || string(floor(log10({size})))"
-    return f"if({size} between 1e7 and 1e308 or ({size} > 0 and {size} < 1e-3), {scientific}, string({number}))"

@@ -1,6 +1,5 @@
 """Find the columns of dates that are known only in part, such as 1974-03, and how the user's options treat them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -24,21 +23,6 @@ from synth_eval_spark.values.text_profile import TextProfile
 
 _MOST_OTHER_SPELLINGS = 30  # With more, a column is not worth reading again to see if it holds dates.
 _DATES_FOR_A_CODE = 10  # Among fewer dates than this, a value such as 1234-05 shows that they are all codes.
-
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_TOKEN = re.compile(rf"({_QUOTED})|`((?:[^`]|``)*)`|(\w+)")
-# The rest match a condition in which the column is @, a quoted full date is D, and other quoted text is T.
-_COMPARED = r"@ ?(?:(?:[=!<>]+|(?:not )?between(?: \S+ and)?) ?|(?:not )?in ?\((?:[^)]*, ?)?){0}|{0} ?[=!<>]+ ?@"
-_TEXT_FUNCTIONS = (
-    r"substr\w*|left|right|\w*length|len|split\w*|concat\w*|regexp\w*|replace|translate|\w?trim|\wpad|upper|lower|"
-    r"starts?with|ends?with|contains|instr|locate|position|string|\w*like|(?:try_)?to_(?:date|timestamp)\w*"
-)
-_AS_TEXT = (
-    rf"{_COMPARED.format('T')}|@ ?(?:not )?(?:[ir]?like|regexp|as string|when T)\b|@ ?\|\||\|\| ?@|@ ?:: ?string"
-    rf"|\b(?:{_TEXT_FUNCTIONS}) ?\((?:[^()]*[, ])?@|\b(?:coalesce|nvl|ifnull|nullif) ?\(@ ?, ?T"
-)
-_IN_ORDER_OF_TEXT = r"@ ?(?:<=?|>=?|(?:not )?between) ?T|T ?(?:<=?|>=?) ?@"
-_AS_NUMBER = _COMPARED.format(r"(?<![\w)])[0-9][0-9.]*") + r"|@ as (?:\w*int\w*|double|float|decimal)"
 
 
 def find_partial_dates(
@@ -114,31 +98,21 @@ def is_seen_as_text(name: str, clues: Clue, settings: Settings, warn: Callable[[
     rule = settings.generalisation(name)
     if rule and rule.prefix and Clue.YEAR_LAST in clues:
         raise InputError(f"{about}, so `generalise` can't take a prefix of it. Give `date: year` or `date: month`.")
-    key = column_key(name)
-    where, later = _outline(settings.where or "", key), "\n".join(_outline(each, key) for each in _conditions(settings))
-    uses = f"{where}\n{later}"
+    if not (settings.where or settings.rules or settings.analyses):
+        return False
+    from synth_eval_spark.config.sql.uses import Use, uses_of  # It loads sqlglot.
+
+    where = uses_of(name, [settings.where or ""])
+    # These apply once `where` has. An outcome that is no SQL is a column's name.
+    later = uses_of(name, [*settings.rules.values(), *(each.where or "" for each in settings.analyses.values())])
+    later |= uses_of(name, [each.outcome for each in settings.analyses.values()]) - {Use.UNKNOWN}
     fix = "Compare it with a date, as in >= DATE '1980-01-01', or take its year(...)."
-    if re.search(_AS_NUMBER, uses):
+    if Use.UNKNOWN in where | later:
+        raise InputError(f"{about}, and a condition on it could not be parsed. Check it, or write it more plainly.")
+    if Use.NUMBER in where | later:
         raise InputError(f"{about}, but a condition takes it for a number. {fix}")
-    if Clue.YEAR_LAST in clues and re.search(_IN_ORDER_OF_TEXT, uses):
+    if Clue.YEAR_LAST in clues and Use.ORDER_OF_TEXT in where | later:
         raise InputError(f"{about}, but a condition orders it as text, which is not the order of time. {fix}")
-    if any(re.search(_COMPARED.format("D"), each) and not re.search(_AS_TEXT, each) for each in (where, later)):
+    if any(Use.FULL_DATE in each and Use.TEXT not in each for each in (where, later)):
         warn(f"{about}. A condition compares each as its first day.")
-    return bool(re.search(_AS_TEXT, later if "@" in later else where))
-
-
-def _conditions(settings: Settings) -> Iterator[str]:
-    """Those that apply once `where` has."""
-    yield from settings.rules.values()
-    for analysis in settings.analyses.values():
-        yield from filter(None, [analysis.outcome, analysis.where])
-
-
-def _outline(condition: str, key: str) -> str:
-    def short(token: re.Match[str]) -> str:
-        if token[1]:
-            return "D" if re.match(".[0-9]{4}-[0-9]{2}-[0-9]{2}", token[1]) and "-00" not in token[1][:11] else "T"
-        name = column_key(token[3] or token[2].replace("``", "`"))
-        return "@" if name == key else name if token[3] else "name"
-
-    return " ".join(_TOKEN.sub(short, condition).split())
+    return Use.TEXT in (later or where)

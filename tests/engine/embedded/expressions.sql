@@ -84,4 +84,23 @@ s || date '2020-01-05'; s || case when f then 'x' end || 'y'; upper(t); contains
 cast(a * 1e7 as varchar(20)); a::decimal(5,1); string(i - j); dateadd(month, 1, t); dateadd(year, 1, d);
 timestampadd(quarter, int(i), t); s rlike '^\\w'; s rlike r'^[\w.-]+$'; s rlike '\\\\w'; regexp_replace(s, '\\W', '');
 regexp_replace(s, '(a)', '$1x'); size(split(s, '\\s+')); array_max(array(a, null)); repeat(s, int(i));
-not (s != 'a' and s != 'b') and not (s != 'c' and s != 'd')
+not (s != 'a' and s != 'b') and not (s != 'c' and s != 'd');
+if(f, 0.1, 0.2) + 0.2 = 0.3; (0.1) + (0.2) = 0.3; case when f then 0.1 else 0.2 end + 0.2 = 0.3;
+coalesce(null, 0.1) + 0.2 = 0.3; abs(-0.1) + 0.2 = 0.3; greatest(0.1, 0) * 3 = 0.3; if(f, 0.1, a) + 0.2 = 0.3;
+a * 3 = 0.1 + 0.2; a * 3 > if(f, 0.3, 7.5); a * 3 in (0.1 * 3, 7.5); case a * 3 when 0.3 then 1 when 7.5 then 2 end;
+nullif(a * 3, 0.3); nullif(0.1, a) + 0.2 = 0.3; equal_null(a * 3, 0.3); array_contains(array(0.3, 7.5), a * 3);
+least(a * 3, 0.3) = 0.3; pow(0.1, 2); sqrt(0.25); exp(0.1); floor(2.5); ceil(-2.5); round(1.005, 2); string(1.50);
+concat(s, 0.10); 1.5BD + 1; 10L + i; 1D / 3; 0.5F; mod(a, 0.3); pmod(a, 0.3); a % 0.3; i % 2.5;
+try_divide(a, 0.3); nanvl(a, 0.1); width_bucket(a, 0.1, 2.5, 4); i in (0, 1.5); n = 2.0; n > 1.5;
+if(f, n, 1); if(f, n, 1) = '2'; if(f, n, 1) < '9'; if(f, n, 1.5); if(f, n, a); coalesce(n, 0); nvl(n, i); nvl2(a, n, 1);
+case when f then n when a > 0 then 1 else 2.5 end; if(f, '2020-01-05', d); coalesce(t, '2020-01-05'); if(f, 'true', f);
+nullif(n, 2); e - d; e - d > interval 30 days; e - d = u - t; int(e - d); (e - d) / 2; d + (e - d); d + (u - t) = u;
+d + i * interval 1 hour; extract(day from e - d); abs(e - d) < interval 2 days; date(u) - date(t) >= interval 1 day;
+t + (e - d); d + interval 1 day 2 hours; d - interval '1 2' day to hour; d + interval -1 day; d + interval 2 weeks;
+i * 2 || s; s || i * 2; i + 1 || n; a * 2 || s; n || n = '11'; -i || n; i | j << 1 & 6; i & j | i ^ 1; i >>> 1 & 3;
+i | j ^ i & 3 << 1; i << 1 >> 2; trim(leading 'a' from s); trim(trailing from s); trim('a', s); position('b', s, 3);
+s = 'a' 'bc'; s = 'a\nb'; s = '\u00e9 ß'; s rlike '^' || '\\w'; s not ilike 'A%'; a == 3; a <> 3; current_date > d;
+0.3 / 0.1 = 3; i / 10.0 + 0.2 = 0.3; int(i) / 3.0 = 0.333333; cast(a as decimal(5, 1)) / 7 * 7; 1.0 / 3 > a;
+zeroifnull(0.1) + 0.2 = 0.3; array_contains(array(a * 3), 0.3); e - t; u - d > interval 1 day; if(f, d, t);
+coalesce(d, u) < t; current_date() - t > interval 1 day; now() - d > interval 1 day;
+~case when f then 1 end; a > 0 -- or so

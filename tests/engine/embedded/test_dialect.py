@@ -62,9 +62,7 @@ def test_every_function_that_is_allowed_is_compared():
     assert FUNCTIONS - set(re.findall(r"(\w+)\(", " ".join(EXPRESSIONS))) == set()
 
 
-@pytest.mark.parametrize(
-    "sql", ["initcap(s)", "`bitwise_not` (a | b)", "extract(dow from t)", "~case when f then 1 end"]
-)
+@pytest.mark.parametrize("sql", ["initcap(s)", "`bitwise_not` (a | b)", "extract(dow from t)"])
 def test_what_is_not_known_to_agree_is_left_to_spark(sql):
     with pytest.raises(InputError, match="engine spark"):
         for_sail(sql, lambda _: "timestamp_ntz")
@@ -72,7 +70,17 @@ def test_what_is_not_known_to_agree_is_left_to_spark(sql):
 
 def test_names_and_text_are_left_as_they_are():
     sql = "`~a / 0.5 f(` = '~(a) / 0.5 -- f(' or end > start"
-    assert for_sail(sql, lambda _: "string") == sql
+    assert for_sail(sql, lambda _: "string") == ("((`~a / 0.5 f(` = '~(a) / 0.5 -- f(') or (end > start))")
+
+
+@pytest.mark.parametrize("name", ["order", "show", "left", "date", "interval", "values", "2nd", "größe"])
+def test_a_column_may_have_any_name_that_spark_allows(name):
+    assert for_sail(f"{name} - 1 > 0", lambda _: "double") == f"(({name} - 1) > 0)"
+
+
+def test_the_time_between_two_dates_is_no_number():
+    with pytest.raises(InputError, match="use datediff"):
+        for_sail("e - d > 30", lambda part: "date" if part in "de" else "daytimeinterval")
 
 
 def test_rules_filters_and_analyses_are_all_reworded():
@@ -92,11 +100,11 @@ def test_rules_filters_and_analyses_are_all_reworded():
 
 
 @pytest.mark.parametrize(
-    "sql", ["split(s, '')", r"split(s, '\\s*')", "floor(a, 1)", "a * 2 || s", "s rlike '[[:alpha:]]'", "string(e - d)"]
+    "sql", ["split(s, '')", r"split(s, '\\s*')", "floor(a, 1)", "s rlike '[[:alpha:]]'", "string(e - d)"]
 )
 def test_what_is_known_to_differ_is_left_to_spark(sql):
     with pytest.raises(InputError, match="engine spark"):
-        for_sail(sql, lambda part: {"e": "date", "e - d": "integer"}.get(part, "string"))
+        for_sail(sql, lambda part: "date" if part in "de" else "daytimeinterval" if "datediff" in part else "string")
 
 
 def test_two_lists_with_nothing_in_common_leave_a_missing_value_unknown():
