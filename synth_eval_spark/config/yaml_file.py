@@ -69,7 +69,7 @@ def _load(path: Path) -> Any:
         text = file.read(MOST_BYTES + 1)
     if len(text) > MOST_BYTES:
         raise _past_the_limits(path)
-    loader = _Loader(text)
+    loader = _Loader(text.decode("utf-8-sig"))
     root = loader.get_single_node()
     if root is None:
         return None
@@ -88,7 +88,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         advice = "Indent with spaces, and put quotes round text that holds punctuation."
         raise InputError(f"{path}, line {line}, is not valid YAML: {error.problem}. {advice}") from None
-    except yaml.YAMLError:
+    except (UnicodeError, yaml.YAMLError):
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{path} should hold lines of `key: value`.")

@@ -11,8 +11,8 @@ from pyspark.sql.types import DateType, NumericType, TimestampNTZType, Timestamp
 
 from synth_eval_spark.config.reader import Format, ReaderOptions
 from synth_eval_spark.config.settings import MOST_COLUMNS
-from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS, as_input_error
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.spark.session import is_spark_frame
 from synth_eval_spark.engine.table import Caveats, Content, Field, Stamps, Table, sent_type, slot_names
 from synth_eval_spark.errors import InputError
@@ -31,12 +31,12 @@ from synth_eval_spark.inputs.files.headers import (
 )
 from synth_eval_spark.inputs.files.json_files import read_json_lines
 from synth_eval_spark.inputs.files.layout import is_index
-from synth_eval_spark.inputs.files.parquet_files import read_parquet, read_typed_files
-from synth_eval_spark.inputs.files.staging import files_of
+from synth_eval_spark.inputs.files.parquet_files import read_orc, read_parquet
+from synth_eval_spark.inputs.files.parts import files_of
 from synth_eval_spark.inputs.files.statistics_files import read_statistics_file
 from synth_eval_spark.inputs.pandas_frames import first_rows, from_pandas
 from synth_eval_spark.inputs.paths.formats import FORMATS, format_by_suffix
-from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
+from synth_eval_spark.inputs.paths.listing import file_reader
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.paths.reach import reach_input
 from synth_eval_spark.model.record import Input
@@ -56,7 +56,7 @@ def open_table(
     known: KnownNames = (),
     kept: ExitStack | None = None,
 ) -> Table:
-    """Until `kept` is closed, a large text file is not parsed again, nor a query's rows drawn again."""
+    """Until `kept` is closed, a text file is not parsed again, nor a query's rows drawn again."""
     is_checked = False  # Whether its reader has found its header.
     stamps: Stamps = {}
     if isinstance(source, pd.DataFrame):
@@ -175,20 +175,14 @@ def _read(
         return read_delta(spark, location, latest_version(spark, location))
     if location.version is not None:
         raise InputError(f"{location.text} is not a Delta table, so it has no version {location.version}. Drop the @v.")
-    if kind in ("csv", "json") and (is_embedded(spark) or location.is_small()):  # That engine has made a copy anyway.
-        kept = None
     if kind == "csv":
         return read_csv(spark, location, reader, name, known, kept)
     if kind == "json":
         return read_json_lines(spark, location, kept)
     if kind == "parquet":
         return read_parquet(spark, location)
-    if kind == "orc" and is_embedded(spark):
-        return read_typed_files(spark, location, kind)
     if kind == "orc":
-        # Without the merge, a column that only some parts have would be read or not by chance.
-        files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
-        return Content.of(files.orc(location.for_reader))
+        return read_orc(spark, location)
     if not (location.local and location.local.is_file()):
         raise InputError(f"A .{kind} table must be one file that this machine can open, and {location.text} is not.")
     if kind == "xlsx":
@@ -199,7 +193,7 @@ def _read(
 def _remote_format(spark: SparkSession, location: Location) -> Format | None:
     if location.local and location.local.exists():
         return None
-    if is_embedded(spark):
+    if engine_of(spark).is_on_this_machine:
         return next(filter(None, (format_by_suffix(file.name) for file in files_of(location))), None)
     with suppress(*SPARK_ERRORS):
         latest_version(spark, location)

@@ -1,4 +1,4 @@
-"""On Spark a large text file is parsed for a run, and for that run alone."""
+"""On Spark a text file is parsed for a run, and for that run alone."""
 
 from pathlib import Path
 
@@ -8,16 +8,10 @@ from synth_eval_spark import evaluate
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.keeping import Lifetime
 from synth_eval_spark.inputs.one_table import open_table
-from synth_eval_spark.inputs.paths import locations
 from tests.support.tables import people, same, values
 
 pytestmark = pytest.mark.jvm
 FILES = {"a.csv": "age,town\n{0},Leeds\n{0},York\n", "a.jsonl": '{{"age": {0}, "town": "Leeds"}}\n' * 2}
-
-
-@pytest.fixture(autouse=True)
-def no_file_is_small(monkeypatch):
-    monkeypatch.setattr(locations, "SMALL_BYTES", 0)
 
 
 def ages(table):

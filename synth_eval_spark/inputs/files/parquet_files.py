@@ -1,4 +1,4 @@
-"""Parquet, including the types that pandas and Arrow write and Spark does not know.
+"""ORC, and Parquet, including the types that pandas and Arrow write and Spark does not know.
 
 Spark reads those as the whole numbers in which they are stored, once it is given a schema that says so. It reads so
 too pandas's periods, and a time that is too far off to be held in microseconds, as Java's largest is.
@@ -20,11 +20,12 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
-from synth_eval_spark.engine.embedded.session import is_embedded
 from synth_eval_spark.engine.failures import SPARK_ERRORS
+from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files import staging
+from synth_eval_spark.inputs.files.parts import files_of, reading
 from synth_eval_spark.inputs.paths.listing import file_reader, must_recurse
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
@@ -41,8 +42,8 @@ _UNSIGNED = {8: T.IntegerType(), 16: T.IntegerType(), 32: T.LongType(), 64: T.De
 
 
 def read_parquet(spark: SparkSession, location: Location) -> Content:
-    if is_embedded(spark):
-        return read_typed_files(spark, location, "parquet")
+    if engine_of(spark).is_on_this_machine:
+        return _read_here(spark, location, "parquet")
     recurse = must_recurse(spark, location)
 
     def files() -> DataFrameReader:
@@ -62,37 +63,53 @@ def read_parquet(spark: SparkSession, location: Location) -> Content:
     numbered = _kept_as_numbers(schemas)
     if not numbered and not any(_is_unknown_to_spark(field.type) for schema in schemas for field in schema):
         return as_spark_infers()
-    types = _merged(schemas, location)
+    types = _merged(schemas, numbered, location)
     return _from_stored(
         files().schema(_stored(types, numbered, location)).parquet(location.for_reader), types, numbered
     )
 
 
-def read_typed_files(spark: SparkSession, location: Location, kind: Literal["parquet", "orc"]) -> Content:
+def read_orc(spark: SparkSession, location: Location) -> Content:
+    if engine_of(spark).is_on_this_machine:
+        return _read_here(spark, location, "orc")
+    # Without the merge, a column that only some parts have would be read or not by chance.
+    files = file_reader(spark, must_recurse(spark, location)).option("mergeSchema", True)
+    return Content.of(files.orc(location.for_reader))
+
+
+def _read_here(spark: SparkSession, location: Location, kind: Literal["parquet", "orc"]) -> Content:
     """For the embedded engine. It reads Parquet in place if it sees the same types and rows in it as Python does."""
     form = ds.ParquetFileFormat(read_options={"coerce_int96_timestamp_unit": "us"}) if kind == "parquet" else kind
-    files = staging.files_of(location)
-    with staging.reading(location):
+    files = files_of(location)
+    with reading(location):
         parts = {file: ds.dataset(str(file), format=form) for file in files}
         schemas = [_schema(file) if kind == "parquet" else part.schema for file, part in parts.items()]
         rows = sum(part.count_rows() for part in parts.values())
-    types, numbered = _merged(schemas, location), _kept_as_numbers(schemas)
+    numbered = _kept_as_numbers(schemas)
+    types = _merged(schemas, numbered, location)
     stored = _stored(types, numbered, location)
     if (
         kind == "parquet"
         and not (numbered or any(files.values()))
         and not any(map(_is_unknown_to_spark, types.values()))
+        and all(each.type == types[each.name] for own in schemas for each in own if pa.types.is_timestamp(each.type))
     ):
         with suppress(*SPARK_ERRORS):
             frame = staging.linked(spark, files)
             if frame.schema.simpleString() == stored.simpleString() and frame.count() == rows:
                 return replace(Content.of(frame), rows=rows)
 
-    def read(file: Path) -> Iterator[staging.Columns]:
-        batches = parts[file].to_batches(batch_readahead=1)
-        return (dict(zip(batch.schema.names, batch.columns, strict=True)) for batch in batches)
+    in_folders = [(name, pa.string()) for name in next(iter(files.values()), ()) if name not in types]
+    schema = pa.schema([*to_arrow_schema(stored, timezone="UTC"), *in_folders])
 
-    return _from_stored(staging.staged(spark, location, to_arrow_schema(stored, timezone="UTC"), read), types, numbered)
+    def batches() -> Iterator[list[pa.Array]]:
+        for file, folders in files.items():
+            for batch in parts[file].to_batches(batch_readahead=1):
+                own = dict(zip(batch.schema.names, batch.columns, strict=True))
+                own |= {name: pa.repeat(pa.scalar(value, pa.string()), len(batch)) for name, value in folders.items()}
+                yield [own.get(name, pa.nulls(len(batch))) for name in schema.names]
+
+    return _from_stored(staging.staged(spark, location, schema, batches()), types, numbered)
 
 
 def _stored(types: dict[str, pa.DataType], numbered: dict[str, str], location: Location) -> T.StructType:
@@ -186,17 +203,25 @@ def _is_unknown_to_spark(kind: pa.DataType) -> bool:
     return bool(is_time or pa.types.is_float16(kind) or any(map(_is_unknown_to_spark, inner)))
 
 
-def _merged(schemas: list[pa.Schema], location: Location) -> dict[str, pa.DataType]:
+def _merged(schemas: list[pa.Schema], numbered: dict[str, str], location: Location) -> dict[str, pa.DataType]:
     types: dict[str, pa.DataType] = {}
     for field in (field for schema in schemas for field in schema):
         kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
         kind = pa.string() if pa.types.is_large_string(kind) else kind
-        if types.setdefault(field.name, kind) != kind:
+        earlier = types.setdefault(field.name, kind)
+        if earlier != kind and field.name not in numbered and _in_microseconds(earlier) == _in_microseconds(kind):
+            types[field.name] = _in_microseconds(kind)
+        elif earlier != kind:
             raise InputError(
                 f"The parts of {location.text} store column {field.name!r} in different types, {types[field.name]} "
                 f"and {kind}. Save them all with one."
             )
     return types
+
+
+def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+    """Spark has one type for milliseconds and microseconds, and one for all zones."""
+    return pa.timestamp("us", kind.tz and "UTC") if pa.types.is_timestamp(kind) and kind.unit != "ns" else kind
 
 
 def _stored_type(name: str, kind: pa.DataType, location: Location) -> T.DataType:

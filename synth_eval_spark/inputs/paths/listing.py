@@ -2,14 +2,11 @@
 
 from pyspark.sql import DataFrameReader, SparkSession
 
-from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.inputs.paths.locations import Location
 
 
 def must_recurse(spark: SparkSession, location: Location) -> bool:
     """Spark skips plain subfolders unless told to recurse, and if told, misses the column in folders like year=2020."""
-    if engine_of(spark).is_on_this_machine:
-        return False  # Python lists its files.
     if location.local and location.local.exists():
         subfolders = [path.name for path in location.local.glob("[!._]*") if path.is_dir()]
         return any("=" not in name for name in subfolders)

@@ -4,13 +4,14 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
+from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.engine.embedded import session
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import SynthEvalError
 from synth_eval_spark.families.utility.analyses import scan
-from synth_eval_spark.inputs.files.staging_csv import Dialect, delimited
+from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.inputs.pandas_frames import from_pandas
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.split import save_both
@@ -25,11 +26,6 @@ def engine():
         yield spark
 
 
-def cells(engine, path, escape='"', whole=False):
-    rows = delimited(engine, Location.of_path(path), "utf-8", ["a", "b"], Dialect(",", escape, whole))
-    return [tuple(row) for row in rows.orderBy("_file", "_row").drop("_file", "_row").collect()]
-
-
 @pytest.mark.parametrize("name", ["one.csv", "one.csv.gz", "one.parquet"])
 def test_one_file_gets_every_row(engine, tmp_path, name):
     rows = engine.range(200_000).selectExpr("id as `two\nlines`")
@@ -38,30 +34,11 @@ def test_one_file_gets_every_row(engine, tmp_path, name):
     assert sorted(saved["two\nlines"]) == list(range(200_000))
 
 
-def test_linked_and_padded_folders_are_read_as_spark_reads_them_and_a_broken_link_is_refused(engine, tmp_path):
-    for folder in ("table/_month=01", "elsewhere"):
-        (tmp_path / folder).mkdir(parents=True)
-        (tmp_path / folder / "part.csv").write_text("x,y\n")
-    (tmp_path / "table/_month=02").symlink_to(tmp_path / "elsewhere")
-    assert cells(engine, tmp_path / "table") == [("x", "y", None, "1"), ("x", "y", None, "2")]
-    (tmp_path / "table/_month=01/lost.csv").symlink_to(tmp_path / "nowhere")
+def test_a_broken_link_is_refused(engine, tmp_path):
+    (tmp_path / "part.csv").write_text("age,town\n30,Leeds\n")
+    (tmp_path / "lost.csv").symlink_to(tmp_path / "nowhere")
     with pytest.raises(InputError, match="Can't read"):
-        cells(engine, tmp_path / "table")
-
-
-def test_escapes_count_only_inside_quotes(engine, tmp_path):
-    (tmp_path / "a.csv").write_text(r'\\server,"say \"so\" \\ C:\data"' + "\n")
-    assert cells(engine, tmp_path / "a.csv", "\\") == [(r"\\server", r'say "so" \ C:\data', None)]
-
-
-@pytest.mark.parametrize("cell", ['"Quagga', '"say "Quagga" now"'])
-def test_a_stray_quote_is_refused_without_its_value_and_swallows_no_rows(engine, tmp_path, cell):
-    (tmp_path / "a.csv").write_text(
-        "\n".join(["age,remark", *(f"{age},fine" for age in range(30)), f"7,{cell}", "8,ok"])
-    )
-    with pytest.raises(InputError, match=r"line 3[23] of .* quote") as refusal:
-        evaluate(tmp_path / "a.csv", tmp_path / "a.csv", only="fidelity", engine="embedded")
-    assert "Quagga" not in str(refusal.value)
+        open_table(engine, tmp_path, "real", "real", ReaderOptions())
 
 
 @pytest.mark.slow

@@ -124,7 +124,7 @@ def test_json_keeps_its_order_and_no_form_needs_a_warning(result):
         ("a.json", pd.DataFrame({"a": [1]}, ["secret"]).to_json(orient="index"), "orient='records'"),
         ("a.json", CLEAN.to_json(indent=1), "orient='records'"),
         ("a.jsonl", '{"a": 1}\n{"b": 1, "secret": ' + "[" * 900 + "]" * 900 + "}", "Line 2 .*50 deep"),
-        ("a.json", "[\n" + '{"secret":\n' * 900, "Line 51 .*50 deep"),
+        ("a.json", "[\n" + '{"secret":\n' * 900, "Line 2 .*50 deep"),
     ],
     ids=lambda part: str(part)[:20],
 )
