@@ -138,7 +138,7 @@ def test_a_split_saves_durations_as_seconds(spark, tmp_path, command):
 
 
 def test_a_split_keeps_microseconds(spark, tmp_path, command):
-    times = pd.Series(pd.date_range("2020-01-01", periods=60, freq="86400000123us", unit="us"))
+    times = pd.Series(pd.date_range("2020-01-01", periods=60, freq="86400000123us"))
     pd.DataFrame({"naive": times, "zoned": times.dt.tz_localize("UTC")}).to_parquet(tmp_path / "all.parquet")
     halves = "--train", tmp_path / "train.csv", "--holdout", tmp_path / "holdout.csv"
     assert command("split", tmp_path / "all.parquet", *halves)[0] == 0
