@@ -1,6 +1,10 @@
 """Settle, from the text profiles, what each column holds and how each table writes it.
 
 What stays ambiguous is refused.
+
+Codes with leading zeros are categories, and if all have one width, a table that lost the zeros still matches. A column
+holds codes with a point, such as ICD-9's, if it has leading zeros and decimals of mixed length. Either a leading zero
+or a needless last one is enough if it also has codes such as V45.81, or four words, or is declared categorical.
 """
 
 import re

@@ -1,6 +1,16 @@
 """Whether a column's values are people's own, where they are too few for their being all different to show it.
 
 Five phone numbers and five rare diagnoses are both all different. So their form counts too, and the column's name.
+
+Without those that stand for no value or that many rows share, a column's values are *personal* if they are:
+
+- e-mail addresses;
+- numbers or codes of six digits or more that are not round or dates, with few rows for each;
+- words, such as names, that are mostly distinct, unless the table is very small; or
+- such numbers or short codes under a name like `carer_phone`, or words under one like `surname`, even with more rows
+  for each.
+
+Numbers and words are not personal under a name like `diagnosis` or `price`, nor words under one like `sport_other`.
 """
 
 import re

@@ -2,6 +2,12 @@
 
 Each stands for the first instant of what is known, as it does once a program has made a full date of it. Codes and
 numbers can look the same, so they are dates only in a column that profiling found to hold dates.
+
+- To the month: 1974-03, 1974/03, 03/1974, 03.1974, Mar 1974, 1974M03, 1974-03-00, 1974-03-UN, UNK-MAR-1974.
+- To the quarter or week: 1974Q1, Q1 1974, 1974-W09.
+- To the year: 1974, 1974-00-00, 1974-XX-XX, 99/99/1974.
+
+Years run from 1800 to 2199, and a date without a year is missing. Digits alone, as in 197403, need `date_format`.
 """
 
 import re

@@ -2,6 +2,16 @@
 
 Names are printed everywhere, so a file's first row is accepted only on evidence. Being unlike the values under it is
 little, since an unusual person is that too.
+
+- Enough alone: a word over numbers, dates or e-mail addresses, unless it stands for a missing one; a usual column name
+  in one of about 30 languages; a series (dx1, dx2; 0, 1, 2); single letters throughout; or, over every column, a word
+  that no row has, if each column holds a few common values.
+- Enough in two or three columns: a word that could also be a value ("Price", "doctor"); a name that is usual in part;
+  snake_case; or a long word over codes such as F and M.
+- Enough in five: a word that no row has, over categories.
+
+The evidence must outweigh the names that recur under themselves, or are like their column's numbers or codes. The row
+is also refused if it has numbers that do not count up, or if a quarter of its words recur.
 """
 
 import re

@@ -2,6 +2,11 @@
 
 Each table is read in real's spellings, so that a copy still matches. Where a table has lost a difference that real
 makes, no table keeps it.
+
+A generator may have read real's "None", its words among numbers or its open ends as missing, or written missing as
+real's "None". That is assumed if a table lacks the one value and has gained its rows in the other. Both are then
+missing in every table, and a warning names the column unless it only lost such a word among numbers. A category is kept
+if real has no missing value to confuse it with: the table's missing values are read as that category.
 """
 
 from collections import Counter
