@@ -22,6 +22,7 @@ from synth_eval_spark.people.related import Given, History, Related, joined_to_t
 from synth_eval_spark.people.rows import MAIN
 from synth_eval_spark.profiling.matching import Matching
 from synth_eval_spark.profiling.subgroups import find_subgroups
+from synth_eval_spark.report.reasons import words
 from synth_eval_spark.secrecy.suppression import rows_of_enough_people
 from synth_eval_spark.values.columns import Column, Profile, Unit
 from synth_eval_spark.values.parsing import column_key
@@ -81,7 +82,8 @@ def _by_person(prepared: list[tuple[Given, Matching]], settings: Settings, warn:
     sources = [Source(each.tables.real.link, each.profile, each.settings) for each in given]
     generalised = set(map(column_key, settings.generalise))
     people = arrange(sources, [each.tables for each in given], generalised, settings.bins, kept)
-    check_census(people, settings, warn)
+    if doubt := check_census(people, settings, warn):
+        warn("No verdict can be a pass. {} {}".format(*words(doubt)))
     tables, profile = person_tables(people, settings, kept)
     by = find_subgroups(tables.real, profile.named((settings.by,))[0], settings) if settings.by else None
     related = Related(

@@ -49,7 +49,7 @@ class Result:
     @property
     def reasons(self) -> dict[str, list[str]]:
         """Each candidate's reasons, in plain words."""
-        return {name: list(map(str, each.reasons)) for name, each in self._record.candidates.items()}
+        return {name: list(each.reasons) for name, each in self._record.candidates.items()}
 
     @property
     def usable(self) -> dict[str, bool | None]:

@@ -25,14 +25,16 @@ from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Cell, HoldoutUse, Plan, Record, Run
 from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.report.reasons import all_words
 from synth_eval_spark.secrecy.suppression import distribution
 from synth_eval_spark.store.matches_file import write_matches
 from synth_eval_spark.verdict.blindness import coding_warnings, hidden_from_the_run
 from synth_eval_spark.verdict.checks import limits
-from synth_eval_spark.verdict.judge import Judge
+from synth_eval_spark.verdict.gathering import Gathering
 from synth_eval_spark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -67,7 +69,7 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
     shown = shown_scores(scored)
     last, offered = parts[-1], parts[-1].run.tables.candidates
     hidden = {table.id: [*_hidden(opened, table.id), *last.doubts.get(table.id, ())] for table in offered}
-    candidates, checks = Judge(scored, hidden).verdicts(shown)
+    candidates, checks = Gathering(scored, hidden, shown, all_words).candidates()
     record = Record(
         run=_describe_run(opened, settings, started, people.holdout),
         columns={name: kind for prepared, _, _ in given for name, kind in _kinds(prepared).items()},
@@ -132,4 +134,5 @@ def _describe_run(opened: list[Table], settings: Settings, started: datetime, ho
         holdout=holdout,
         inputs=[table.input for table in opened],
         configuration=settings.recorded(),
+        policy=POLICY,
     )

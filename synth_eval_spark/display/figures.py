@@ -67,5 +67,10 @@ def at_least(people: float) -> str:
     return count(to_places(to_digits(people, 3, DOWN), 0, DOWN))
 
 
+def people_found(value: float, low: float | None, high: float | None, among: int | None) -> str:
+    """Where the count stopped short, or could be everyone, only its lower end says anything."""
+    return f"at least {at_least(low)}" if low and high == among else f"about {about(value, high or 0)}"
+
+
 def up_to(people: float, most: int) -> str:
     return count(min(to_places(to_digits(people, 3, UP), 0, UP), most))

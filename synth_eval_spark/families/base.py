@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from markupsafe import Markup
 
@@ -100,15 +100,20 @@ class Review:
     doubts: list[Reason] = field(default_factory=list)  # Any one of these stops a pass.
     causes: list[Reason] = field(default_factory=list)  # They explain a check that failed.
     # Signs of a leak that is within the limits, by topic. Only the first family's sign on a topic is shown.
-    signs: dict[str, str] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)  # Said whatever the verdict.
-    reach: list[str] = field(default_factory=list)  # Said with a pass: how small a leak would have been seen.
+    signs: dict[str, Reason] = field(default_factory=dict)
+    remarks: list[Reason] = field(default_factory=list)  # Said whatever the verdict.
+    reach: dict[str, Any] = field(default_factory=dict)  # Figures for a pass: how small a leak would have been seen.
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)  # By metric: figures for its check's reason.
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
     findings: list[str] = field(default_factory=list)  # What drives a risk.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     losses: list[Loss] = field(default_factory=list)  # Any one of these makes it not usable.
     distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
     ranking: dict[str, list[float]] = field(default_factory=dict)
+
+
+def lacking_quasi_identifiers(metrics: Iterable[Metric]) -> Review:
+    return Review(details={metric.name: {"lacks": "quasi_identifiers"} for metric in metrics})
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,7 @@
 """All that the verdict and the writers know of a metric. Each family declares its own."""
 
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
-
-from synth_eval_spark.model.reasons import Reason
-from synth_eval_spark.model.record import Check
-from synth_eval_spark.model.scores import Score
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,6 @@ class Metric:
     higher_is_safer: bool = False  # A limit on it is then a floor.
     is_count: bool = False  # It is a number of people, not a share.
     risk: Risk | None = None
-    explain: Callable[[Check, Score], Reason | None] | None = None  # In place of the usual words for a check.
     in_groups: InGroups | None = None
     headline: str | None = None  # Its heading in `history`, if it is shown there.
     charted: bool = False  # It is drawn among the report's risks.

@@ -30,6 +30,10 @@ class Rule:
     holdout_metric: str | None = None  # The holdout's score that can raise its limit, if that is of another metric.
     grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
 
+    def __post_init__(self) -> None:
+        if (self.role == "backup") != bool(self.backs) or (self.limit is None and not self.backs):
+            raise ValueError(f"In the rule for {self.metric}, a backup needs `backs`, and any other only a limit.")
+
     def is_for(self, use_holdout: bool) -> bool:
         return self.when in ("always", "with a holdout" if use_holdout else "without a holdout")
 

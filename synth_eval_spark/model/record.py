@@ -6,12 +6,12 @@ so FORMAT_VERSION rises only for a change that would make them misread a result.
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal
-
-from pydantic import AfterValidator, GetPydanticSchema, PlainSerializer
+from typing import Any, Literal
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.model.reasons import Sentence, sentence
+from synth_eval_spark.model.facts import Facts, Outcome
+from synth_eval_spark.model.policy import Policy
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import Role
 from synth_eval_spark.model.scores import Score
 
@@ -19,9 +19,6 @@ FORMAT_VERSION = 1
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 HoldoutUse = Literal["used", "set aside", "none"]
-# Files hold a sentence as its text.
-_AS_TEXT = Annotated[str, AfterValidator(lambda text: sentence(text)), PlainSerializer(str)]
-StoredSentence = Annotated[Sentence, GetPydanticSchema(lambda _, schema_of: schema_of(_AS_TEXT))]
 
 
 def require_format(version: object, source: str) -> None:
@@ -45,7 +42,7 @@ class Check:
     baseline: float | None
     limit: float
     whose: str
-    outcome: Literal["pass", "fail", "not computed"]
+    outcome: Outcome
     note: str | None = None
 
 
@@ -69,8 +66,8 @@ class Candidate:
     verdict: Verdict
     usable: bool | None
     preferred: bool = False
-    reasons: list[StoredSentence]
-    next_steps: list[StoredSentence] = field(default_factory=list)
+    reasons: list[str]
+    next_steps: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)  # What drives the risk, and who is exposed.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     # Distances from synthetic rows to the closest row of real and of the holdout, at percentiles 1 to 99.
@@ -78,6 +75,9 @@ class Candidate:
     # Down the ranking of people by how like a synthetic row they are: "depth", the real people "found", and "chance".
     ranking: dict[str, list[float]] = field(default_factory=dict)
     people: int | None = None  # In a run with `person`.
+    # A result that was saved before reasons had codes has neither of these.
+    reason_records: list[Reason] = field(default_factory=list)  # One for each of `reasons`.
+    facts: Facts | None = None
 
 
 @dataclass(kw_only=True)
@@ -102,6 +102,7 @@ class Run:
     inputs: list[Input]
     configuration: dict[str, Any]
     engine: str = "spark"
+    policy: Policy | None = None  # Kept, so that a later release's checks are not held against this run.
 
 
 @dataclass(kw_only=True)

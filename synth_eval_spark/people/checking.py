@@ -13,6 +13,7 @@ from synth_eval_spark.engine.person_keys import with_ids
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.errors import InputError, listed
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.people.arranging import Arranged
@@ -24,7 +25,6 @@ from synth_eval_spark.profiling.key_names import meaning_of
 from synth_eval_spark.values.columns import Profile
 from synth_eval_spark.values.parsing import column_key
 
-_MOST_WITHOUT_AN_OWNER = 0.5
 _SOME_DO_CHANGE = 0.25  # Of the people with several rows: far more than slips explain, and half of pairs of strangers.
 _AGE = re.compile("(?<![a-z])age(?!n)|birth")
 _FEW_REPEAT = 0.05  # Where fewer of the people have several rows, those are slips in the key.
@@ -63,7 +63,7 @@ def _with_ids(table: Table, settings: Settings) -> DataFrame:
     return with_ids(table, [settings.person or ""], settings.missing)
 
 
-def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], None]) -> None:
+def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], None]) -> Reason | None:
     def some(count: int) -> str:
         return f"{count:,}" if count >= settings.min_cell else "a few"
 
@@ -85,10 +85,10 @@ def check_census(arranged: Arranged, settings: Settings, warn: Callable[[str], N
             warn(f"In {main}, {some(keyless)} rows {lack} {key!r}. Each distinct one is taken for a person.")
         for part in range(1, len(census.tallies)):
             _check_orphans(arranged, part, main, some, warn)
-    if doubt := not_one_person(arranged.layout.sources[MAIN], arranged.census[REAL].tallies[MAIN]):
-        warn(f"No verdict can be a pass. {doubt.why} {doubt.next_step}")
-    else:
+    doubt = not_one_person(arranged.layout.sources[MAIN], arranged.census[REAL].tallies[MAIN])
+    if not doubt:
         _warn_of_varying(arranged, settings, warn)
+    return doubt
 
 
 def _check_orphans(
@@ -138,12 +138,7 @@ def not_one_person(source: Source, tally: Tally) -> Reason | None:
         signs = [each.name for each in known]
     if not signs:
         return None
-    return Reason(
-        f"Rows that share {source.person!r} are not one person's, since they differ in {listed(signs)}. So the risks "
-        "are not those of people.",
-        f"If {source.person!r} is only part of the key, list every part in `person`, as in [cluster, household, line], "
-        "and split again with that. If each row is another person, leave `person` out.",
-    )
+    return Reason("not_one_person", column=source.person, figures={"columns": signs})
 
 
 def without_an_owner(arranged: Arranged, table: TableId) -> list[Reason]:
@@ -153,7 +148,6 @@ def without_an_owner(arranged: Arranged, table: TableId) -> list[Reason]:
         arranged.layout.sources, arranged.census[table].tallies, arranged.census[REAL].tallies, strict=True
     ):
         share, usual = ((each.orphans if source.link else each.keyless) / each.rows for each in (own, real))
-        if share - usual > _MOST_WITHOUT_AN_OWNER:
-            why = f"Most of its {source.title} belong to no one, so its people could not be compared whole."
-            doubts.append(Reason(why, "Give every row its person's key, written alike in every table."))
+        if share - usual > POLICY.thresholds.without_an_owner:
+            doubts.append(Reason("rows_without_an_owner", figures={"rows_of": source.title}))
     return doubts

@@ -9,17 +9,18 @@ from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
 from synth_eval_spark.model.policy import DEFAULT
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report.wording import brief, loss, plain, title
+from synth_eval_spark.report.reasons import title
+from synth_eval_spark.report.wording import brief, plain
 from synth_eval_spark.verdict.checks import CONFIGURED, backups, default_limits
 
 
 def reasons(candidate: Candidate) -> list[str]:
     """All of a pass's, since they say what was seen; otherwise the first few."""
-    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2) + loss(candidate)
+    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2) + plain(candidate).loss
 
 
 def to_fix(candidate: Candidate) -> list[str]:
-    return [*map(plain, [] if candidate.verdict == "pass" else candidate.next_steps[:2]), *candidate.fixes]
+    return [*([] if candidate.verdict == "pass" else plain(candidate).steps[:2]), *candidate.fixes]
 
 
 def limits(record: Record) -> list[tuple[str, float, str]]:

@@ -57,7 +57,7 @@ def summary(record: Record, verbose: bool = False) -> Group:
     for number, (name, candidate) in enumerate(candidates.items()):
         if len(candidates) > 1:
             parts.append(text("\n" * (not number) + name, "bold"))
-        use = " ".join([*([] if verbose else wording.loss(candidate)), *on_use(Scores(record.scores, name))])
+        use = " ".join([*([] if verbose else wording.plain(candidate).loss), *on_use(Scores(record.scores, name))])
         lines = _everything(candidate) if verbose else _few_lines(candidate, _LINES - bool(use))
         parts.append(bullets(filter(None, [*lines, use])))
     if verbose:
@@ -78,15 +78,16 @@ def _few_lines(candidate: Candidate, most: int) -> list[str]:
         # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
         lines = wording.brief(candidate, len(candidate.reasons))
         return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < most else 0]]
-    lines, left = wording.brief(candidate, _LINES - 2), len(wording.of_verdict(candidate)) - (_LINES - 2)
+    said = wording.plain(candidate)
+    lines, left = said.of_verdict[: _LINES - 2], len(said.of_verdict) - (_LINES - 2)
     if left > 0:
         lines[-1] += f" (And {left} more.)"
-    return lines + [f"Next: {wording.plain(step)}" for step in candidate.next_steps[: min(2, most - len(lines))]]
+    return lines + [f"Next: {step}" for step in said.steps[: min(2, most - len(lines))]]
 
 
 def _everything(candidate: Candidate) -> list[str]:
     steps = [f"Next: {step}" for step in candidate.next_steps] + [f"Fix: {fix}" for fix in candidate.fixes]
-    return [*dict.fromkeys([*map(str, candidate.reasons), *candidate.findings]), *steps]
+    return [*dict.fromkeys([*candidate.reasons, *candidate.findings]), *steps]
 
 
 def _figures(record: Record) -> Iterator[RenderableType]:

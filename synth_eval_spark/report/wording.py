@@ -1,11 +1,18 @@
 """Answers in the words that the terminal and the report share."""
 
+from contextlib import suppress
+from itertools import compress, filterfalse
+from operator import not_
+from typing import NamedTuple
+
 from synth_eval_spark.config.settings import USABLE_MEANS
 from synth_eval_spark.display import figures
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import NOT_USABLE, Figures, MetricName, Sentence
+from synth_eval_spark.model.reasons import NOT_USABLE
 from synth_eval_spark.model.record import Candidate, Check, Input
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.report.reasons import all_words, quoted_title
+from synth_eval_spark.verdict import text_only
 
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."
 SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
@@ -21,30 +28,32 @@ def version(table: Input) -> str:
     return f"version {table.version}" if table.pinned else "not pinned"
 
 
-def title(metric: str) -> str:
-    """A result from a later release may have a metric that this one does not know."""
-    return METRICS[metric].title if metric in METRICS else metric.replace("_", " ").capitalize()
+class Plain(NamedTuple):
+    """A candidate's reasons without their figures, and with titles for metrics' names."""
+
+    of_verdict: list[str]
+    loss: list[str]  # Why it is not usable, if it is not.
+    steps: list[str]
 
 
-def plain(sentence: Sentence) -> str:
-    """Without its figures, and with titles for metrics' names."""
-    parts = (part for part in sentence.parts if not isinstance(part, Figures))
-    return "".join(f"“{title(part.metric)}”" if isinstance(part, MetricName) else part for part in parts)
-
-
-def loss(candidate: Candidate) -> list[str]:
-    """Why it is not usable, if it is not."""
-    return [text for text in map(str, candidate.reasons) if text.startswith(NOT_USABLE)]
-
-
-def of_verdict(candidate: Candidate) -> list[Sentence]:
-    return [reason for reason in candidate.reasons if not str(reason).startswith(NOT_USABLE)]
+def plain(candidate: Candidate) -> Plain:
+    if candidate.reason_records:
+        # A later release may have saved a code that this one can't word, or other figures. Its text is still good.
+        with suppress(KeyError, TypeError, ValueError):
+            lines, steps = all_words(candidate.reason_records, is_plain=True)
+            is_loss = [reason.code == NOT_USABLE for reason in candidate.reason_records]
+            return Plain(list(compress(lines, map(not_, is_loss))), list(compress(lines, is_loss)), steps)
+    return Plain(
+        [text_only.plain(text, quoted_title) for text in filterfalse(text_only.is_a_loss, candidate.reasons)],
+        list(filter(text_only.is_a_loss, candidate.reasons)),
+        [text_only.plain(step, quoted_title) for step in candidate.next_steps],
+    )
 
 
 def brief(candidate: Candidate, most: int) -> list[str]:
     """The first reasons for the verdict, in plain words."""
-    lines = list(map(plain, of_verdict(candidate)[:most]))
-    if candidate.verdict == "pass" and candidate.usable is False and not loss(candidate):  # An earlier release's.
+    lines = plain(candidate).of_verdict[:most]
+    if candidate.verdict == "pass" and candidate.usable is False and not plain(candidate).loss:  # An earlier release's.
         lines[0] += " But it is too unlike the real table."
     return lines
 

@@ -90,6 +90,13 @@ SCHEMAS = {
             "findings": ("array<string>", "What drives the risk, and who is exposed"),
             "fixes": ("array<string>", "How to make it more faithful"),
         },
+        added={
+            "reason_records": (
+                "array<struct<code: string, metric: string, `column`: string, figures: string>>",
+                "One for each of reasons, with its figures as JSON; null in runs from before reasons had codes",
+            ),
+            "facts": ("string", "What the verdict rests on besides the scores, as JSON; null in those runs too"),
+        },
     ),
     "distributions": Schema(
         "One row for each cell of each column, real beside synthetic, with small cells suppressed",
@@ -124,7 +131,10 @@ SCHEMAS = {
             "package_version": ("string", "The version of synth-eval-spark"),
             "format_version": ("int", "The version of these tables' layout"),
         },
-        added={"engine": ("string", "spark or embedded; null in runs from when there was only Spark")},
+        added={
+            "engine": ("string", "spark or embedded; null in runs from when there was only Spark"),
+            "policy": ("string", "The checks and thresholds that were applied, as JSON; null in earlier runs"),
+        },
     ),
 }
 

@@ -213,14 +213,20 @@ def _fields(record: Any) -> dict[str, Any]:
 
 
 def _verdict_row(name: str, candidate: Candidate) -> dict[str, Any]:
-    texts = {"reasons": list(map(str, candidate.reasons)), "next_steps": list(map(str, candidate.next_steps))}
-    return _fields(candidate) | texts | {"candidate": name}
+    records = [(each.code, each.metric, each.column, json.dumps(each.figures)) for each in candidate.reason_records]
+    stored = {"candidate": name, "reason_records": records or None, "facts": _as_json(candidate.facts)}
+    return _fields(candidate) | stored
+
+
+def _as_json(record: Any) -> str | None:
+    return None if record is None else json.dumps(asdict(record))
 
 
 def _rows(record: Record) -> dict[str, list[dict[str, Any]]]:
     run = asdict(record.run) | {
         "inputs": list(map(astuple, record.run.inputs)),
         "configuration": json.dumps(record.run.configuration),
+        "policy": _as_json(record.run.policy),
         "warnings": record.warnings,
         "format_version": record.format_version,
     }

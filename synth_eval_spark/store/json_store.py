@@ -9,17 +9,12 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from synth_eval_spark.errors import InputError
-from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import Figures, MetricName, Part, Sentence, sentence
 from synth_eval_spark.model.record import Record, require_format
 from synth_eval_spark.verdict.consistency import require_consistent
 
 # The largest run, of 600 columns and 24 candidates, has 39 million scores of about 330 bytes, or more with long names.
 MOST_BYTES = 20 * 10**9
 MOST_LEVELS = 32
-_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays as it is.
-_FIGURES = r" \((?P<metric>\w+) is (?P<found>[^()]*); the limit is (?P<limit>[-+.e0-9]+)\)"
-_TECHNICAL = re.compile(rf"{_QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
 
 
 def to_json(record: Record) -> bytes:
@@ -38,25 +33,7 @@ def read_record(path: Path) -> Record:
     except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f"{path} is not a whole result. Name a file that `synth-eval run --json` wrote.") from None
     require_consistent(str(path), record.run, record.candidates, record.checks, record.scores)
-    for candidate in record.candidates.values():
-        candidate.reasons = list(map(_in_parts, candidate.reasons))
-        candidate.next_steps = list(map(_in_parts, candidate.next_steps))
     return record
-
-
-def _in_parts(stored: Sentence) -> Sentence:
-    """The format holds a sentence as text, so its figures and metric names have to be found again."""
-    text, parts, end = str(stored), list[Part](), 0
-    for found in _TECHNICAL.finditer(text):
-        if found["name"] or found["metric"]:
-            part = (
-                MetricName(found["name"])
-                if found["name"]
-                else Figures(found["metric"], found["found"], float(found["limit"]))
-            )
-            parts += [text[end : found.start()], part]
-            end = found.end()
-    return sentence(*parts, text[end:])
 
 
 def _load(path: Path) -> Any:
@@ -64,10 +41,10 @@ def _load(path: Path) -> Any:
         if path.stat().st_size > MOST_BYTES:
             raise _past_the_limits(path)
         # A large table, named by mistake, need not be read to its end.
-        first_word = re.search(rb"[a-z_]+", file.peek().replace(b"\0", b""))
+        first_word = re.search(rb"[a-z_]+", file.peek())
         if not first_word or first_word[0].decode() not in Record.__dataclass_fields__:
             raise ValueError
-        content = json.load(file)
+        content = json.loads(file.read().decode("utf-8-sig"))
     level = [content]
     for _ in range(MOST_LEVELS):
         inside = (each.values() if isinstance(each, dict) else each for each in level)

@@ -7,12 +7,15 @@ from dataclasses import fields
 from datetime import UTC
 from typing import Any, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
 from pyspark.sql import Column, Row
 from pyspark.sql import functions as F
 
 from synth_eval_spark.errors import InputError, suggest
 from synth_eval_spark.families.registry import HEADLINE
-from synth_eval_spark.model.reasons import sentence
+from synth_eval_spark.model.facts import Facts
+from synth_eval_spark.model.policy import Policy
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Candidate, Check, PastRun, Run, require_format
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.store.delta_store import Store, stored_inputs
@@ -49,7 +52,9 @@ def _last_runs(store: Store, dataset: str | None, last: int) -> dict[Attempt, Ru
         for run in [run for run in runs if run.dataset == label][-last:]:
             require_format(run.format_version, _title(store, run.run_id))
             parsed = {"inputs": stored_inputs(run), "configuration": json.loads(run.configuration)}
-            chosen[run.run_id, run.attempt] = _as(Run, run, **parsed)
+            chosen[run.run_id, run.attempt] = _as(
+                Run, run, **parsed, policy=_from_json(Policy, run.policy, _title(store, run.run_id))
+            )
     return chosen
 
 
@@ -69,13 +74,22 @@ def _as(kind: Callable[..., Kind], row: Row, **others: Any) -> Kind:
     return kind(**{name: value for name, value in row.asDict().items() if name in names} | others)
 
 
-def _candidate(row: Row) -> Candidate:
-    return _as(Candidate, row, **{name: list(map(sentence, row[name] or ())) for name in ("reasons", "next_steps")})
+def _from_json(kind: Any, text: str | None, source: str) -> Any:
+    try:
+        return None if text is None else TypeAdapter(kind).validate_json(text)
+    except ValidationError:
+        raise contradicted(source, "it holds JSON that no run wrote") from None
+
+
+def _candidate(row: Row, source: str) -> Candidate:
+    records = [_as(Reason, each, figures=_from_json(dict, each.figures, source)) for each in row.reason_records or ()]
+    texts = {name: row[name] or [] for name in ("reasons", "next_steps")}
+    return _as(Candidate, row, **texts, reason_records=records, facts=_from_json(Facts, row.facts, source))
 
 
 def _past(store: Store, run: Run, verdicts: list[Row], checks: list[Row], rows: list[Row]) -> PastRun:
     source, scores = _title(store, run.run_id), [_as(Score, row) for row in rows]
-    candidates = {row.candidate: _candidate(row) for row in sorted(verdicts, key=lambda row: row.candidate)}
+    candidates = {row.candidate: _candidate(row, source) for row in sorted(verdicts, key=lambda row: row.candidate)}
     if len(candidates) < len(verdicts):  # The tables take only appends, so this is what an edit most likely is.
         raise contradicted(source, "a candidate has two verdicts")
     require_consistent(source, run, candidates, [_as(Check, row) for row in checks], scores)

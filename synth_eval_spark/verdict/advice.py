@@ -32,10 +32,8 @@ def bought_by_copying(scores: Scores) -> float:
     return _BOUGHT_BY_COPYING * sum(value for metric in USABLE_MEANS for value in _values(scores, metric))
 
 
-def is_use_measured(scores: Scores, settings: Settings) -> bool:
-    lacks_histories = settings.person and not all(
-        each.is_among(settings.only) for each in FAMILIES if each.needs_person
-    )
+def is_use_measured(scores: Scores, settings: Settings, has_histories: bool) -> bool:
+    lacks_histories = has_histories and not all(each.is_among(settings.only) for each in FAMILIES if each.needs_person)
     return not lacks_histories and all(_values(scores, metric) for metric in USABLE_MEANS)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
+from synth_eval_spark.model.facts import Sizes
 from synth_eval_spark.model.policy import POLICY, Policy, Rule
 from synth_eval_spark.model.record import Check
 from synth_eval_spark.model.scores import Score, Scores
@@ -28,8 +29,7 @@ def default_limits(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Limi
 
 
 def _own_limit(rule: Rule) -> Limit:
-    assert rule.limit is not None, f"The rule for {rule.metric} needs a limit."
-    return Limit(rule.metric, rule.limit, rule.whose, rule.role == "required", rule if rule.backs else None)
+    return Limit(rule.metric, rule.limit or 0.0, rule.whose, rule.role == "required", rule if rule.backs else None)
 
 
 def backups(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Rule]:
@@ -64,18 +64,17 @@ def _backup_limit(rule: Rule, backed: Limit) -> Limit:
     return replace(backed, metric=rule.metric, required=False, backup=rule)
 
 
-def allowing_for(holdout: Scores, limit: Limit, size_ratio: float) -> Limit:
-    """A backup check estimates chance from real alone. If even the holdout fails it, that estimate is too low here.
-
-    `size_ratio` is the candidate's rows over the holdout's: more rows come near more of real's people.
-    """
-    if not limit.backup:
-        return limit
-    own = holdout.one(limit.backup.holdout_metric or limit.metric)
-    if own.low is None or own.high is None or own.low <= limit.value:
-        return limit
-    scale = max(size_ratio, 1) if limit.backup.grows_with_rows else 1
-    return replace(limit, value=round(limit.value + own.high * scale, 3), whose=RAISED)
+def raised_limits(holdout: Scores, applied: list[Limit], sizes: Sizes) -> dict[str, float]:
+    """A backup check estimates chance from real alone. If even the holdout fails it, that estimate is too low here."""
+    raised = {}
+    for limit in applied:
+        if limit.backup and sizes.holdout:
+            own = holdout.one(limit.backup.holdout_metric or limit.metric)
+            # More rows come near more of real's people.
+            scale = max(sizes.candidate / sizes.holdout, 1) if limit.backup.grows_with_rows else 1
+            if own.low is not None and own.high is not None and own.low > limit.value:
+                raised[limit.metric] = round(limit.value + own.high * scale, 3)
+    return raised
 
 
 def applies(limit: Limit, scores: Scores) -> bool:
@@ -90,10 +89,6 @@ def _margin(score: Score, limit: Limit) -> float:
     return (score.value if score.low is None else score.low) - limit.value
 
 
-def left_out(metric: str) -> str:
-    return f"The {FAMILY_OF[metric].name} family was left out."
-
-
 def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     """Of a metric's several rows, the worst decides; and a row without a value keeps the rest from passing."""
     rows = scores.overall(limit.metric)
@@ -102,7 +97,7 @@ def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or limit.backup):
         return worst
     family = FAMILY_OF[limit.metric]
-    why = "This run has no such score." if family.is_among(settings.only) else left_out(limit.metric)
+    why = "This run has no such score." if family.is_among(settings.only) else f"The {family.name} family was left out."
     return next((score for score in rows if score.value is None), Score(metric=limit.metric, note=why))
 
 

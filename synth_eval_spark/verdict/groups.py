@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import percent
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.checks import Limit, default_limits
 
@@ -29,20 +29,19 @@ def over_the_limit(scores: Scores, limits: list[Limit]) -> dict[str, list[Score]
     }
 
 
-def exposed_groups(scores: Scores, by: str | None, limits: list[Limit]) -> Iterator[str]:
+def exposed_groups(scores: Scores, by: str | None, limits: list[Limit]) -> Iterator[Reason]:
     said: set[str | None] = set()
     for metric, groups in over_the_limit(scores, limits).items():
         if over := [score for score in groups if score.subgroup not in said]:
-            named = map(scores.shown, over[:_NAMED])
-            worst = ", ".join(f"{score.subgroup!r} ({percent(score.value or 0)})" for score in named)
-            more = f" and {len(over) - _NAMED} more" if len(over) > _NAMED else ""
-            yield f"By {by}, people are {_EXPOSED[metric]} beyond the limit in {worst}{more}."
+            named = list(map(scores.shown, over[:_NAMED]))
+            worst = {"groups": [each.subgroup for each in named], "risks": [each.value or 0 for each in named]}
+            yield Reason("exposed_groups", metric, by, {**worst, "more": len(over) - len(named)})
             said |= {score.subgroup for score in over}
 
 
 def findings(scores: Scores, by: str | None, limits: list[Limit]) -> Iterator[str]:
-    over = list(exposed_groups(scores, by, limits))
-    yield from over
+    """Beside the groups that are over a limit, which are among the reasons."""
+    over = any(over_the_limit(scores, limits).values())
     if not over and (groups := next(filter(None, (_measured(scores, metric) for metric in _EXPOSED)), None)):
         yield f"By {by}, none of the {len(groups)} groups measured is shown to be above a limit."
     for metric, what in _HIGHEST.items():

@@ -1,89 +1,130 @@
-"""All that is said of each candidate."""
+"""The verdict on one candidate, and its reasons. It rests on nothing but what a saved result holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-from synth_eval_spark.counting.out_of_domain import OutOfDomain, out_of_domain
-from synth_eval_spark.families.base import Case, Review, Scoring
-from synth_eval_spark.families.registry import PRIVACY_FIRST
-from synth_eval_spark.families.scoring import Scored
-from synth_eval_spark.model.reasons import Reason
-from synth_eval_spark.model.record import Candidate, Check
-from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.families.registry import FAMILY_OF, METRICS
+from synth_eval_spark.model.facts import Facts, TrueOutcome
+from synth_eval_spark.model.policy import Policy
+from synth_eval_spark.model.reasons import PASSED, Reason, rounded_up
+from synth_eval_spark.model.record import Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.verdict import blindness, groups
-from synth_eval_spark.verdict.advice import Standing, preferred
-from synth_eval_spark.verdict.checks import Limit, allowing_for, applies, check, deciding_score, has_backups, limits
-from synth_eval_spark.verdict.decision import Tested, decide
-from synth_eval_spark.verdict.precision import Sizes
+from synth_eval_spark.verdict.advice import is_use_measured
+from synth_eval_spark.verdict.checks import RAISED, Limit, applies, check, deciding_score, limits
+from synth_eval_spark.verdict.precision import imprecision, is_precise
 
 
 @dataclass(frozen=True)
-class Judge:
-    parts: list[Scored]  # The last has a row for each person.
-    hidden: dict[TableId, list[Reason]]  # By candidate: what keeps the run from seeing it, or real, whole.
+class Evidence:
+    """All that a saved result holds about one candidate."""
+
+    name: str
+    scores: Scores
+    facts: Facts
+    holdout: HoldoutUse
+    settings: Settings  # Of these, only `limits`, `require_holdout` and `only` count.
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    usable: bool | None
+    reasons: list[Reason]
+    checks: list[Check]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A check, with what it was made from."""
+
+    check: Check
+    limit: Limit
+    score: Score
+    is_precise: bool
 
     @property
-    def run(self) -> Scoring:
-        return self.parts[-1].run
+    def outcome(self) -> TrueOutcome:
+        return TrueOutcome(self.check.metric, self.check.limit, self.check.outcome, self.is_precise)
 
-    @cached_property
-    def of_holdout(self) -> Scores:
-        """The holdout's, in a candidate's place."""
-        return Scores([score for part in self.parts for score in part.of_holdout], "")
 
-    def verdicts(self, shown: list[Score]) -> tuple[dict[str, Candidate], list[Check]]:
-        """`shown` are the scores as they may be quoted."""
-        scores = [score for part in self.parts for score in part.scores]
-        common, settings = self.run.common, self.run.settings
-        applied = limits(settings, common.use_holdout)
-        candidates, standings, checks = {}, {}, []
-        for table in self.hidden:
-            own, sizes = Scores(scores, table.name, shown), self._sizes(table)
-            strange = [(part, out_of_domain(part.run.common, table)) for part in self.parts if part.unmatched]
-            tested = [self._test(table.name, own, limit, sizes) for limit in applied if applies(limit, own)]
-            reviews = [Review(doubts=list(self._blindness(table, strange))), *self._reviews(table, own, tested, shown)]
-            unmatchable = max(found.twice for _, found in strange)
-            candidate = decide(tested, own, reviews, sizes, common.holdout, settings, unmatchable)
-            candidate.people = sizes.candidate if settings.person else None
-            for review in reviews:
-                candidate.findings += review.findings
-                candidate.fixes += review.fixes
-                candidate.distances |= review.distances
-                candidate.ranking |= review.ranking
-            candidate.findings += groups.findings(own, settings.by, applied)
-            if candidate.verdict == "pass" and candidate.usable:
-                standings[table.name] = Standing.of(own, reviews, applied, sizes.real)
-            candidates[table.name] = candidate
-            checks += [each.shown for each in tested]
-        if best := preferred(standings):
-            candidates[best].preferred = True
-        return candidates, checks
+def judge(evidence: Evidence, policy: Policy) -> Judgement:
+    facts, made = evidence.facts, trials(evidence, policy)
+    failures = list(_failures(made, evidence))
+    failures += facts.causes if failures else []
+    doubts, remarks = list(facts.doubts), [*facts.groups, *([] if failures else facts.signs), *facts.remarks]
+    if evidence.holdout != "used":
+        said, code = (doubts, "no_holdout") if evidence.settings.require_holdout else (remarks, "holdout_waived")
+        said.append(Reason(code, figures={"holdout": evidence.holdout}))
+    doubts += _missing(made, evidence)
+    if not failures:  # After one, precision is moot.
+        imprecise = (each for each in made if each.limit.required and not each.is_precise)
+        doubts += [imprecision(each.check, facts.sizes, policy) for each in imprecise]
+    main, *others = failures + doubts or [_passed(made, facts)]
+    return Judgement(
+        verdict="fail" if failures else "inconclusive" if doubts else "pass",
+        usable=False
+        if facts.loss
+        else is_use_measured(evidence.scores, evidence.settings, facts.has_histories) or None,
+        # What was seen goes straight after the main reason, since a summary may have no room for the rest.
+        reasons=[main, *remarks, *others, *filter(None, [facts.loss]), *_dropped(evidence, policy)],
+        checks=[each.check for each in made],
+    )
 
-    def _sizes(self, table: TableId) -> Sizes:
-        rows, queries = self.run.common.rows, self.run.settings.queries
-        holdout = rows[HOLDOUT] if self.run.common.use_holdout else None
-        return Sizes(rows[REAL], rows[table], holdout, None if queries == "all" else queries, self.run.unit)
 
-    def _test(self, name: str, scores: Scores, limit: Limit, sizes: Sizes) -> Tested:
-        if sizes.holdout:
-            limit = allowing_for(self.of_holdout, limit, sizes.candidate / sizes.holdout)
-        score = deciding_score(scores, limit, self.run.settings)
-        return Tested(check(name, score, limit), limit, scores.shown(score))
+def trials(evidence: Evidence, policy: Policy) -> list[Trial]:
+    applied = limits(evidence.settings, evidence.holdout == "used", policy)
+    known = {each.metric for each in evidence.facts.true_outcomes}  # Even if its score had to be withheld.
+    return [
+        _trial(limit, evidence, policy) for limit in applied if limit.metric in known or applies(limit, evidence.scores)
+    ]
 
-    def _blindness(self, table: TableId, strange: list[tuple[Scored, OutOfDomain]]) -> Iterator[Reason]:
-        yield from self.hidden[table]
-        for part, found in strange:
-            yield from blindness.unsettled_keys(part.run.common.profile)
-            yield from blindness.out_of_domain_values(found)
-            yield from blindness.unchecked_columns(part.unmatched[table])
 
-    def _reviews(self, table: TableId, scores: Scores, tested: list[Tested], shown: list[Score]) -> list[Review]:
-        checks = {each.check.metric: each.check for each in tested}
-        reviews = []
-        for part in self.parts:
-            own = scores if part is self.parts[-1] else Scores(part.scores, table.name, shown)
-            case = Case(table, own, self.of_holdout, checks, has_backups(self.run.settings), part.run)
-            reviews += [(PRIVACY_FIRST.index(each.family), each.review(case)) for each in part.scanned]
-        return [review for _, review in sorted(reviews, key=lambda each: each[0])]
+def _trial(limit: Limit, evidence: Evidence, policy: Policy) -> Trial:
+    if limit.backup and (raised := evidence.facts.raised_limits.get(limit.metric, limit.value)) > limit.value:
+        limit = replace(limit, value=raised, whose=RAISED)
+    score = deciding_score(evidence.scores, limit, evidence.settings)
+    made = check(evidence.name, score, limit)
+    for true in evidence.facts.true_outcomes:
+        if (true.metric, true.limit) == (limit.metric, limit.value):
+            return Trial(replace(made, outcome=true.outcome), limit, score, true.is_precise)
+    return Trial(made, limit, score, made.outcome != "pass" or is_precise(made, policy))
+
+
+def _about(code: str, trial: Trial, evidence: Evidence) -> Reason:
+    made, score = trial.check, trial.score
+    figures = {name: getattr(made, name) for name in ("value", "low", "high", "baseline", "limit", "note")}
+    figures |= {"rows": score.rows, "detail": score.detail, **evidence.facts.details.get(made.metric, {})}
+    if not (family := FAMILY_OF[made.metric]).is_among(evidence.settings.only):
+        figures["family_left_out"] = family.name
+    return Reason(code, made.metric, score.column, figures)
+
+
+def _failures(made: list[Trial], evidence: Evidence) -> Iterator[Reason]:
+    """A backup check that fails with the check that it backs up would only say the same again."""
+    failed = {each.check.metric: each for each in made if each.check.outcome == "fail"}
+    for each in failed.values():
+        if not (each.limit.backup and each.limit.backup.backs in failed):
+            yield _about("over_limit", each, evidence)
+
+
+def _missing(made: list[Trial], evidence: Evidence) -> Iterator[Reason]:
+    if not any(each.limit.required for each in made):
+        yield Reason("no_checks")
+    yield from (_about("not_computed", each, evidence) for each in made if each.check.outcome == "not computed")
+
+
+def _passed(made: list[Trial], facts: Facts) -> Reason:
+    risks = ((each.check, METRICS[each.check.metric].risk) for each in made if each.limit.required)
+    highs = [each.high or 0 for each, risk in risks if risk and risk.not_ruled_out]
+    most = max(max(highs) + facts.unmatchable, 0) if highs else 0
+    return Reason(PASSED, figures={**facts.reach, "not_ruled_out": rounded_up(most)})
+
+
+def _dropped(evidence: Evidence, policy: Policy) -> Iterator[Reason]:
+    usual, kept = (
+        {limit.metric for limit in limits(settings, evidence.holdout == "used", policy)}
+        for settings in (evidence.settings.model_copy(update={"limits": {}}), evidence.settings)
+    )
+    if usual - kept:
+        yield Reason("checks_dropped", figures={"metrics": sorted(usual - kept)})

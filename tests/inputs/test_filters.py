@@ -14,6 +14,7 @@ from synth_eval_spark.inputs.filters import Answers, table_facts
 from synth_eval_spark.inputs.one_table import open_table
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.model.record import Input
+from synth_eval_spark.report.reasons import words
 from tests.support.tables import people
 
 COLUMNS = [("age", "int"), ("Row Filter", "string"), ("", ""), ("# Detailed Table Information", "")]
@@ -101,7 +102,7 @@ def test_a_hidden_candidate_blinds_only_itself_and_a_holdout_or_population_blind
     real, a, b = table("real", "real", None), table("synthetic", "a", "is masked"), table("synthetic", "b", None)
     tables = Tables(real, [a, b], table("holdout", "holdout", "is masked"), table("population", "all", "is masked"))
     titles = {
-        each: [reason.why.split(" is masked")[0] for reason in _hidden(tables.opened, each.id)] for each in (a, b)
+        each: [words(reason)[0].split(" is masked")[0] for reason in _hidden(tables.opened, each.id)] for each in (a, b)
     }
     assert titles[b] == ["The holdout table", "The population table"]
     assert titles[a] == ["Candidate 'a'", *titles[b]]

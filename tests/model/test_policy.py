@@ -11,7 +11,8 @@ from synth_eval_spark.families.identifiers import formulas as identifiers
 from synth_eval_spark.families.proximity import attacks
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.chance import excess
-from synth_eval_spark.model.policy import POLICY
+from synth_eval_spark.model.policy import POLICY, Rule
+from tests.support.processes import ROOT
 
 WITH, WITHOUT = POLICY.rules_for(True), POLICY.rules_for(False)
 
@@ -21,7 +22,6 @@ def test_the_table_is_whole_and_within_its_budget(use_holdout):
     rules = POLICY.rules_for(use_holdout)
     assert len(rules) == sum(rule.is_for(use_holdout) for rule in POLICY.rules) and set(rules) <= set(METRICS)
     assert {rules[rule.backs].role for rule in rules.values() if rule.role == "backup"} == {"required"}
-    assert all(rule.limit is not None and not rule.backs for rule in rules.values() if rule.role != "backup")
     assert sum(rule.error_share for rule in rules.values()) <= POLICY.error_budget + 1e-12
 
 
@@ -71,3 +71,21 @@ def alarms_at_any_depth(odds, depth=600):
 def test_the_share_of_exposed_people_covers_every_depth_of_both_its_curves():
     worst = max(alarms_at_any_depth(odds) for odds in (0.02, 0.1, 0.25, 1, 1.6, 4, 9))
     assert WITH["exposed_people"].error_share / 2 < 2 * worst <= WITH["exposed_people"].error_share
+
+
+@pytest.mark.parametrize(
+    ("limit", "role", "backs"), [(None, "required", None), (0, "backup", None), (0, "required", "idr")]
+)
+def test_a_rule_that_can_t_be_applied_is_refused(limit, role, backs):
+    with pytest.raises(ValueError, match="In the rule for dcr_share"):
+        Rule("dcr_share", limit, role, error_share=0, backs=backs)
+
+
+def test_the_manual_has_every_rule():
+    rows = [line.split("|")[1:-1] for line in (ROOT / "docs/verdict.md").read_text().splitlines() if line[:1] == "|"]
+    for rule in POLICY.rules:
+        _, limit, _, precision, share = next(row for row in rows if f"`{rule.metric}`" in row[0])
+        assert (
+            rule.limit in (None, float(limit.split()[0])) and f"{rule.error_share:g}" in share.replace(",", "").split()
+        )
+        assert rule.precision is None or rule.precision == float(precision)

@@ -8,7 +8,7 @@ import pytest
 from tests.support.processes import ROOT
 
 PACKAGE = ROOT / "synth_eval_spark"
-SEALED = ("families", "counting", "search", "secrecy")
+SEALED = ("families", "counting", "search", "secrecy", "verdict")
 ASKING = (
     r"(?<!lookalikes)(?<!pairs)(?<!^self)\.person$",  # Those three are the exposure scan's pairs of a person and a row.
     r"settings\.(order|linked)$",

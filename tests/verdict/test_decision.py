@@ -7,14 +7,18 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Scoring
 from synth_eval_spark.families.copies.family import Copies
 from synth_eval_spark.families.proximity.family import Proximity
+from synth_eval_spark.model.facts import Facts, Sizes
+from synth_eval_spark.model.policy import POLICY, Rule
+from synth_eval_spark.model.record import Candidate
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.report.reasons import all_words
 from synth_eval_spark.search.neighbours import Neighbours
 from synth_eval_spark.values.columns import Profile
-from synth_eval_spark.verdict import decision
 from synth_eval_spark.verdict.advice import Standing, preferred
-from synth_eval_spark.verdict.checks import allowing_for, applies, check, deciding_score, limits
-from synth_eval_spark.verdict.precision import Sizes
+from synth_eval_spark.verdict.checks import limits, raised_limits
+from synth_eval_spark.verdict.gathering import as_saved
+from synth_eval_spark.verdict.judge import Evidence, judge, trials
 
 
 def risk(low, high):
@@ -30,23 +34,24 @@ def scores_with(changes=None, extra=()):
     return Scores([*rows, *extra], "")
 
 
-def decided(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None, **options):
-    settings, scores, tested = parse_settings(options), scores_with(changes, extra), []
-    for limit in limits(settings, holdout == "used"):
-        if applies(limit, scores):
-            limit = allowing_for(scores_with(of_holdout), limit, 4)
-            score = deciding_score(scores, limit, settings)
-            tested.append(decision.Tested(check("", score, limit), limit, score))
+def saved(changes=None, extra=(), holdout="used", of_holdout=None, sizes=None, shown=None, unmatchable=0, **options):
+    """`shown` are changes to the scores as they are stored."""
+    settings, scores = parse_settings(options), scores_with(changes, extra)
     sizes = sizes or Sizes(4000, 4000, 1000 if holdout == "used" else None, 20_000)
+    raised = raised_limits(scores_with(of_holdout), limits(settings, holdout == "used"), sizes)
+    true = Evidence("", scores, Facts(sizes=sizes, raised_limits=raised), holdout, settings)
     common = Common(Profile([], [], {}), {}, None, {}, {}, {}, holdout)
-    checks = {each.check.metric: each.check for each in tested}
+    checks = {each.check.metric: each.check for each in trials(true, POLICY)}
     case = Case(TableId("synthetic", ""), scores, scores_with(of_holdout), checks, True, Scoring(common, settings))
     reviews = [Copies().review({}, case), Proximity().review(Neighbours({}, {}, {}), case)]
-    candidate = decision.decide(tested, scores, reviews, sizes, holdout, settings)
-    assert candidate.next_steps
-    return replace(
-        candidate, reasons=list(map(str, candidate.reasons)), next_steps=list(map(str, candidate.next_steps))
-    )
+    return as_saved(true, scores_with((changes or {}) | (shown or {}), extra), reviews, unmatchable)
+
+
+def decided(*changes, **options):
+    judged = judge(saved(*changes, **options), POLICY)
+    reasons, steps = all_words(judged.reasons)
+    assert steps
+    return Candidate(verdict=judged.verdict, usable=judged.usable, reasons=reasons, next_steps=steps)
 
 
 @pytest.mark.parametrize(
@@ -104,11 +109,7 @@ def test_the_rules(changes, options, expected, words):
 
 
 def test_rows_that_could_not_have_matched_count_towards_what_is_not_ruled_out():
-    settings, scores = parse_settings({}), scores_with()
-    limit = next(each for each in limits(settings, True) if each.metric == "copy_risk")
-    tested = decision.Tested(check("", scores.one("copy_risk"), limit), limit, scores.one("copy_risk"))
-    candidate = decision.decide([tested], scores, [], Sizes(4000, 4000, 1000, None), "used", settings, 0.08)
-    assert "up to 9.0% of people" in str(candidate.reasons[0])
+    assert "up to 9.0% of people" in decided(unmatchable=0.08).reasons[0]
 
 
 def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
@@ -166,10 +167,25 @@ def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
 
 @pytest.mark.parametrize(("true", "shown", "expected"), [(0.05, 0.5, "pass"), (0.3, 0.05, "inconclusive")])
 def test_precision_is_judged_on_the_true_interval_and_not_on_the_one_shown(true, shown, expected):
-    settings = parse_settings({})
-    limit = next(each for each in limits(settings, True) if each.metric == "copy_risk")
-    own, blurred = (Score(metric="copy_risk", value=0, low=-0.01, high=high) for high in (true, shown))
-    tested = [decision.Tested(check("", own, limit), limit, blurred)]
-    assert (
-        decision.decide(tested, scores_with(), [], Sizes(4000, 4000, 1000, None), "used", settings).verdict == expected
+    own, blurred = ({"copy_risk": {"value": 0, "low": -0.01, "high": high}} for high in (true, shown))
+    assert decided(own, shown=blurred).verdict == expected
+
+
+@pytest.mark.parametrize("shown", [risk(0, 0.4), {"note": "Withheld."}, None])
+def test_no_stored_score_hides_a_failure_or_gives_the_true_one_away(shown):
+    true = {"near_copy_risk": risk(0.123456, 0.2), "membership_risk": risk(-0.01, 0.3)}
+    evidence = saved(true, shown={"near_copy_risk": shown})
+    judged = judge(evidence, POLICY)
+    assert (judged.verdict, judged.reasons[0].code, judged.reasons[0].metric) == (
+        "fail",
+        "over_limit",
+        "near_copy_risk",
     )
+    assert "0.123456" not in repr((judged, evidence.facts)) and all_words(judged.reasons)
+
+
+def test_the_same_evidence_can_be_judged_by_another_policy():
+    evidence = saved({"dcr_share": {"value": 0.95}})
+    stricter = replace(POLICY, rules=(*POLICY.rules, Rule("dcr_share", 0.9, "where found", error_share=0)))
+    assert [judge(evidence, policy).verdict for policy in (POLICY, stricter)] == ["pass", "fail"]
+    assert all_words(judge(evidence, stricter).reasons)[0] == ["dcr_share is 0.95, above the limit of 0.9."]

@@ -67,7 +67,6 @@ class Copies(Family[Exposures]):
             reporting.EXPOSED,
             "People picked out",
             is_count=True,
-            explain=reporting.explain,
             listed=False,
         ),
         Metric(reporting.SMALLEST, "Smallest leak seen", is_count=True, listed=False),
@@ -117,4 +116,4 @@ class Copies(Family[Exposures]):
             yield f"{found} a real person; unrelated real people would give about {usual}."
         else:
             yield f"{found} a real person; without a holdout, what chance would give is only estimated."
-        yield from reporting.in_people(scores)
+        yield from reporting.in_people(scores, record.people())

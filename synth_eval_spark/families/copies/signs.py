@@ -2,7 +2,7 @@
 
 from synth_eval_spark.families.base import Review
 from synth_eval_spark.model.policy import POLICY
-from synth_eval_spark.model.reasons import RETRAIN, Reason
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.scores import Scores
 
 
@@ -12,20 +12,14 @@ def add_to(said: Review, scores: Scores, use_holdout: bool, unit: str = "rows") 
     if unlikely or scores.surely("copy_risk", "unique_copy_risk"):
         matches = scores.one("exact_match_rate")
         count = round((matches.value or 0) * (matches.rows or 0))
-        chance = "although no two real people are equal" if unlikely else "more than chance explains"
-        equal = "equals" if count == 1 else "equal"
-        said.signs["copying"] = f"{count:,} of its {unit} exactly {equal} a real person, {chance}."
+        figures = {"count": count, "unit": unit, "real_is_unique": bool(unlikely)}
+        said.signs["copying"] = Reason("exact_matches", "exact_match_rate", figures=figures)
     most = scores.one("copy_risk").high
     if use_holdout and most is not None and most < 0:
-        why = (
-            "It matches far fewer real people than chance would, so matching rows were probably deleted. That hides "
-            "memorising, and the gaps can show who was in the real table."
-        )
         if most < POLICY.thresholds.least_copy_risk:
-            step = f"Evaluate the generator's output as it came, with no rows deleted. If it fails: {RETRAIN}"
-            said.doubts.append(Reason(why, step))
+            said.doubts.append(Reason("far_fewer_matches", "copy_risk"))
         else:
-            said.remarks.append(why)
+            said.remarks.append(Reason("fewer_matches", "copy_risk"))
 
 
 def _unlikely_matches(scores: Scores) -> float:

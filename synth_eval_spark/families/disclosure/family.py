@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from synth_eval_spark.counting.counts import Common
-from synth_eval_spark.families.base import NO_QUASI_IDENTIFIERS, NO_SENSITIVE, Family, Prepared, Scoring
+from synth_eval_spark.families.base import (
+    NO_QUASI_IDENTIFIERS,
+    NO_SENSITIVE,
+    Case,
+    Family,
+    Prepared,
+    Review,
+    Scoring,
+    lacking_quasi_identifiers,
+)
 from synth_eval_spark.families.disclosure import formulas
 from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.roles import REAL, TableId
@@ -35,3 +44,6 @@ class Disclosure(Family[Found]):
         success = formulas.attacker_success(len(run.known)) if run.settings.attacker_errors else 1
         sensitive, rows = run.common.profile.named(run.settings.sensitive), run.common.rows[REAL]
         return run.noting_generalisation(formulas.disclosure_scores(found[table], sensitive, rows, success, run.blur))
+
+    def review(self, found: Found, case: Case) -> Review:
+        return Review() if case.run.known else lacking_quasi_identifiers(self.metrics)

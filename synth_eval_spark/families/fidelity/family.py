@@ -141,8 +141,4 @@ def _same_associations(scores: Scores) -> Iterator[Reason]:
     same = POLICY.thresholds.same_associations
     telling = np.unique(real[(real > same) & (real < 1 - same)].round(6))
     if len(telling) >= 3 and np.abs(real - own).max() < same:
-        yield Reason(
-            "The links between its columns are exactly as strong as real's, to seven decimals. It is probably the real "
-            "table with its codes or columns rearranged.",
-            "Do not release it. Generate new rows rather than recoding real ones.",
-        )
+        yield Reason("same_associations")

@@ -11,8 +11,6 @@ from synth_eval_spark.model.reasons import Loss
 from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.blurring import EXACT, Blur, on_the_same_side, to_step
 
-_SUBJECTS = {"hellinger_mean": "its columns", "dpc_mean": "the links between its columns"}
-
 
 @dataclass(frozen=True)
 class Mean:
@@ -43,6 +41,4 @@ class Mean:
 
     def losses(self) -> Iterator[Loss]:
         if self.gaps.names and self.gaps.mean > self._allowed:
-            worst = " with ".join(map(repr, self.gaps.worst))
-            what = f"{_SUBJECTS[self.metric]} are too unlike real's, above all {worst}"
-            yield Loss.over(self.gaps.mean, self._allowed, what)
+            yield Loss.over(self.gaps.mean, self._allowed, self.metric, columns=list(self.gaps.worst))

@@ -10,7 +10,7 @@ from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.histories.formulas import Found, Measured
 from synth_eval_spark.model.metric import Metric
-from synth_eval_spark.model.reasons import Loss, percent
+from synth_eval_spark.model.reasons import Loss, percent, rounded
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.model.scores import Score, Scores
@@ -23,15 +23,6 @@ _FIXES = {
     "gap_hellinger": "Space a person's rows as real people's are in {where} (off by {value:.2f}).",
     "transition_distance": "Make {where} follow from a person's row before, as it does in real (off by {value:.2f}).",
     "variety_hellinger": "Give a person as many different values of {where} as real people have (off by {value:.2f}).",
-}
-
-_LOSSES = {
-    "orphan_rate": "{share} of the rows of {where} belong to no one",
-    "constancy_violations": "{where} changes within {share} of its people, as it hardly does in real",
-    "length_hellinger": "its people have too many or too few rows in {where}",
-    "gap_hellinger": "a person's rows in {where} are not spaced as real people's are",
-    "transition_distance": "{where} does not follow from a person's row before as it does in real",
-    "variety_hellinger": "its people have too many or too few different values of {where}",
 }
 
 
@@ -64,9 +55,7 @@ class Histories(Family[Found]):
         worst = {each.score.metric: each for each in sorted(over, key=_beyond_chance)}
         shown = {metric: each._replace(score=case.scores.shown(each.score)) for metric, each in worst.items()}
         fixes = (_fix(shown[metric]) for metric in _FIXES if metric in worst)
-        losses = [
-            Loss.over(_beyond_chance(each), limits[metric], _loss(shown[metric])) for metric, each in worst.items()
-        ]
+        losses = [_loss(shown[metric], _beyond_chance(each), limits[metric]) for metric, each in worst.items()]
         return Review(losses=losses, fixes=list(dict.fromkeys(fixes)))
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
@@ -80,14 +69,14 @@ def _beyond_chance(measured: Measured) -> float:
 
 
 def _fix(measured: Measured) -> str:
-    several = "Give people several rows, each with its `order`, as real people have."
-    return several if measured.is_lost else _worded(_FIXES, measured.score)
-
-
-def _loss(measured: Measured) -> str:
-    return "no one in it has two rows in order" if measured.is_lost else _worded(_LOSSES, measured.score)
-
-
-def _worded(texts: dict[str, str], score: Score) -> str:
+    if measured.is_lost:
+        return "Give people several rows, each with its `order`, as real people have."
+    score = measured.score
     where = repr(name) if (name := score.column or score.detail) else "the table"
-    return texts[score.metric].format(where=where, value=score.value, share=percent(score.value or 0))
+    return _FIXES[score.metric].format(where=where, value=score.value, share=percent(score.value or 0))
+
+
+def _loss(shown: Measured, beyond_chance: float, limit: float) -> Loss:
+    score = shown.score
+    figures = {"where": score.column or score.detail, "share": rounded(score.value or 0)}
+    return Loss.over(beyond_chance, limit, score.metric, score.column, has_no_histories=bool(shown.is_lost), **figures)

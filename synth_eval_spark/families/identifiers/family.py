@@ -7,14 +7,13 @@ from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.identifiers import formulas
 from synth_eval_spark.model.metric import Metric
-from synth_eval_spark.model.reasons import Figures, Reason, percent, sentence
-from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits
 from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.blurring import EXACT, Blur
 from synth_eval_spark.threads import in_background
-from synth_eval_spark.values.columns import LEAST_VALUES, Profile
+from synth_eval_spark.values.columns import Profile
 
 
 @dataclass(frozen=True)
@@ -23,19 +22,6 @@ class Found:
 
     overlap: dict[tuple[TableId, str], Classes]
     sightings: dict[tuple[TableId, str], list[formulas.Sighting]]
-
-
-def _explain(check: Check, score: Score) -> Reason | None:
-    remove = f"Remove {score.detail!r} from the candidate, or fill it with values that no real person has."
-    if check.low is not None:
-        share = percent(check.high or 0) if score.rows else "some"
-        why = f"It holds real identifiers: {share} of those in {score.column!r} appear in its column {score.detail!r}"
-        return Reason(sentence(why, Figures.at_least(check.metric, check.low, check.limit), "."), remove)
-    ignore = (
-        f"Only if {score.column!r} is a row number that means nothing outside the table, put it in `ignore`. If it is "
-        f"an ordinary category or measure of up to {LEAST_VALUES} values, give its kind in `kinds`."
-    )
-    return Reason(score.note or "", f"{remove} {ignore}") if score.detail else None
 
 
 def _blurred(score: Score, total: int, blur: Blur) -> Score:
@@ -62,7 +48,6 @@ class Identifiers(Family[Found]):
         Metric(
             "identifier_risk",
             "Real identifiers",
-            explain=_explain,
             charted=True,
         ),
     )
@@ -99,9 +84,12 @@ class Identifiers(Family[Found]):
             if score.value and score.value == score.high:
                 quoted = case.scores.shown(score)
                 count = round((quoted.value or 0) * (quoted.rows or 0))
-                shown = f"{count:,}" if count >= case.run.common.profile.min_rows else "a few"
-                said.signs[f"identifier {score.column}"] = (
-                    f"Its column {score.detail!r} holds {shown} of the real identifiers in {score.column!r}."
+                figures = {
+                    "detail": score.detail,
+                    "count": count if count >= case.run.common.profile.min_rows else None,
+                }
+                said.signs[f"identifier {score.column}"] = Reason(
+                    "identifiers_found", score.metric, score.column, figures
                 )
                 said.copying = max(said.copying, score.value)
         return said

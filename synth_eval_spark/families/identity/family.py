@@ -6,32 +6,24 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from synth_eval_spark.counting.counts import Classes, Common
-from synth_eval_spark.families.base import NO_QUASI_IDENTIFIERS, Case, Family, Prepared, Review, Scoring
+from synth_eval_spark.families.base import (
+    NO_QUASI_IDENTIFIERS,
+    Case,
+    Family,
+    Prepared,
+    Review,
+    Scoring,
+    lacking_quasi_identifiers,
+)
 from synth_eval_spark.families.identity import formulas
 from synth_eval_spark.families.identity.findings import drivers
 from synth_eval_spark.model.metric import InGroups, Metric
-from synth_eval_spark.model.reasons import Figures, Reason, sentence
-from synth_eval_spark.model.record import Check, Record
+from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.generalise import EVERYONE
 
 Found = dict[tuple[TableId, int, tuple[str, ...]], Classes]  # By table, subgroup and set of quasi-identifiers.
-
-
-def _explain(check: Check, score: Score) -> Reason | None:
-    if check.value is None:
-        return None
-    figures = Figures(check.metric, f"{check.value:.3g}", check.limit)
-    why = sentence("People can be singled out by their quasi-identifiers", figures)
-    if check.baseline is not None and check.baseline > check.limit:
-        too_fine = f", but unrelated real people fail too, at {check.baseline:.3g}: the quasi-identifiers are too fine."
-        return Reason(
-            sentence(why, too_fine),
-            "Coarsen the quasi-identifiers in the release, or use `generalise` if an attacker would "
-            "know them only roughly.",
-        )
-    return Reason(sentence(why, "."), "Coarsen or drop a quasi-identifier, and generate the table again.")
 
 
 class Identity(Family[Found]):
@@ -44,7 +36,6 @@ class Identity(Family[Found]):
         Metric(
             "idr",
             "Singling people out",
-            explain=_explain,
             in_groups=InGroups("IDR", highest="IDR is highest"),
             headline="IDR",
             charted=True,
@@ -73,6 +64,8 @@ class Identity(Family[Found]):
         return run.noting_generalisation(scores)
 
     def review(self, found: Found, case: Case) -> Review:
+        if not case.run.known:
+            return lacking_quasi_identifiers(self.metrics)
         limit = case.checks["idr"].limit if "idr" in case.checks else None
         return Review(findings=list(drivers(case.scores, [column.name for column in case.run.known], limit)))
 

@@ -10,19 +10,11 @@ from synth_eval_spark.families.proximity import distances
 from synth_eval_spark.families.proximity.declarations import METRICS
 from synth_eval_spark.families.proximity.scoring import Scorer
 from synth_eval_spark.model.policy import POLICY
-from synth_eval_spark.model.reasons import SPLIT, Reason, least_percent
+from synth_eval_spark.model.reasons import Reason, rounded_down
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
-
-_HOLDOUT_TOO_NEAR = Reason(
-    "Many of the holdout's rows are near copies of real's, so it can't show what chance gives.", SPLIT
-)
-_HOLDOUT_SEEN = Reason(
-    "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
-    SPLIT,
-)
 
 
 class Proximity(Family[Neighbours]):
@@ -49,14 +41,14 @@ class Proximity(Family[Neighbours]):
         said = Review()
         is_too_near = case.of_holdout.surely("near_source_risk") > POLICY.thresholds.holdout_near_copies
         if case.run.common.use_holdout and is_too_near:
-            said.doubts.append(_HOLDOUT_TOO_NEAR)
+            said.doubts.append(Reason("holdout_too_near", "near_source_risk"))
         if _has_seen_the_holdout(case.checks):
-            said.causes.append(_HOLDOUT_SEEN)
-        if near := case.scores.surely(*(each.name for each in METRICS if each.risk and each.risk.is_copying)):
-            said.signs["copying"] = (
-                "It is nearer to the people that it was trained on than chance explains, "
-                f"for at least {least_percent(near)}."
-            )
+            said.causes.append(Reason("holdout_seen", "near_copy_risk"))
+        copying = (each.name for each in METRICS if each.risk and each.risk.is_copying)
+        if near := [score for metric in copying for score in case.scores.overall(metric) if (score.low or 0) > 0]:
+            most = max(map(case.scores.shown, near), key=lambda score: score.low or 0)
+            figures = {"share": rounded_down(max(most.low or 0, 0))}
+            said.signs["copying"] = Reason("nearer_than_chance", most.metric, figures=figures)
         for searched in (REAL, HOLDOUT):
             if nearest := found.nearest.get(Lookup(case.table, searched)):
                 said.distances[searched.name] = distances.percentiles(found.queries[case.table], nearest)

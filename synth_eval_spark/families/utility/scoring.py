@@ -18,7 +18,7 @@ from synth_eval_spark.families.utility.counts import CELL_SIZES, COMPARED, KS, C
 from synth_eval_spark.families.utility.kernel import TOTALS, TRIPLES
 from synth_eval_spark.families.utility.learning import LEARNT, Trial
 from synth_eval_spark.model.chance import wilson
-from synth_eval_spark.model.reasons import Loss, percent
+from synth_eval_spark.model.reasons import Loss, percent, rounded
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.blurring import EXACT, Blur, to_step
@@ -36,7 +36,9 @@ class _Disorder(NamedTuple):
     broken: int  # Rows.
     compared: int
     in_real: int
+    later: str
     how: str
+    earlier: str
 
 
 @dataclass(frozen=True)
@@ -154,32 +156,37 @@ class Counted:
         for pair in filter(self.counting.is_wanted, orders):
             assert real and own
             earlier, later = self._names((dates[orders[pair][0][0]], dates[orders[pair][0][1]]))
-            how = f"{later!r} {'differs from' if orders[pair][1:] else 'comes before'} {earlier!r}"
+            how = "differs from" if orders[pair][1:] else "comes before"
             broken, usual = (sum(each.broken(order, real) for order in orders[pair]) for each in (own, real))
             compared, real_compared = (int(each.compared[orders[pair][0]]) for each in (own, real))
             beyond = wilson(broken / compared, compared)[0] - usual / real_compared if compared else 0.0
-            found[pair] = _Disorder(beyond, broken, compared, usual, how)
+            found[pair] = _Disorder(beyond, broken, compared, usual, later, how, earlier)
         return found
 
     def losses(self, table: TableId, limits: UsableLimits) -> Iterator[tuple[Loss, str]]:
         """The worst of each kind, with its fix."""
         worst = max(self._disorder(table).values(), default=None)
         if worst and worst.beyond_real > limits.order_violations:
-            what = f"{worst.how} in {percent(worst.broken / worst.compared)} of its rows that have both"
-            yield Loss.over(worst.beyond_real, limits.order_violations, what), f"Keep dates in order: {what}."
+            share = rounded(worst.broken / worst.compared)
+            figures = {"other_column": worst.earlier, "how": worst.how, "share": share}
+            yield (
+                Loss.over(worst.beyond_real, limits.order_violations, "order_violations", worst.later, **figures),
+                f"Keep dates in order: {worst.later!r} {worst.how} {worst.earlier!r} in {percent(share)} of its rows "
+                "that have both.",
+            )
         links = [
             (each.link, self._names(each.pair)) for each in self.counts[table].extra.get(COMPARED) or () if each.link
         ]
         links.sort(key=lambda each: each[0].strength * (each[0].kept - 1))
         for link, (first, second) in links:
-            between = f"the link between {first!r} and {second!r}"
             if link.is_reversed and limits.reversed_effect < 1:
-                what = f"{between} runs the opposite way to real's"
+                metric, how = "reversed_effect", "reversed"
             elif link.strength >= _STRONG and 0 < limits.association_kept > link.kept and link.is_surely_weaker:
-                what = f"{between} is {'mostly lost' if link.kept < 0.5 else 'too weak'}"
+                metric, how = "association_kept", "mostly lost" if link.kept < 0.5 else "too weak"
             else:
                 continue
-            yield Loss.over(1 - link.kept, 1 - limits.association_kept, what), f"Restore {between}."
+            loss = Loss.over(1 - link.kept, 1 - limits.association_kept, metric, first, other_column=second, how=how)
+            yield loss, f"Restore the link between {first!r} and {second!r}."
             break
 
 

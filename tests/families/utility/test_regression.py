@@ -9,6 +9,7 @@ from synth_eval_spark.families.utility.analyses.design import Design, Factor, Nu
 from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted
 from synth_eval_spark.families.utility.analyses.kernel import fit_records
 from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.report.reasons import words
 from tests.support.utility import regression
 
 CANDIDATE, LEVELS = TableId("synthetic", "made"), ("a", "b", "c")
@@ -118,4 +119,5 @@ def test_only_a_sure_reversal_is_a_loss_although_counts_vary_more_than_the_model
 
     tables = [table("poisson", seed=seed) for seed in range(8)]
     assert not any(losses(tables[0], each) for each in tables[1:])
-    assert "'x' runs the opposite way" in losses(tables[0], tables[1].assign(x=1000 - tables[1]["x"]))[0].what
+    loss = losses(tables[0], tables[1].assign(x=1000 - tables[1]["x"]))[0]
+    assert "'x' runs the opposite way" in words(loss.reason)[0]

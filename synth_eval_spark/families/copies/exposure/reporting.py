@@ -1,4 +1,4 @@
-"""Exposure as scores, sentences and suspect rows."""
+"""Exposure as scores, reasons and suspect rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,12 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from synth_eval_spark.display.figures import about, at_least
+from synth_eval_spark.display.figures import about, people_found
 from synth_eval_spark.families.base import Case, Review, Suspects
 from synth_eval_spark.families.copies.exposure.findings import Exposure, Finding, strongest
 from synth_eval_spark.families.copies.exposure.linkage import Hits
-from synth_eval_spark.model.reasons import RETRAIN, Figures, Reason, sentence
-from synth_eval_spark.model.record import Check
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 
@@ -24,11 +23,6 @@ _NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people
 _WITH_THE_HOLDOUT = "Some of them are in the holdout."
 _ALREADY = "The earlier releases do so by themselves."
 _TOGETHER = "That is together with the earlier releases; it would not fail by itself."
-_PHRASES = "Phrases of their own from"
-_REWRITE = (
-    "Leave the free text out of the release, or write it without the real text as a source. If the column only holds "
-    "labels from a public list, make it categorical in `kinds`."
-)
 _FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
 
@@ -54,17 +48,28 @@ def _why_blind(exposure: Exposure) -> str | None:
     return None if exposure.smallest_seen else _TOO_DENSE if exposure.pool.holdout else _BLIND
 
 
+def _notes(exposure: Exposure, best: Finding) -> list[str]:
+    """On who was found, and how."""
+    notes = []
+    if best.people and best.linkage.text:
+        notes.append(f"Phrases of their own from {best.linkage.text!r} give them away.")
+    if _needs_earlier_releases(exposure, best):
+        notes.append(_ALREADY if _is_by_earlier_releases(exposure, best) else _TOGETHER)
+    return notes + [_WITH_THE_HOLDOUT] * (best.people > best.linkage.pool.real)
+
+
+def _needs_earlier_releases(exposure: Exposure, best: Finding) -> bool:
+    return best.is_alarm and not strongest(exposure.alone).is_alarm
+
+
+def _is_by_earlier_releases(exposure: Exposure, best: Finding) -> bool:
+    return _needs_earlier_releases(exposure, best) and any(each.is_alarm for each in exposure.earlier)
+
+
 def _count(exposure: Exposure, findings: list[Finding]) -> Score:
     best = strongest(findings)
-    pool, notes = best.linkage.pool, []
-    if best.people and best.linkage.text:
-        notes.append(f"{_PHRASES} {best.linkage.text!r} give them away.")
-    if best.is_alarm and not strongest(exposure.alone).is_alarm:
-        notes.append(_ALREADY if any(each.is_alarm for each in exposure.earlier) else _TOGETHER)
-    if best.people > pool.real:
-        notes.append(_WITH_THE_HOLDOUT)
-    if not pool.holdout:
-        notes.append(_NO_HOLDOUT)
+    pool = best.linkage.pool
+    notes = _notes(exposure, best) + ([] if pool.holdout else [_NO_HOLDOUT])
     return Score(
         metric=EXPOSED,
         value=float(best.people),
@@ -76,44 +81,23 @@ def _count(exposure: Exposure, findings: list[Finding]) -> Score:
     )
 
 
-def explain(check: Check, score: Score) -> Reason | None:
-    if check.value is None or check.low is None:
-        return None
-    note = (score.note or "").replace(_NO_HOLDOUT, "").strip()
-    figures = Figures(check.metric, f"at least {check.low:,.0f}", check.limit)
-    why = sentence(
-        f"An attacker could pick out {_people(score)} real people with confidence", figures, f". {note}".rstrip()
-    )
-    if _ALREADY in note:
-        return Reason(why, "Tell whoever approved the earlier releases. No new file can undo what they gave away.")
-    if _PHRASES in note:
-        return Reason(why, _REWRITE)
-    return Reason(why, f"{RETRAIN} To find the cause, set `matches` to list the rows.")
-
-
-def _people(score: Score) -> str:
-    """Where the count stopped short, or could be everyone, only its lower end says anything."""
-    is_open_ended = score.low and score.high == score.rows
-    return f"at least {at_least(score.low or 0)}" if is_open_ended else f"about {_about(score)}"
-
-
-def _about(score: Score) -> str:
-    return about(score.value or 0, score.high or 0)
-
-
 def review(exposure: Exposure, case: Case) -> Review:
     said, best = Review(), strongest(exposure.findings)
     said.ranking = _curves(best)
+    said.details[EXPOSED] = {
+        "notes": _notes(exposure, best),
+        "by_earlier_releases": _is_by_earlier_releases(exposure, best),
+        "by_free_text": bool(best.people and best.linkage.text),
+    }
     if best.people:
-        rows = f"one of its {case.run.unit}" if best.tables == (case.table,) else "a row of it or of an earlier release"
-        rarely = "" if best.is_alarm else ", which chance would seldom give"
-        people = about(best.people, best.high)
-        said.signs["exposure"] = f"About {people} real people stand out as very like {rows}{rarely}."
+        figures = {"people": int(best.people), "high": int(best.high), "is_alarm": best.is_alarm, "unit": case.run.unit}
+        figures["with_earlier_releases"] = best.tables != (case.table,)
+        said.signs["exposure"] = Reason("people_stand_out", EXPOSED, figures=figures)
         said.copying = strongest(exposure.alone).people / case.run.common.rows[REAL]
     if exposure.smallest_seen and EXPOSED in case.checks:
-        said.reach.append(f"Had {exposure.smallest_seen:,} people been copied exactly, it would have failed.")
+        said.reach[SMALLEST] = int(exposure.smallest_seen)
     elif case.has_backups and (blind := _why_blind(exposure)):
-        said.reach.append(blind)
+        said.reach["why_unseen"] = blind
     return said
 
 
@@ -125,15 +109,17 @@ def _curves(finding: Finding) -> dict[str, list[float]]:
     return {name: np.round(values.astype(np.float64), 1).tolist() for name, values in curves.items() if deepest}
 
 
-def in_people(scores: Scores) -> Iterator[str]:
+def in_people(scores: Scores, real_people: int) -> Iterator[str]:
     score = scores.one(EXPOSED)
     if score.value is None:
         yield from ["People picked out with confidence: not measured."] if score.note else ()
     elif score.low:
-        whose = ", with the holdout's" if _WITH_THE_HOLDOUT in (score.note or "") else ""
-        yield f"People picked out with confidence: {_people(score)}{whose}."
+        whose = ", with the holdout's" if score.value > real_people else ""
+        found = people_found(score.value, score.low, score.high, score.rows)
+        yield f"People picked out with confidence: {found}{whose}."
     elif score.value:
-        yield f"People picked out with confidence: about {_about(score)}, which chance could just explain."
+        found = about(score.value, score.high or 0)
+        yield f"People picked out with confidence: about {found}, which chance could just explain."
     else:
         yield "People picked out with confidence: none beyond chance."
 

@@ -107,8 +107,8 @@ class Analysed:
                 continue
             is_sure = abs(own.value - real.value) > _DEVIATIONS * hypot(real.error, own.error)
             if real.sign * own.sign < 0 and is_sure and abs(real.value) > _WEAKEST * real.error * sqrt(sums.people[0]):
-                what = f"in the analysis {self.name!r}, the effect of {term.column!r} runs the opposite way to real's"
-                yield Loss(2 * (1 + min(abs(own.value / real.value), 1)), what)
+                size = 2 * (1 + min(abs(own.value / real.value), 1))
+                yield Loss.over(size, 1, "same_conclusion", term.column, analysis=self.name)
 
 
 def beside(scores: Scores, metric: str) -> list[Score]:

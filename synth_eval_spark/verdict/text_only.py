@@ -1,0 +1,64 @@
+"""The migration of results that were saved before reasons had codes. Nothing else reads a reason's words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.facts import Facts, Sizes
+from synth_eval_spark.model.policy import POLICY
+from synth_eval_spark.model.reasons import NOT_USABLE, Reason
+from synth_eval_spark.model.record import Candidate, Check, Run
+from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.verdict.checks import RAISED
+from synth_eval_spark.verdict.judge import Evidence, trials
+from synth_eval_spark.verdict.precision import is_precise
+
+_PASSED = "No check found a risk above its limit."
+_SIGN_OFF = "Take this result to whoever approves releases."
+_NOT_USABLE = "It is not usable: "
+_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays as it is.
+_FIGURES = r"(?P<figures> \(\w+ is [^()]*; the limit is [-+.e0-9]+\))"
+_TECHNICAL = re.compile(rf"{_QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
+_COARSER = 2  # Times. A stored interval may be this much wider than the true one.
+_CHECKED = (
+    *("idr", "copy_risk", "membership_risk", "source_risk", "near_copy_risk"),
+    *("unique_copy_risk", "exposed_people", "near_source_risk", "disguised_copy_risk", "identifier_risk"),
+)
+
+# Such a result does not hold its policy, and could not have met a check that was added later.
+THEIR_POLICY = replace(POLICY, rules=tuple(rule for rule in POLICY.rules if rule.metric in _CHECKED))
+
+
+def is_a_loss(text: str) -> bool:
+    return text.startswith(_NOT_USABLE)
+
+
+def plain(text: str, name: Callable[[str], str]) -> str:
+    """Without its figures, and with each metric as `name` gives it."""
+    return _TECHNICAL.sub(lambda found: "" if found["figures"] else name(found[0]) if found["name"] else found[0], text)
+
+
+def evidence(
+    name: str, candidate: Candidate, checks: list[Check], scores: Scores, run: Run, settings: Settings
+) -> Evidence:
+    """Enough to tell whether a pass was earned. Its doubts and losses were saved only as words."""
+    steps = candidate.next_steps
+    reads_as_a_pass = "".join(candidate.reasons).startswith(_PASSED) and steps and all(_SIGN_OFF in s for s in steps)
+    raised = (each for each in checks if each.whose == RAISED and run.holdout == "used" and each.metric in METRICS)
+    facts = Facts(
+        # The numbers only serve to advise on a larger table.
+        sizes=Sizes(1, 1, None, None),
+        has_histories=bool(run.configuration.get("person")),
+        raised_limits={each.metric: each.limit for each in raised if not METRICS[each.metric].is_count},
+        doubts=[] if reads_as_a_pass else [Reason("in_its_words")],
+        loss=Reason(NOT_USABLE) if any(map(is_a_loss, candidate.reasons)) else None,
+    )
+    found = Evidence(name, scores, facts, run.holdout, settings)
+    facts.true_outcomes = [
+        replace(each.outcome, is_precise=True)
+        for each in trials(found, THEIR_POLICY)
+        if is_precise(each.check, THEIR_POLICY, _COARSER)
+    ]
+    return found
