@@ -1,4 +1,13 @@
-"""Find the columns of dates that are known only in part, such as 1974-03, and how the user's options treat them."""
+"""Find the columns of dates that are known only in part, such as 1974-03, and how the user's options treat them.
+
+A column stays text or numbers if it has only years, only financial years (2011-12), or codes of the same shape
+(1234-05). One that is declared categorical, or that `by` groups by without a `date` in `generalise`, stays text unless
+another table has dates there.
+
+A `where` that treats the column as text sees it as real writes it, and so do all rules and analyses if one of them
+does. Comparing it with a number is refused. So is ordering it as text, or a `prefix` of it, where the year does not
+come first.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
