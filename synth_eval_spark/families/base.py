@@ -65,7 +65,7 @@ class Scoring:
     @property
     def blur_of_matches(self) -> Blur:
         """For a share of people who are matched. The few who are not may be those with a rare value."""
-        return self.blur if any(map(self.blur.is_delicate, self.common.profile.columns)) else EXACT
+        return self.blur if any(map(self.blur.has_small_count, self.common.profile.columns)) else EXACT
 
     def by_subgroup(self, metric: str, score: Callable[[int], Score]) -> Iterator[Score]:
         """A score for each group of `by` that is large enough to have one."""

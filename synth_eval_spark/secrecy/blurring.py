@@ -124,7 +124,7 @@ class Blur:
             small[column.cells.inside] = False
         return small
 
-    def is_delicate(self, column: Column) -> bool:
+    def has_small_count(self, column: Column) -> bool:
         """Whether the column's scores could give a small count away."""
         return bool(self.small_cells(column).any())
 

@@ -38,7 +38,7 @@ def disclosure_scores(
     sums: Sums, sensitive: list[Column], rows: int, success: float, blur: Blur = EXACT
 ) -> list[Score]:
     def share(total: float, column: Column) -> float:
-        return blur.rough_share(total / rows, rows) if blur.is_delicate(column) else blur.share(total, rows)
+        return blur.rough_share(total / rows, rows) if blur.has_small_count(column) else blur.share(total, rows)
 
     scores = [
         Score(metric=metric, column=column.name, value=share(total, column), rows=rows)
@@ -48,7 +48,7 @@ def disclosure_scores(
     meaningful = success * max(sums.learnt_by_sample / sums.population, sums.learnt_by_population / rows)
     flat = [repr(column.name) for column in sensitive if column.clusters and not column.clusters.deviation]
     note = f"This model can't see a leak of {', '.join(flat)}, where over half of real has one value." if flat else None
-    if any(map(blur.is_delicate, sensitive)):
+    if any(map(blur.has_small_count, sensitive)):
         meaningful = blur.rough_share(meaningful, rows)
     value = None if len(flat) == len(sensitive) else meaningful
     return [*scores, Score(metric="meaningful_idr", value=value, rows=rows, note=note)]

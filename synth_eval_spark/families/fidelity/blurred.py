@@ -60,4 +60,4 @@ def is_telling_rule(broken: int, others: list[int], columns: list[Column], rows:
     known = [0, *others]
     known += [count for column in columns if column.kind != "numeric" for count in column.real_rows]
     gaps = np.abs(np.subtract.outer([broken, rows - broken], known))
-    return bool(blur.few(gaps).any()) or any(map(blur.is_delicate, columns))
+    return bool(blur.few(gaps).any()) or any(map(blur.has_small_count, columns))

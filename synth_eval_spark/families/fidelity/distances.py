@@ -84,7 +84,7 @@ def column_scores(common: Common, table: TableId, weight: str | None, blur: Blur
             values = {metric: Approximate(f"{value:.12g}") for metric, value in values.items()}
         if column.kind == "numeric":
             outside = counts[place][:, column.cells.outside].sum()
-            values["out_of_range"] = (blur if blur.is_delicate(column) else EXACT).share(outside, rows)
+            values["out_of_range"] = (blur if blur.has_small_count(column) else EXACT).share(outside, rows)
         else:
             values["categories_lost"] = _categories_lost(each, blur)
         scores += [Score(metric=metric, column=column.name, value=value, rows=rows) for metric, value in values.items()]

@@ -153,7 +153,7 @@ class Compared:
 
 def pair_scores(compared: Compared, real_counts: Counts, counts: Counts, rows: int, blur: Blur) -> list[Score]:
     columns, real, own, scores = compared.columns, compared.real, compared.own, list[Score]()
-    delicate = list(map(blur.is_delicate, columns))
+    has_small_count = list(map(blur.has_small_count, columns))
     for i, j in combinations(range(len(columns)), 2):
         scores += compared.scores(i, j, int(real.rows[i, j]), int(own.rows[i, j]))
         if table := counts.pairs.get((i, j)):
@@ -161,7 +161,7 @@ def pair_scores(compared: Compared, real_counts: Counts, counts: Counts, rows: i
             gap = abs(real_counts.pairs[i, j].chi_square - table.chi_square)
             if compared.is_rough[i, j]:
                 gap = Approximate(abs(real.chi_square(i, j) - own.chi_square(i, j)))
-            is_telling = compared.is_rough[i, j] or delicate[i] or delicate[j]
+            is_telling = compared.is_rough[i, j] or has_small_count[i] or has_small_count[j]
             unseen = (blur if is_telling else EXACT).share(table.unseen_rows, table.rows)
             scores += [
                 score(metric="chi_square_difference", value=gap),

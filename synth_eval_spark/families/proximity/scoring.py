@@ -91,7 +91,7 @@ class Scorer:
         if not secrets:
             yield from (Score(metric=metric.name, note=NO_SENSITIVE) for metric in ATTRIBUTE)
         for secret in secrets:
-            blur = self.run.blur if self.run.blur.is_delicate(secret) else EXACT
+            blur = self.run.blur if self.run.blur.has_small_count(secret) else EXACT
             for knowledge in attacks.KNOWLEDGE:
                 lookup = Lookup(REAL, self.table, secret=secret.name, knowledge=knowledge)
                 real, holdout = guesses.get(lookup), guesses.get(replace(lookup, asked=HOLDOUT))

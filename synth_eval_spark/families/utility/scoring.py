@@ -1,4 +1,4 @@
-"""One table's scores, and its losses, from what the extra counts found."""
+"""One table's scores, and its losses, from what the family counted during the cells scan."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -69,8 +69,8 @@ class Counted:
             yield from self._models(table)
 
     @cached_property
-    def _delicate(self) -> set[int]:
-        return {place for place in self.counting.places if self.blur.is_delicate(self.counting.columns[place])}
+    def _with_small_counts(self) -> set[int]:
+        return {place for place in self.counting.places if self.blur.has_small_count(self.counting.columns[place])}
 
     def _shown(self, table: TableId, distance: float, places: Iterable[int], cells: tuple[int, int]) -> float:
         """A distance between two tables of counts, given each one's `guessable_cell`.
@@ -78,7 +78,7 @@ class Counted:
         One of a few rows may be the size of a rare category that a candidate has left out.
         """
         real, own = (0 < each < self.blur.least for each in cells)
-        is_few = distance * self._rows(REAL) < self.blur.least and not self._delicate.isdisjoint(places)
+        is_few = distance * self._rows(REAL) < self.blur.least and not self._with_small_counts.isdisjoint(places)
         is_telling = real or (own and table == HOLDOUT) or is_few
         return self.blur.rough_share(distance, min(self._rows(REAL), self._rows(table))) if is_telling else distance
 
@@ -118,7 +118,7 @@ class Counted:
         real, own, score = self.counts[REAL], self.counts[table], partial(Score, rows=self._rows(table))
         numerics = [self.counting.columns[place] for place in self.counting.numerics]
         for column, value in zip(numerics, own.extra.under(KS).values(), strict=True):
-            if value is not None and self.blur.is_delicate(column):
+            if value is not None and self.blur.has_small_count(column):
                 # It moves in steps of one real number, so a few of those must all give the same figure.
                 is_few = column.real_rows[column.cells.inside].sum() < self.blur.least
                 value = self.blur.rough_share(value, 1 if is_few else self._rows(REAL))

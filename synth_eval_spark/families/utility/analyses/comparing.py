@@ -9,7 +9,7 @@ from math import hypot, sqrt
 import numpy as np
 
 from synth_eval_spark.families.utility.analyses.estimates import Estimate, Fitted, Term, terms
-from synth_eval_spark.families.utility.analyses.guarding import Absent, in_a_candidate, shown, step_for
+from synth_eval_spark.families.utility.analyses.guarding import NoEstimate, in_a_candidate, shown, step_for
 from synth_eval_spark.families.utility.analyses.overlaps import Guard
 from synth_eval_spark.model.reasons import Loss
 from synth_eval_spark.model.roles import REAL, TableId
@@ -60,7 +60,7 @@ class Analysed:
 
     def scores(self, table: TableId) -> Iterator[Score]:
         if problem := self.problem or self.fits[REAL].problem:
-            yield from self._scores(None, Absent(problem), Absent(problem))
+            yield from self._scores(None, NoEstimate(problem), NoEstimate(problem))
             return
         for term, real in self._real:
             own, is_mean = self.fits[table].estimate(term), self.fits[REAL].design.model == "mean"
@@ -74,24 +74,24 @@ class Analysed:
             if levels > named[factor.name] + (fitted.design.model != "mean"):
                 yield Score(metric="estimate_real", detail=self.name, column=factor.name, subgroup=OTHER, note=note)
 
-    def _shown(self, table: TableId, term: Term) -> tuple[Estimate | Absent, Estimate | Absent]:
+    def _shown(self, table: TableId, term: Term) -> tuple[Estimate | NoEstimate, Estimate | NoEstimate]:
         """Real's estimate and the table's. A candidate's is rounded with real's, since a copy's is the same."""
         real, own, guard = self.fits[REAL], self.fits[table], self.guards.get(REAL, Guard())
         own_guard, step = self.guards.get(table) or in_a_candidate(own, guard), step_for(real, term, guard)
         return shown(real, term, guard, step), shown(own, term, own_guard, step_for(own, term, own_guard) or step)
 
     def _scores(
-        self, term: Term | None, real: Estimate | Absent, own: Estimate | Absent, is_same: bool | None = None
+        self, term: Term | None, real: Estimate | NoEstimate, own: Estimate | NoEstimate, is_same: bool | None = None
     ) -> Iterator[Score]:
         column, level = (term.column, term.level) if term else (None, None)
         score = partial(Score, detail=self.name, column=column, subgroup=level)
         for metric, each in (("estimate_real", real), ("estimate_synthetic", own)):
-            if isinstance(each, Absent):
+            if isinstance(each, NoEstimate):
                 yield score(metric=metric, low=each.low, high=each.high, note=each.note)
             else:
                 yield score(metric=metric, value=each.value, low=each.low, high=each.high)
-        if isinstance(real, Absent) or isinstance(own, Absent):
-            why = next(each.note for each in (real, own) if isinstance(each, Absent))
+        if isinstance(real, NoEstimate) or isinstance(own, NoEstimate):
+            why = next(each.note for each in (real, own) if isinstance(each, NoEstimate))
             yield from (score(metric=metric, note=why) for metric in ("estimate_difference", "interval_overlap"))
         else:
             shared, why = overlap(real, own), None

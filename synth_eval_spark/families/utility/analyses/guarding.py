@@ -26,7 +26,7 @@ _ALIKE = "All but a few real people here have the same outcome, or the same valu
 
 
 @dataclass(frozen=True)
-class Absent:
+class NoEstimate:
     """Why there is no estimate. A rate may still be known to lie between two figures."""
 
     note: str
@@ -34,15 +34,15 @@ class Absent:
     high: float | None = None
 
 
-def shown(fitted: Fitted, term: Term, guard: Guard, step: float | None) -> Estimate | Absent:
+def shown(fitted: Fitted, term: Term, guard: Guard, step: float | None) -> Estimate | NoEstimate:
     """Rounded to the `step`, if there is one."""
     estimate = fitted.estimate(term)
     if isinstance(estimate, str):
-        return Absent(estimate)
+        return NoEstimate(estimate)
     if not guard.rare.isdisjoint(term.rests_on):
         return _rare(fitted, term, estimate)
     if not guard.alike.isdisjoint(term.rests_on):
-        return Absent(_ALIKE)
+        return NoEstimate(_ALIKE)
     return _rounded(estimate, step, _is_a_rate(fitted)) if step else estimate
 
 
@@ -71,14 +71,14 @@ def _is_a_rate(fitted: Fitted) -> bool:
     return fitted.design.model == "mean" and bool(fitted.fit.sums and not fitted.fit.sums.amounts)
 
 
-def _rare(fitted: Fitted, term: Term, estimate: Estimate) -> Absent:
+def _rare(fitted: Fitted, term: Term, estimate: Estimate) -> NoEstimate:
     note = f"Too few people in {fitted.whose}, under {fitted.least}, have the outcome here, or too few lack it."
     if not _is_a_rate(fitted) or fitted.design.is_weighted or fitted.design.is_clustered:
-        return Absent(note)
+        return NoEstimate(note)
     assert fitted.fit.sums
     rows = int(fitted.fit.sums.people[term.rests_on[0]])
     most = min(to_digits(wilson(min(fitted.least / rows, 1), rows, _Z)[1], 1, UP), 1)
-    return Absent(note, 0, most) if estimate.value < 0.5 else Absent(note, to_digits(1 - most, 6, DOWN), 1)
+    return NoEstimate(note, 0, most) if estimate.value < 0.5 else NoEstimate(note, to_digits(1 - most, 6, DOWN), 1)
 
 
 def _rounded(estimate: Estimate, step: float, is_a_rate: bool) -> Estimate:
