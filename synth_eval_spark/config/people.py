@@ -1,17 +1,14 @@
 """The options of a run in which people have several rows: whether they agree, and which belong to each table."""
 
-import re
 from collections.abc import Iterable
 
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.linked import MOST_LINKED, Linked, is_in, qualified
 from synth_eval_spark.config.person_key import columns_of, parts_of
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.config.sql.names import names_in
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.values.parsing import column_key
-
-# In SQL: a quoted text, which is skipped, or a name of one or two parts.
-_WORDS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|((?:`(?:[^`]|``)*`|\w+)(?:\.(?:`(?:[^`]|``)*`|\w+))?)""")
 
 
 def check_people(settings: Settings) -> None:
@@ -140,7 +137,7 @@ def _analyses_of(settings: Settings, link: str | None) -> dict[str, Analysis]:
     """One that names a linked table's column is of that table's rows, and may name the person's columns too."""
     own = {}
     for name, each in settings.analyses.items():
-        words = (word.replace("`", "") for sql in (each.outcome, each.where or "") for word in _WORDS.findall(sql))
+        words = (word.text for sql in (each.outcome, each.where or "") for word in names_in(sql))
         links = {link_of(settings, column) for column in (*words, *each.columns)} - {None}
         if len(links) > 1:
             raise InputError(f"Analysis {name!r} names columns of several linked tables. Join them into one first.")
@@ -151,14 +148,12 @@ def _analyses_of(settings: Settings, link: str | None) -> dict[str, Analysis]:
 
 
 def _link_of_rule(settings: Settings, rule: str) -> str | None:
-    return next(filter(None, (link_of(settings, name.replace("`", "")) for name in _WORDS.findall(rule))), None)
+    return next(filter(None, (link_of(settings, name.text) for name in names_in(rule))), None)
 
 
 def _quoted(link: str, rule: str) -> str:
     """To SQL, episodes.cost is a field of something. The column's whole name must be in backticks."""
-
-    def quote(found: re.Match[str]) -> str:
-        name = (found[1] or "").replace("`", "")
-        return f"`{name}`" if is_in(link, name) else found[0]
-
-    return _WORDS.sub(quote, rule)
+    for name in reversed(names_in(rule)):
+        if is_in(link, name.text):
+            rule = f"{rule[: name.start]}`{name.text.replace('`', '``')}`{rule[name.stop :]}"
+    return rule

@@ -65,8 +65,12 @@ def typed_combinations(table: Table, real: Table, columns: list[Column]) -> Data
 def _checked(frame: DataFrame, condition: str, what: str, names: list[str]) -> DataFrame:
     fix = f"It should be a SQL condition on {listed(names)}; put other names than plain words in backticks."
     with as_input_error(f"{what} can't be used", fix):
-        kept = frame.where(users_sql(frame, condition))
-        kept.schema  # noqa: B018 (Spark Connect analyses nothing until it is asked.)
+        expression = users_sql(frame, condition)
+        kept = frame.where(expression)
+        # Spark Connect analyses nothing until it is asked, and Sail only what a schema depends on.
+        kind = kept.select(expression).schema[0].dataType.typeName()
+    if kind not in ("boolean", "void"):
+        raise InputError(f"{what} can't be used, since it is neither true nor false. {fix}")
     return kept
 
 

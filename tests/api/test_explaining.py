@@ -92,6 +92,7 @@ def test_conditions_see_cleaned_values_and_numbers_can_be_grouped_in_bands(spark
     [
         ({"rules": {"typo": "aeg > 1"}}, "Rule 'typo' can't be used"),
         ({"where": "age >"}, "`where` can't be used"),
+        ({"where": "age + 1"}, "`where` can't be used"),
         ({"where": "age > 200"}, "leaves no rows"),
         ({"quasi_identifiers": "sex", "generalise": {"sex": 5}}, "does not hold numbers"),
     ],

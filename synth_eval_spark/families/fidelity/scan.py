@@ -2,6 +2,7 @@
 
 from pyspark.sql import functions as F
 
+from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.counting.cell_scan import Wanted, scan_counts
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
@@ -10,7 +11,7 @@ from synth_eval_spark.engine.transport import numbered
 from synth_eval_spark.families.fidelity.distances import Rule
 from synth_eval_spark.families.fidelity.pairs import Across
 from synth_eval_spark.people.related import WithPerson
-from synth_eval_spark.profiling.conditions import mentioned, typed_combinations
+from synth_eval_spark.profiling.conditions import typed_combinations
 from synth_eval_spark.values.columns import Column, Profile
 
 

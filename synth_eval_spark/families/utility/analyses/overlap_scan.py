@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.analyses import Analysis
+from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.transport import merged, run_kernel
 from synth_eval_spark.families.utility.analyses import overlaps
@@ -17,7 +18,6 @@ from synth_eval_spark.families.utility.analyses.overlaps import Asked, Guard, Se
 from synth_eval_spark.families.utility.analyses.rows import Rows
 from synth_eval_spark.families.utility.analyses.sides import Side
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.profiling.conditions import mentioned
 from synth_eval_spark.secrecy.blurring import Blur
 from synth_eval_spark.secrecy.suppression import bars, is_small
 from synth_eval_spark.values.columns import Column

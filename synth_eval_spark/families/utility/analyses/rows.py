@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.analyses import Analysis
+from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.shuffle.grouping import in_groups
@@ -19,7 +20,7 @@ from synth_eval_spark.families.utility.analyses.design import Design, Factor, Nu
 from synth_eval_spark.families.utility.analyses.kernel import PACKED_SCHEMA, encode_and_pack, pack
 from synth_eval_spark.families.utility.analyses.sides import Side
 from synth_eval_spark.model.roles import REAL, TableId
-from synth_eval_spark.profiling.conditions import in_sql, mentioned, typed_in_sql
+from synth_eval_spark.profiling.conditions import in_sql, typed_in_sql
 from synth_eval_spark.profiling.subgroups import MOST_SUBGROUPS
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import Grouper
@@ -63,7 +64,7 @@ class Rows:
                 raise InputError(
                     f"Analysis {name!r} names {given!r}, which is not a column. {suggest(given, known.values())}"
                 )
-        named = sorted(mentioned(f"{self._outcome(analysis)} {analysis.where or ''}") & set(known))
+        named = sorted((mentioned(self._outcome(analysis)) | mentioned(analysis.where or "")) & set(known))
         if column_key(analysis.outcome) in known:
             named.append(column_key(analysis.outcome))
         keys = dict.fromkeys(map(column_key, analysis.columns))
