@@ -95,7 +95,7 @@ def not_tested(record: Record) -> Iterator[str]:
         yield f"Checks dropped for this run: {', '.join(dropped)}."
     if not options["sensitive"]:
         yield "Guessing secrets: no sensitive column was named."
-    elif options["limits"].get("attribute_risk") is None:
+    elif not any(check.metric == "attribute_risk" for check in record.checks):
         yield "Guessing secrets has no limit, so it does not affect the answer."
     if record.left_out:
         yield f"Columns left out: {listed(record.left_out, 6)}."

@@ -2,6 +2,9 @@
 
 This finds a result that was edited or damaged in part. It is no signature: one that was rewritten throughout agrees
 with itself. Stored figures may be rounded, but they stay on the true side of their limits.
+
+A result's own policy and facts can be edited like the rest, so they never excuse a score. A pass must also be one
+without them, by the checks that every run has had.
 """
 
 from collections.abc import Iterator
@@ -18,7 +21,7 @@ from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import text_only
 from synth_eval_spark.verdict.advice import Standing, deciding_means
 from synth_eval_spark.verdict.checks import Limit, check, limits
-from synth_eval_spark.verdict.judge import Evidence, Judgement, judge
+from synth_eval_spark.verdict.judge import Judgement, judge
 
 PAIRS_TO_VERIFY = ("reversed_effect", "order_violations")  # Only their scores above 0 are read.
 _NOT_A_PASS = "its reasons or next steps are not those of a pass"
@@ -37,7 +40,8 @@ _SLIPS = 0.01  # The share of dates that real itself may have out of order.
 def metrics_to_verify(run: Run) -> set[str]:
     """The scores that `require_consistent` reads, beside PAIRS_TO_VERIFY."""
     means = {metric + suffix for metric in USABLE_MEANS for suffix in ("", "_corrected", "_allowed")}
-    checked = {*(rule.metric for rule in _policy(run).rules), *(name for name, each in METRICS.items() if each.risk)}
+    rules = (*_policy(run).rules, *text_only.THEIR_POLICY.rules)
+    checked = {*(rule.metric for rule in rules), *(name for name, each in METRICS.items() if each.risk)}
     return {*means, *checked, *(run.configuration.get("limits") or ())}
 
 
@@ -47,11 +51,9 @@ def require_consistent(
     settings, saved = _settings(source, run), []
     for name, each in candidates.items():
         own, its_scores = [made for made in checks if made.candidate == name], Scores(scores, name)
-        if each.facts:
-            evidence = Evidence(name, its_scores, each.facts, run.holdout, settings)
-        else:
-            evidence = text_only.evidence(name, each, own, its_scores, run, settings)
-        saved.append(_Saved(name, each, own, its_scores, run, settings, judge(evidence, _policy(run))))
+        bare = text_only.evidence(name, each, own, its_scores, run, settings)
+        again = judge(replace(bare, facts=each.facts or bare.facts), _policy(run))
+        saved.append(_Saved(name, each, own, its_scores, run, settings, again, judge(bare, text_only.THEIR_POLICY)))
     found = (f"candidate {each.name!r} {what}" for each in saved for what in each.contradictions())
     if what := next(found, None) or next(_of_preference(saved), None):
         raise contradicted(source, what)
@@ -94,6 +96,7 @@ class _Saved:
     run: Run
     settings: Settings
     again: Judgement
+    on_its_scores: Judgement  # Without the policy and the facts that it holds.
 
     def contradictions(self) -> Iterator[str]:
         verdict = self.candidate.verdict
@@ -114,10 +117,9 @@ class _Saved:
 
     def _against_a_pass(self) -> Iterator[str]:
         for each in self.checks:
-            if each not in self.again.checks and (what := _against_itself(each)):
+            if each not in self.on_its_scores.checks and (what := _against_itself(each)):
                 yield f"its check on {each.metric} {what}"
-        if self.again.verdict != "pass":
-            main = self.again.reasons[0]
+        for main in (each.reasons[0] for each in (self.again, self.on_its_scores) if each.verdict != "pass"):
             yield _AGAINST_A_PASS.get(main.code, _NOT_A_PASS).format(
                 metric=main.metric, limit=main.figures.get("limit")
             )
@@ -135,8 +137,9 @@ class _Saved:
     def _losses(self) -> Iterator[str]:
         """A loss is found on the true figures, so the stored scores can only show one that is plain."""
         most = self.settings.usable_limits
-        if not self.again.usable:
-            yield "that was not measured" if self.again.usable is None else "its reasons say that it is not"
+        for usable in (self.again.usable, self.on_its_scores.usable):
+            if not usable:
+                yield "that was not measured" if usable is None else "its reasons say that it is not"
         for metric in USABLE_MEANS:
             allowed = {each.detail: each for each in self.scores.overall(f"{metric}_allowed")}
             for mean in deciding_means(self.scores, metric):

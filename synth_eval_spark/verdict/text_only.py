@@ -1,4 +1,7 @@
-"""The migration of results that were saved before reasons had codes. Nothing else reads a reason's words."""
+"""A result as it reads without its codes, facts and policy. Nothing else reads a reason's words.
+
+That is all there is of one that was saved before reasons had codes, and all that an earlier release sees of any.
+"""
 
 import re
 from collections.abc import Callable
@@ -27,7 +30,8 @@ _CHECKED = (
     *("unique_copy_risk", "exposed_people", "near_source_risk", "disguised_copy_risk", "identifier_risk"),
 )
 
-# Such a result does not hold its policy, and could not have met a check that was added later.
+# Such a result does not hold its policy, and could not have met a check that was added later. Every saved pass is
+# held to these rules, so before making one of them stricter in POLICY, write its present form here.
 THEIR_POLICY = replace(POLICY, rules=tuple(rule for rule in POLICY.rules if rule.metric in _CHECKED))
 
 

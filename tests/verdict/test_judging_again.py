@@ -8,9 +8,12 @@ import pytest
 from synth_eval_spark import InputError, evaluate, read_json
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.model.scores import Scores
+from synth_eval_spark.report.first_page import not_tested
 from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.store.past_runs import read_history
+from synth_eval_spark.verdict.checks import limits
 from synth_eval_spark.verdict.judge import Evidence, Judgement, judge
+from synth_eval_spark.verdict.text_only import THEIR_POLICY
 from tests.support.tables import people
 
 OPTIONS = {"only": "identity,copies,fidelity", "limits": dict.fromkeys(("membership_risk", "source_risk"))}
@@ -51,6 +54,41 @@ def as_a_pass(name):
     return edit
 
 
+def with_excuses(name, excuse):
+    """Its checks are made to agree, and only its scores and the configuration are left as they were."""
+
+    def edit(saved):
+        for each in saved["checks"]:
+            if each["outcome"] == "fail":
+                each.update(outcome="pass", value=0, low=0, high=0)
+        as_a_pass(name)(saved)
+        checks = [each for each in saved["checks"] if each["candidate"] == name]
+        excuse(saved["run"]["policy"], saved["candidates"][name]["facts"], checks)
+
+    return edit
+
+
+def looser_limits(policy, facts, checks):
+    for rule in policy["rules"]:
+        rule["limit"] = 1e9
+
+
+def fewer_rules(policy, facts, checks):
+    policy["rules"] = [rule for rule in policy["rules"] if rule["metric"] == "idr"]
+
+
+def true_outcomes(policy, facts, checks):
+    facts["true_outcomes"] = [
+        {"metric": each["metric"], "limit": each["limit"], "outcome": "pass", "is_precise": True} for each in checks
+    ]
+
+
+@pytest.mark.parametrize("excuse", [looser_limits, fewer_rules, true_outcomes])
+def test_an_edited_policy_or_fact_does_not_excuse_a_score(excuse, result, tmp_path):
+    with pytest.raises(InputError, match="'copy' is marked pass, but its score for copy_risk is past"):
+        reopened(result, tmp_path / "run.json", with_excuses("copy", excuse))
+
+
 def mark(name, **fields):
     return lambda saved: saved["candidates"][name].update(fields)
 
@@ -71,12 +109,32 @@ def test_an_edited_result_is_refused(message, result, tmp_path):
 
 
 def test_a_result_is_held_to_the_policy_of_its_own_run(result, tmp_path):
-    def without_idr(saved):
-        saved["run"]["policy"]["rules"][0]["metric"] = "of_a_later_release"
-        for table in ("checks", "scores"):
-            saved[table] = [each for each in saved[table] if each["metric"] != "idr"]
+    def with_a_rule(metric):
+        rule = {"metric": metric, "limit": 0, "role": "required", "error_share": 0}
+        return lambda saved: saved["run"]["policy"]["rules"].append(rule)
 
-    assert reopened(result, tmp_path / "run.json", without_idr).verdicts == result.verdicts
+    assert reopened(result, tmp_path / "run.json", with_a_rule("of_a_later_release")).verdicts == result.verdicts
+    with pytest.raises(InputError, match="'fresh' is marked pass, but its score for hellinger_mean is past"):
+        reopened(result, tmp_path / "run.json", with_a_rule("hellinger_mean"))
+
+
+def test_the_rules_that_every_saved_pass_is_held_to_never_get_stricter():
+    """Genuine results would stop opening."""
+    saved = parse_settings({})
+    usual = {"idr": 0.09, "copy_risk": 0.01, "near_copy_risk": 0.01, "near_source_risk": 0.05}
+    usual |= {"exposed_people": 0, "disguised_copy_risk": 0.01, "identifier_risk": 0}
+    with_holdout = usual | {"membership_risk": 0.01, "source_risk": 0.05, "unique_copy_risk": 0.01}
+    for use_holdout, least in ((False, usual), (True, with_holdout)):
+        assert all(each.value >= least[each.metric] for each in limits(saved, use_holdout, THEIR_POLICY))
+    assert min(map(THEIR_POLICY.precision, usual)) >= 0.1 and THEIR_POLICY.precision("source_risk") >= 0.5
+
+
+def test_the_first_page_knows_of_a_limit_that_only_the_policy_sets(result):
+    record = result._record
+    run = replace(record.run, configuration=record.run.configuration | {"sensitive": ["region"]})
+    for metric, has_no_limit in (("idr", True), ("attribute_risk", False)):
+        lines = not_tested(replace(record, run=run, checks=[replace(record.checks[0], metric=metric)]))
+        assert any("Guessing secrets has no limit" in line for line in lines) == has_no_limit
 
 
 @pytest.mark.jvm
