@@ -100,7 +100,9 @@ def test_kinds_are_inferred_from_real(spark):
 @pytest.mark.jvm
 def test_the_number_of_jobs_does_not_grow_with_the_columns(spark):
     def jobs(pairs):
-        columns = [sql for n in range(pairs) for sql in (f"concat('v', id % {n + 2}) as c{n}", f"id / {n + 2} as n{n}")]
+        # Columns that fix one another would look like a person's key, which takes two jobs more to count.
+        columns = [f"concat('v', pmod(hash(id, {n}), 3)) as c{n}" for n in range(pairs)]
+        columns += [f"id / {n + 2} as n{n}" for n in range(pairs)]
         table = spark.range(50, numPartitions=1).selectExpr(*columns)
         scheduler = spark.sparkContext._jsc.sc().dagScheduler()
         before = scheduler.numTotalJobs()
