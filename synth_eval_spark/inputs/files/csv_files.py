@@ -97,12 +97,31 @@ def _find_shape(source: _Source, file: str, lines: list[str], known: KnownNames)
 
 
 def _find_dialect(reader: ReaderOptions, lines: list[str]) -> Dialect:
-    # Spark writes a quote inside a value as \", and everyone else as "".
-    escape = reader.escape or (
-        "\\" if any('\\"' in line and '""' not in line.replace('\\"', "") for line in lines) else '"'
-    )
-    separator = reader.separator or max(_SEPARATORS, key=lambda each: _regularity(_roughly_split(lines, each, escape)))
-    return Dialect(separator, escape)
+    dialects = [
+        Dialect(reader.separator or _find_separator(lines, escape), escape)
+        for escape in ([reader.escape] if reader.escape else _likely_escapes(lines))
+    ]
+    return next((each for each in dialects if _has_sound_quotes(each, lines)), dialects[0])
+
+
+def _likely_escapes(lines: list[str]) -> list[str]:
+    r"""The likelier is first. Spark writes a quote inside a value as \", but "C:\data\" ends in that too."""
+    rests = [line.replace('\\"', "") for line in lines if '\\"' in line]
+    if not rests:
+        return ['"']
+    return ['"', "\\"] if all('""' in rest for rest in rests) else ["\\", '"']
+
+
+def _has_sound_quotes(dialect: Dialect, lines: list[str]) -> bool:
+    try:
+        list(dialect.records(iter(lines)))
+    except Fault:
+        return False
+    return True
+
+
+def _find_separator(lines: list[str], escape: str) -> str:
+    return max(_SEPARATORS, key=lambda each: _regularity(_roughly_split(lines, each, escape)))
 
 
 def _roughly_split(lines: list[str], separator: str, escape: str) -> list[Row]:

@@ -53,6 +53,16 @@ def test_every_byte_of_a_quoted_value_is_kept(spark, tmp_path, encoding):
     assert rows_of(spark, tmp_path / "a.csv", text.encode(encoding), encoding=encoding) == expected
 
 
+@pytest.mark.parametrize(
+    ("line", "row"),
+    [(r'7,"C:\data\",x', ("7", "C:\\data\\", "x")), (r'7,"say \"so\"",""', ("7", 'say "so"', None))],
+    ids=["a value ends in a backslash", "Spark wrote a quote beside empty text"],
+)
+def test_the_escape_is_the_one_that_closes_every_quote(spark, tmp_path, line, row):
+    rows = rows_of(spark, tmp_path / "a.csv", f"age,remark,town\n{line}\n8,ok,Ely\n")
+    assert rows == {row: 1, ("8", "ok", "Ely"): 1}
+
+
 def test_utf_16_without_a_byte_order_mark_is_read_once_its_order_is_named(spark, tmp_path):
     with pytest.raises(InputError, match="utf-16-le"):
         rows_of(spark, tmp_path / "a.csv", GOOD.encode("utf-16-le"), encoding="utf-16")
