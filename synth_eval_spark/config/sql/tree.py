@@ -17,6 +17,7 @@ UnsignedShift = exp.Coalesce  # sqlglot lacks >>>. It is read as ??, which Spark
 _CALL = "called_"  # Before a function's name, so that sqlglot does not know it.
 _OPERATORS = re.compile("and|between|case|div|else|for|from|i?like|in|not|or|regexp|rlike|then|when")
 _KEYWORDS = re.compile(f"{_OPERATORS.pattern}|as|distinct|end|escape|false|is|null|true|unknown")
+_LIKELY_COLUMNS = ("case", "for", "from")  # Spark takes these for columns where they make no sense as keywords.
 _WITH_OWN_GRAMMAR = re.compile("(try_)?cast|extract|position|substr(ing)?|trim")
 _INTERVAL = re.compile(r"""interval\s*[-+]?\s*(['"]|[\d.]+\s+(year|month|week|day|hour|minute|second|mi))""", re.I)
 _TIGHTNESS: dict[type, int] = {exp.BitwiseOr: 0, exp.BitwiseXor: 1, exp.BitwiseAnd: 2, exp.DPipe: 4}
@@ -25,11 +26,15 @@ _TIGHTNESS |= {exp.BitwiseLeftShift: 3, exp.BitwiseRightShift: 3, UnsignedShift:
 
 def parse(sql: str) -> exp.Expr | None:
     """None if it is not one expression that sqlglot can read."""
+    return _parse(sql, columns=()) or _parse(sql, columns=_LIKELY_COLUMNS)
+
+
+def _parse(sql: str, columns: tuple[str, ...]) -> exp.Expr | None:
     tokens = tokens_of(sql)
     if not tokens:
         return None
     try:
-        trees = Dialect.get_or_raise("spark").parser().parse_into(exp.Condition, _plain(tokens, sql), sql)
+        trees = Dialect.get_or_raise("spark").parser().parse_into(exp.Condition, _plain(tokens, sql, columns), sql)
     except ParseError:
         return None
     if len(trees) != 1 or trees[0] is None:
@@ -61,7 +66,7 @@ def _regroup(node: exp.Expr) -> None:
         _regroup(node)
 
 
-def _plain(tokens: list[Token], sql: str) -> list[Token]:
+def _plain(tokens: list[Token], sql: str, columns: tuple[str, ...]) -> list[Token]:
     tokens = list(_whole(tokens, sql))
     kinds = [*(token.token_type for token in tokens), None]
     for place, token in enumerate(tokens):
@@ -71,6 +76,8 @@ def _plain(tokens: list[Token], sql: str) -> list[Token]:
             continue
         if kinds[place + 1] == TokenType.L_PAREN and not _OPERATORS.fullmatch(word):
             token.token_type, token.text = TokenType.VAR, word if _WITH_OWN_GRAMMAR.fullmatch(word) else _CALL + word
+        elif word in columns:
+            token.token_type = TokenType.IDENTIFIER
         elif not is_quoted and not _KEYWORDS.fullmatch(word):
             token.token_type = TokenType.VAR
     return tokens

@@ -48,7 +48,7 @@ class _Writer:
 
     def sql(self, node: exp.Expr) -> str:
         match node:
-            case exp.Paren():
+            case exp.Paren() | exp.Pos(this=exp.Literal(is_string=False)):
                 return self.sql(node.this)
             case exp.Literal():
                 return text_literal(node.name) if node.is_string else node.name

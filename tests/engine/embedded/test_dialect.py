@@ -78,6 +78,14 @@ def test_a_column_may_have_any_name_that_spark_allows(name):
     assert for_sail(f"{name} - 1 > 0", lambda _: "double") == f"(({name} - 1) > 0)"
 
 
+def test_a_keyword_is_a_column_where_it_can_be_nothing_else():
+    assert for_sail("case = 1 or from < to", lambda _: "double") == "((`case` = 1) or (`from` < to))"
+
+
+def test_a_number_may_have_a_plus_sign():
+    assert for_sail("z between -3 and +3", lambda _: "double") == "(z between -3 and 3)"
+
+
 def test_the_time_between_two_dates_is_no_number():
     with pytest.raises(InputError, match="use datediff"):
         for_sail("e - d > 30", lambda part: "date" if part in "de" else "daytimeinterval")
