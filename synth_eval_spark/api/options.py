@@ -10,7 +10,9 @@ from synth_eval_spark.families.registry import FAMILIES, METRICS, OPTIONAL
 
 
 def parse_settings(options: dict[str, Any]) -> Settings:
-    usual = [each.name for each in FAMILIES if each.optional and (options.get("person") or not each.needs_person)]
+    usual = [
+        each.name for each in FAMILIES if each.name in OPTIONAL and (options.get("person") or not each.needs_person)
+    ]
     settings = Settings.parse(options if options.get("only") is not None else options | {"only": usual})
     check_people(settings)
     require_known(settings.only, OPTIONAL, "family")
@@ -20,5 +22,6 @@ def parse_settings(options: dict[str, Any]) -> Settings:
             raise InputError(f"The family {family.name} needs `person`, the column that says whose each row is.")
         for option in family.options:
             if getattr(settings, option) and not family.is_among(settings.only):
-                raise InputError(f"`{option}` needs the family {family.name}, which `only` leaves out. Add it there.")
+                needed = family.chosen_by[0]
+                raise InputError(f"`{option}` needs the family {needed}, which `only` leaves out. Add it there.")
     return settings

@@ -137,6 +137,7 @@ class Family(ABC, Generic[Found]):
     question: ClassVar[Literal["privacy", "fidelity"]]  # The part of the report that it belongs in.
     metrics: ClassVar[tuple[Metric, ...]]
     optional: ClassVar[bool] = True  # If not, it runs whatever `only` says.
+    runs_with: ClassVar[tuple[str, ...]] = ()  # If it has any, `only` does not name it, and it runs with any of these.
     # With `person`, it scans either each table of rows as given, or one table that has a row for each person.
     counts: ClassVar[Literal["rows", "people"]] = "people"
     needs_person: ClassVar[bool] = False
@@ -146,7 +147,12 @@ class Family(ABC, Generic[Found]):
     scans_last: ClassVar[bool] = False  # It is slow, so it waits for the scans that could still refuse the run.
 
     def is_among(self, only: Collection[str]) -> bool:
-        return self.name in only or not self.optional
+        return any(name in only for name in self.chosen_by) or not self.optional
+
+    @property
+    def chosen_by(self) -> tuple[str, ...]:
+        """The names in `only` that make it run."""
+        return self.runs_with or (self.name,)
 
     def has_work(self, profile: Profile) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from synth_eval_spark.families.audit.family import Audit
 from synth_eval_spark.families.base import Family
 from synth_eval_spark.families.copies.family import Copies
 from synth_eval_spark.families.disclosure.family import Disclosure
@@ -17,6 +18,7 @@ FAMILIES: tuple[Family[Any], ...] = (
     Fidelity(),
     Identity(),
     Copies(),
+    Audit(),
     Identifiers(),
     Proximity(),
     Disclosure(),
@@ -24,7 +26,7 @@ FAMILIES: tuple[Family[Any], ...] = (
     Utility(),
 )
 
-OPTIONAL = tuple(family.name for family in FAMILIES if family.optional)
+OPTIONAL = tuple(family.name for family in FAMILIES if family.optional and not family.runs_with)
 PRIVACY_FIRST = sorted(FAMILIES, key=lambda family: family.question != "privacy")  # The order of reasons and checks.
 METRICS = {metric.name: metric for family in PRIVACY_FIRST for metric in family.metrics}
 FAMILY_OF = {metric.name: family for family in FAMILIES for metric in family.metrics}

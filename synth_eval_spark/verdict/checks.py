@@ -97,7 +97,8 @@ def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or limit.backup):
         return worst
     family = FAMILY_OF[limit.metric]
-    why = "This run has no such score." if family.is_among(settings.only) else f"The {family.name} family was left out."
+    left_out = f"The {family.chosen_by[0]} family was left out."
+    why = "This run has no such score." if family.is_among(settings.only) else left_out
     return next((score for score in rows if score.value is None), Score(metric=limit.metric, note=why))
 
 

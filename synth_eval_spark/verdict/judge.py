@@ -96,7 +96,7 @@ def _about(code: str, trial: Trial, evidence: Evidence) -> Reason:
     figures = {name: getattr(made, name) for name in ("value", "low", "high", "baseline", "limit", "note")}
     figures |= {"rows": score.rows, "detail": score.detail, **evidence.facts.details.get(made.metric, {})}
     if not (family := FAMILY_OF[made.metric]).is_among(evidence.settings.only):
-        figures["family_left_out"] = family.name
+        figures["family_left_out"] = family.chosen_by[0]
     return Reason(code, made.metric, score.column, figures)
 
 

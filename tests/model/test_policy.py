@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from synth_eval_spark.families.copies.exposure.ranking import ALARM, DetectionCurve
+from synth_eval_spark.families.audit.linkage.ranking import ALARM, DetectionCurve
 from synth_eval_spark.families.identifiers import formulas as identifiers
 from synth_eval_spark.families.proximity import attacks
 from synth_eval_spark.families.registry import METRICS

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from synth_eval_spark.display.figures import about, at_least, up_to, with_interval
-from synth_eval_spark.families.copies.exposure import reporting
+from synth_eval_spark.families.audit.few import reporting
 from synth_eval_spark.model.reasons import (
     Reason,
     least_percent,

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 
 from synth_eval_spark.engine.shuffle.buckets import reduce_buckets
-from synth_eval_spark.families.copies.exposure import kernel
-from synth_eval_spark.families.copies.exposure.findings import Exposure
-from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, rarest_pairs
-from synth_eval_spark.families.copies.exposure.plan import Plan, rows_to_sample
-from synth_eval_spark.families.copies.exposure.rarity import Rarity
+from synth_eval_spark.families.audit.linkage import kernel
+from synth_eval_spark.families.audit.linkage.findings import Exposure
+from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, rarest_pairs
+from synth_eval_spark.families.audit.linkage.plan import Plan, rows_to_sample
+from synth_eval_spark.families.audit.linkage.rarity import Rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import Conventions

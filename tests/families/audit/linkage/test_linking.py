@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.engine.shuffle.buckets import records_of
-from synth_eval_spark.families.copies.exposure.linking import (
+from synth_eval_spark.families.audit.linkage.linking import (
     FINGERPRINT,
     LOOKALIKES,
     PAIR,
@@ -20,7 +20,7 @@ from synth_eval_spark.families.copies.exposure.linking import (
     pairs_in,
     thinned,
 )
-from synth_eval_spark.families.copies.exposure.summed.phrases import phrases
+from synth_eval_spark.families.audit.linkage.summed.phrases import phrases
 from synth_eval_spark.values.text import fold
 
 

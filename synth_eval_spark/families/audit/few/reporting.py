@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 
 from synth_eval_spark.display.figures import about, people_found
+from synth_eval_spark.families.audit.linkage.findings import Exposure, Finding, strongest
+from synth_eval_spark.families.audit.linkage.linkage import Hits
 from synth_eval_spark.families.base import Case, Review, Suspects
-from synth_eval_spark.families.copies.exposure.findings import Exposure, Finding, strongest
-from synth_eval_spark.families.copies.exposure.linkage import Hits
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from synth_eval_spark.families.copies.exposure.linkage import Hits, Linkage
-from synth_eval_spark.families.copies.exposure.ranking import ALARM, Pairs, Pool
+from synth_eval_spark.families.audit.linkage.linkage import Hits, Linkage
+from synth_eval_spark.families.audit.linkage.ranking import ALARM, Pairs, Pool
 
 _DRAWS = 60
 _MOST_MISSES = 3  # Fewer than the one in ten that is promised, since a few draws only estimate the rate.

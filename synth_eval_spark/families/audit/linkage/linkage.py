@@ -7,8 +7,8 @@ from math import log2
 import numpy as np
 
 from synth_eval_spark.arrays import Flags, Floats
-from synth_eval_spark.families.copies.exposure.linking import REAL_SIDE, Shortlist
-from synth_eval_spark.families.copies.exposure.ranking import Lookalikes, Pairs, Pool
+from synth_eval_spark.families.audit.linkage.linking import REAL_SIDE, Shortlist
+from synth_eval_spark.families.audit.linkage.ranking import Lookalikes, Pairs, Pool
 from synth_eval_spark.model.roles import TableId
 
 _BEYOND_NEAR_LOOKALIKES, _BEYOND_THE_PAIRS = 10, 3  # Bits.

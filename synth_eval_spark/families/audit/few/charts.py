@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.templates import render
-from synth_eval_spark.families.copies.exposure.reporting import EXPOSED, SMALLEST
+from synth_eval_spark.families.audit.few.reporting import EXPOSED, SMALLEST
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Scores
 
@@ -39,4 +39,4 @@ def rankings(record: Record) -> list[Markup]:
 
 def section(record: Record, scores: dict[str, Scores]) -> Markup:
     rows = [(name, own.one(EXPOSED), own.one(SMALLEST)) for name, own in scores.items() if own.every(EXPOSED)]
-    return render("families/copies/exposure/section.html", record=record, charts=rankings(record), rows=rows)
+    return render("families/audit/few/section.html", record=record, charts=rankings(record), rows=rows)

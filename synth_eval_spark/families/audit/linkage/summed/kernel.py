@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
-from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, once_each, thinned
-from synth_eval_spark.families.copies.exposure.rarity import Places
+from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
+from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, once_each, thinned
+from synth_eval_spark.families.audit.linkage.rarity import Places
 from synth_eval_spark.values.decoding import Batch
 
 _LEAST_WEIGHT = 0.25

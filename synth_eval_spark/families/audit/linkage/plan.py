@@ -8,10 +8,10 @@ import numpy as np
 
 from synth_eval_spark.arrays import Flags, Ints
 from synth_eval_spark.engine.shuffle.buckets import Buckets
-from synth_eval_spark.families.copies.exposure.agreement import Agreement
-from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.kernel import Coded, Fingerprinter
-from synth_eval_spark.families.copies.exposure.linkage import (
+from synth_eval_spark.families.audit.linkage.agreement import Agreement
+from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
+from synth_eval_spark.families.audit.linkage.kernel import Coded, Fingerprinter
+from synth_eval_spark.families.audit.linkage.linkage import (
     Hits,
     Linkage,
     lookalikes_of,
@@ -19,7 +19,7 @@ from synth_eval_spark.families.copies.exposure.linkage import (
     weighed,
     with_foreseen,
 )
-from synth_eval_spark.families.copies.exposure.linking import (
+from synth_eval_spark.families.audit.linkage.linking import (
     ALIKE,
     EQUAL,
     FIRST_TABLE,
@@ -30,8 +30,8 @@ from synth_eval_spark.families.copies.exposure.linking import (
     REAL_SIDE,
     Shortlist,
 )
-from synth_eval_spark.families.copies.exposure.ranking import Lookalikes, Pairs, Pool
-from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity
+from synth_eval_spark.families.audit.linkage.ranking import Lookalikes, Pairs, Pool
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Key, Summary
 from synth_eval_spark.values.parsing import column_key

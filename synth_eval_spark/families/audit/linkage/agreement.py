@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags, Floats
-from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity, Scale
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
 
 _REDRAWN = 0.1  # The chance that a copy has changed a value outright.
 _MOVED = 0.5  # The chance that it has moved a quantity out of its code, by a step of any size.

@@ -7,7 +7,7 @@ from math import ceil, log2
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
-from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity, Scale
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
 
 _FEWEST, _MOST = 16, 64  # Fingerprints for each row.
 _FOR_THE_POOL = 6_000_000  # A small pool can afford more for each row.

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, collapse, positions, record_batch, uniform
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
-from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, PROBES, thinned
-from synth_eval_spark.families.copies.exposure.rarity import Places, Rarity, raw
+from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
+from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, PROBES, thinned
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, raw
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch
 

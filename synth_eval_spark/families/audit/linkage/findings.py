@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.families.copies.exposure.linkage import Linkage
-from synth_eval_spark.families.copies.exposure.power import Planting
-from synth_eval_spark.families.copies.exposure.ranking import ALARM, DetectionCurve, Pairs, Pool
+from synth_eval_spark.families.audit.linkage.linkage import Linkage
+from synth_eval_spark.families.audit.linkage.power import Planting
+from synth_eval_spark.families.audit.linkage.ranking import ALARM, DetectionCurve, Pairs, Pool
 from synth_eval_spark.model.roles import TableId
 
 _WORTH_SAYING = 2e-3  # A p-value under this is said, even under a pass.

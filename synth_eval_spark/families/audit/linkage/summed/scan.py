@@ -14,16 +14,16 @@ from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, run_kernel, transform
+from synth_eval_spark.families.audit.linkage import linking
+from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
+from synth_eval_spark.families.audit.linkage.linkage import Hits, Linkage, weighed
+from synth_eval_spark.families.audit.linkage.plan import pairs_to_list, sources
+from synth_eval_spark.families.audit.linkage.ranking import Pool
+from synth_eval_spark.families.audit.linkage.rarity import Rarity
+from synth_eval_spark.families.audit.linkage.sampling import draw_sample
+from synth_eval_spark.families.audit.linkage.summed.kernel import RowFingerprinter
+from synth_eval_spark.families.audit.linkage.summed.phrases import phrase_fingerprints
 from synth_eval_spark.families.base import Prepared
-from synth_eval_spark.families.copies.exposure import linking
-from synth_eval_spark.families.copies.exposure.fingerprints import Fingerprints
-from synth_eval_spark.families.copies.exposure.linkage import Hits, Linkage, weighed
-from synth_eval_spark.families.copies.exposure.plan import pairs_to_list, sources
-from synth_eval_spark.families.copies.exposure.ranking import Pool
-from synth_eval_spark.families.copies.exposure.rarity import Rarity
-from synth_eval_spark.families.copies.exposure.sampling import draw_sample
-from synth_eval_spark.families.copies.exposure.summed.kernel import RowFingerprinter
-from synth_eval_spark.families.copies.exposure.summed.phrases import phrase_fingerprints
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.people.related import Given, History
 from synth_eval_spark.values.columns import Column

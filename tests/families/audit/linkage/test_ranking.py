@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from synth_eval_spark.families.copies.exposure.ranking import ALARM, Lookalikes, Pairs, Pool
+from synth_eval_spark.families.audit.linkage.ranking import ALARM, Lookalikes, Pairs, Pool
 
 NO_ONE = Pairs(*[np.arange(0)] * 2, np.zeros(0, bool), *[np.zeros(0)] * 2)
 

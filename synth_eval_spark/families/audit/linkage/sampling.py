@@ -8,8 +8,8 @@ from synth_eval_spark.arrays import Ints
 from synth_eval_spark.engine.fetching import collect_arrow
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import stacked, transform
-from synth_eval_spark.families.copies.exposure import kernel
-from synth_eval_spark.families.copies.exposure.plan import rows_to_sample
+from synth_eval_spark.families.audit.linkage import kernel
+from synth_eval_spark.families.audit.linkage.plan import rows_to_sample
 
 
 def draw_sample(

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, digest, distinct, run_starts
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
-from synth_eval_spark.families.copies.exposure.linking import FINGERPRINT, once_each, thinned
+from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.person_ids import Owners

@@ -11,14 +11,14 @@ from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, stacked, summarise_each, transform
+from synth_eval_spark.families.audit.linkage import kernel, linking
+from synth_eval_spark.families.audit.linkage.findings import Exposure
+from synth_eval_spark.families.audit.linkage.linkage import Linkage
+from synth_eval_spark.families.audit.linkage.plan import Plan, pairs_to_list
+from synth_eval_spark.families.audit.linkage.rarity import Rarity
+from synth_eval_spark.families.audit.linkage.sampling import draw_sample
+from synth_eval_spark.families.audit.linkage.summed.scan import summed_linkages
 from synth_eval_spark.families.base import Prepared
-from synth_eval_spark.families.copies.exposure import kernel, linking
-from synth_eval_spark.families.copies.exposure.findings import Exposure
-from synth_eval_spark.families.copies.exposure.linkage import Linkage
-from synth_eval_spark.families.copies.exposure.plan import Plan, pairs_to_list
-from synth_eval_spark.families.copies.exposure.rarity import Rarity
-from synth_eval_spark.families.copies.exposure.sampling import draw_sample
-from synth_eval_spark.families.copies.exposure.summed.scan import summed_linkages
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.people.layout import OWN_COLUMNS
 from synth_eval_spark.values.columns import Column

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synth_eval_spark.families.copies.exposure.findings import strongest
+from synth_eval_spark.families.audit.linkage.findings import strongest
 from synth_eval_spark.model.roles import TableId
 from tests.support.linking import exposures, link
 from tests.support.tables import among, jittered, people
