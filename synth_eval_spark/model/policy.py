@@ -4,7 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 DEFAULT = "this tool's default"
-_HU = "Hu's, on average risk; the European Medicines Agency's is on any record's maximum risk"
+HU = "Hu's, on average risk; the European Medicines Agency's is on any record's maximum risk"
+
+When = Literal["always", "with a holdout", "without a holdout"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Rule:
     # How often its test may fail an honest table: the one-sided level of one try, times the tries. It is 0 for a
     # metric without an interval, which is a plain measurement and no test.
     error_share: float
-    when: Literal["always", "with a holdout", "without a holdout"] = "always"
+    when: When = "always"
     whose: str = DEFAULT
     precision: float | None = None  # The most that its interval may leave open. None for the policy's usual one.
     carries_backups: bool = False  # Dropping it drops every backup too, so that IDR can be the only check.
@@ -73,8 +75,8 @@ class Policy:
         return next(filter(None, own), self.usual_precision)
 
 
-_WITH: Literal["with a holdout"] = "with a holdout"
-_WITHOUT: Literal["without a holdout"] = "without a holdout"
+_WITH: When = "with a holdout"
+_WITHOUT: When = "without a holdout"
 
 # A 99% interval has 0.005 on each side. The membership attack tries four distances, and the disguised one is that
 # attack and the one for near copies. A precision of a tenth is what a holdout of a thousand people can rule out.
@@ -82,7 +84,7 @@ _WITHOUT: Literal["without a holdout"] = "without a holdout"
 POLICY = Policy(
     error_budget=0.1,
     rules=(
-        Rule("idr", 0.09, "required", error_share=0, whose=_HU),
+        Rule("idr", 0.09, "required", error_share=0, whose=HU),
         Rule("copy_risk", 0.01, "required", error_share=0.005, precision=0.1, carries_backups=True),
         Rule("membership_risk", 0.01, "required", error_share=0.02, precision=0.1, when=_WITH),
         Rule("source_risk", 0.05, "required", error_share=0.005, when=_WITH),

@@ -10,7 +10,7 @@ from dataclasses import replace
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.facts import Facts, Sizes
-from synth_eval_spark.model.policy import POLICY
+from synth_eval_spark.model.policy import HU, Policy, Rule, When
 from synth_eval_spark.model.reasons import NOT_USABLE, Reason
 from synth_eval_spark.model.record import Candidate, Check, Run
 from synth_eval_spark.model.scores import Scores
@@ -25,14 +25,32 @@ _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays a
 _FIGURES = r"(?P<figures> \(\w+ is [^()]*; the limit is [-+.e0-9]+\))"
 _TECHNICAL = re.compile(rf"{_QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
 _COARSER = 2  # Times. A stored interval may be this much wider than the true one.
-_CHECKED = (
-    *("idr", "copy_risk", "membership_risk", "source_risk", "near_copy_risk"),
-    *("unique_copy_risk", "exposed_people", "near_source_risk", "disguised_copy_risk", "identifier_risk"),
-)
+_WITH: When = "with a holdout"
+_WITHOUT: When = "without a holdout"
 
-# Such a result does not hold its policy, and could not have met a check that was added later. Every saved pass is
-# held to these rules, so before making one of them stricter in POLICY, write its present form here.
-THEIR_POLICY = replace(POLICY, rules=tuple(rule for rule in POLICY.rules if rule.metric in _CHECKED))
+# Such a result does not hold its policy. These are the rules from before the audit, which must never change.
+# fmt: off
+THEIR_POLICY = Policy(
+    error_budget=0.1,
+    rules=(
+        Rule("idr", 0.09, "required", error_share=0, whose=HU),
+        Rule("copy_risk", 0.01, "required", error_share=0.005, precision=0.1, carries_backups=True),
+        Rule("membership_risk", 0.01, "required", error_share=0.02, precision=0.1, when=_WITH),
+        Rule("source_risk", 0.05, "required", error_share=0.005, when=_WITH),
+        Rule("near_copy_risk", 0.01, "required", error_share=0.005, precision=0.1, when=_WITHOUT),
+        Rule("unique_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="copy_risk"),
+        Rule("exposed_people", 0.0, "backup", error_share=0.002, backs="copy_risk", own_units=True),
+        Rule("near_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
+             grows_with_rows=True),
+        Rule("near_source_risk", None, "backup", error_share=0.005, when=_WITH, backs="source_risk"),
+        Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
+        Rule("disguised_copy_risk", None, "backup", error_share=0.025, when=_WITH, backs="membership_risk",
+             holdout_metric="near_copy_risk", grows_with_rows=True),
+        Rule("disguised_copy_risk", None, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
+        Rule("identifier_risk", 0.0, "where found", error_share=0.025),
+    ),
+)
+# fmt: on
 
 
 def is_a_loss(text: str) -> bool:
