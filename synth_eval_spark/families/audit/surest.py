@@ -1,0 +1,42 @@
+"""The strict end of the attacker's curve: the people at the top of its ranking, by the test that the linkage uses."""
+
+from dataclasses import dataclass, fields
+from math import ceil
+
+import numpy as np
+
+from synth_eval_spark.arrays import Array
+from synth_eval_spark.families.audit.linkage.ranking import ALARM, DetectionCurve, Pairs
+from synth_eval_spark.families.audit.ranked import Ranked
+from synth_eval_spark.model.chance import wilson
+
+_NOTHING: Array = np.zeros(0)
+_NO_PAIRS = Pairs(*[_NOTHING] * len(fields(Pairs)))  # The attacker ties no one to a row.
+
+
+@dataclass(frozen=True)
+class Surest:
+    """How many of real's people are named beyond chance, where they are far more frequent than the holdout's."""
+
+    people: int  # 0 if there is no such place.
+    low: int
+    high: int
+
+    @classmethod
+    def of(cls, ranked: Ranked, real_people: int) -> "Surest":
+        found, controls = np.cumsum(ranked.real), np.cumsum(ranked.holdout)
+        targets = int(found[-1])
+        curve = DetectionCurve(_NO_PAIRS, found, controls, targets / int(controls[-1]))
+        depth = curve.best_depth(ALARM)
+        if depth is None:
+            return cls(0, 0, ceil(_among_all(curve.not_ruled_out(), targets, real_people)[1]))
+        (low,), (high,) = curve.bounds(np.array([depth]))
+        people = round((found[depth] - curve.by_chance[depth]) * real_people / targets)
+        low, high = _among_all(max(low, 1), targets, real_people)[0], _among_all(high, targets, real_people)[1]
+        return cls(people, max(int(low), 1), min(max(ceil(high), people), real_people))
+
+
+def _among_all(count: float, targets: int, people: int) -> tuple[float, float]:
+    """The interval for a count among the targets, as one of all people. Those who were not asked about are unknown."""
+    low, high = wilson(count / targets, targets)
+    return count + low * (people - targets), count + high * (people - targets)

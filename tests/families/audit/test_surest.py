@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from synth_eval_spark.families.audit.surest import Surest
+from tests.support.rankings import entries, shifted
+
+
+def test_people_ahead_of_all_the_holdout_are_counted():
+    found = Surest.of(entries(*[(1, 0)] * 100, (3900, 1000)), 4000)
+    assert 50 < found.low < found.people == found.high == 100
+
+
+def test_a_sure_edge_of_under_three_to_one_counts_no_one():
+    assert Surest.of(entries((2000, 1000), (18_000, 19_000)), 20_000).people == 0
+    assert Surest.of(entries((4000, 1000), (16_000, 19_000)), 20_000).people == 3000
+
+
+@pytest.mark.parametrize(("real", "holdout"), [(2000, 500), (1000, 1000)])
+def test_a_random_ranking_hardly_ever_counts_anyone(real, holdout):
+    rng = np.random.default_rng(0)
+    assert sum(Surest.of(shifted(rng, real, holdout), real).low > 0 for _ in range(500)) <= 2
+
+
+def test_the_interval_of_a_sample_holds_for_all_of_real():
+    rng = np.random.default_rng(0)
+    found = [Surest.of(shifted(rng, 2000, 2000, by=9, share=0.02), 100_000) for _ in range(200)]
+    assert sum(not each.low <= 2000 <= each.high for each in found) <= 2
+    assert np.mean([each.people for each in found]) == pytest.approx(2000, rel=0.06)
