@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.counting.aligning import Relabelling, Rescaling
 from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.counting.holdout import same_population_p
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.transport import summarise
-from synth_eval_spark.families.proximity.kernel import KNOTS, Alignment, Relabelling, Rescaling, knots
+from synth_eval_spark.families.proximity.kernel import KNOTS, Alignment, knots
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.values.cells import CategoryCells

@@ -1,65 +1,18 @@
-"""Maps that undo a change of units or codes, by giving a candidate's column the real one's distribution."""
-
-from dataclasses import dataclass, field, replace
+"""What executors work out for undoing a change of units."""
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints, positions
+from synth_eval_spark.arrays import Floats
+from synth_eval_spark.counting.aligning import Relabelling, Rescaling, knot_shares
 from synth_eval_spark.model.summary import Key
-from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.histogram import Histogram
 
-_MOST_KNOTS = 200
-# Knots are the quantiles that a rescaling joins up. With one for each row, it would itself put real people's values
-# into the candidate.
-_ROWS_FOR_A_KNOT = 20
-
-
-@dataclass(frozen=True)
-class Rescaling:
-    """Each number to the real number of the same rank."""
-
-    own: Floats = field(repr=False)
-    real: Floats = field(repr=False)
-
-    @classmethod
-    def between(cls, own: Floats, real: Floats) -> "Rescaling":
-        """From both columns' numbers at the same ranks. A scale that was turned round is turned back."""
-        if np.ptp(own) and np.ptp(real) and _likeness(-own[::-1], real) > _likeness(own, real):
-            real = real[::-1]
-        knots, first, count = np.unique(own, return_index=True, return_counts=True)
-        return cls(knots, real[first + count // 2])
-
-    def __call__(self, values: Values) -> Values:
-        mapped = np.interp(values.number, self.own, self.real)
-        return replace(values, number=np.where(np.isnan(values.number), np.nan, mapped), exact_key=None)
-
-
-def _likeness(first: Floats, second: Floats) -> float:
-    return float(np.corrcoef(first, second)[0, 1])
-
-
-@dataclass(frozen=True)
-class Relabelling:
-    """Each category to the real category that is as common."""
-
-    own: Ints = field(repr=False)
-    real: Ints = field(repr=False)
-
-    def __call__(self, values: Values) -> Values:
-        place = positions(values.key, self.own, -1)
-        return replace(values, exact_key=np.where(place < 0, values.key, self.real[place]))
-
-
 Alignment = Rescaling | Relabelling
-
 
 KNOTS: Key[Floats] = Key("knots")
 
 
 def knots(real_rows: int, column: int, histogram: Histogram) -> Floats:
     """The numbers at evenly spaced ranks; none if the column is empty."""
-    count, rows = min(max(real_rows // _ROWS_FOR_A_KNOT, 2), _MOST_KNOTS), int(histogram.counts.sum())
-    return (
-        histogram.at_ranks(np.ceil((np.arange(count) + 0.5) / count * rows).astype(np.int64)) if rows else np.empty(0)
-    )
+    rows = int(histogram.counts.sum())
+    return histogram.at_ranks(np.ceil(knot_shares(real_rows) * rows).astype(np.int64)) if rows else np.empty(0)
