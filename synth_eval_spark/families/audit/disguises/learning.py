@@ -21,6 +21,7 @@ from synth_eval_spark.values.canonical import Values
 
 _FIRST_LOOK = 24  # Columns. If none of so many that differ is disguised, the rest are not tried.
 _FEWEST_SCALES, _LEAST_SHARE_OF_SCALES = 3, 0.25  # With fewer, the other columns show a copy.
+_LEAST_THAT_FIT = 0.1
 _MOST_STEPS = 101
 
 Maps = dict[int, Callable[[Values], Values]]
@@ -38,8 +39,9 @@ class _Undone:
 
     @property
     def sure(self) -> int:
-        """How many columns are disguised, and not merely badly generated."""
-        return len(self.sources) + sum(fit >= Fit.CLOSE for fit in self.fits)
+        """How many columns are disguised, and not merely badly generated. Of many that are off, a few fit by luck."""
+        fitting = sum(fit >= Fit.CLOSE for fit in self.fits)
+        return len(self.sources) + (fitting if fitting >= _LEAST_THAT_FIT * len(self.fits) else 0)
 
     @property
     def worth(self) -> int:
