@@ -216,7 +216,8 @@ def _singled_out(said: _Said) -> Words:
 
 def _real_identifiers(said: _Said) -> Words:
     share = percent(said["high"] or 0) if said["rows"] else "some"
-    where = said.fill("of those in {column!r} appear in its column {detail!r}")
+    how = ", hashed," if said.reason.column in (said.get("hashed") or ()) else ""
+    where = said.fill(f"of those in {{column!r}} appear{how} in its column {{detail!r}}")
     return f"It holds real identifiers: {share} {where}{said.at_least}.", said.fill(_REMOVE)
 
 

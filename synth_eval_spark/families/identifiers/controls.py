@@ -1,10 +1,11 @@
-"""The most of real's values that a candidate would hold by chance, by each of three controls.
+"""The most of real's values that a candidate would hold by chance, by each of four controls.
 
 - The holdout: Fisher's exact test of real's matches against those of the holdout's values. It explains at most a tenth
   of an identifier's values, unless they count up from about 1: beyond that, the generator saw it. More is allowed where
   real's own people share values.
 - Decoys, for scattered numbers: the same test, against values that differ from a real one in the last digit and belong
   to no one. They are no guide if the holdout's values are found too, as happens with a check digit.
+- The spread of real's own digits, for long numbers: how often two of them share half of their digits.
 - Real's own repeats, where it has under 100 values.
 
 With no control at all, 1% is allowed.
@@ -14,6 +15,9 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
+
+_FOR_A_CHECK_DIGIT = 10  # With one, numbers that agree in the other digits are equal.
+_MOST_WHO_AGREE = 0.1  # In a half that varies less, the other half is distinct only because the numbers are.
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,26 @@ class Tally:
 
     def __sub__(self, other: "Tally") -> "Tally":
         return Tally(self.found - other.found, self.among - other.among)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Of some distinct long numbers: the pairs that agree in every other digit, and those that agree in the rest."""
+
+    values: int
+    pairs: tuple[float, float]
+
+    def chance(self) -> float | None:
+        """A bound on the chance that a fresh number equals a given one, if these are spread enough to tell."""
+        possible = max(self.values * (self.values - 1) / 2, 1)
+        odd, even = ((pairs + 2 * pairs**0.5 + 3) / possible for pairs in self.pairs)
+        return _FOR_A_CHECK_DIGIT * odd * even if max(odd, even) < _MOST_WHO_AGREE else None
+
+
+def most_of_rare_events(expected: float, alarms: float) -> int:
+    from scipy.stats import poisson
+
+    return int(poisson.isf(alarms, expected))
 
 
 def most_beside(control: Tally, among: int, alarms: float) -> int:

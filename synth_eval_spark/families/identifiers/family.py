@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring
 from synth_eval_spark.families.identifiers import formulas
+from synth_eval_spark.families.identifiers.controls import Spread
 from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
@@ -18,10 +19,11 @@ from synth_eval_spark.values.columns import Profile
 
 @dataclass(frozen=True)
 class Found:
-    """Both are by table and identifier."""
+    """The first two are by table and identifier."""
 
     overlap: dict[tuple[TableId, str], Classes]
     sightings: dict[tuple[TableId, str], list[formulas.Sighting]]
+    spreads: dict[str, Spread]
 
 
 def _blurred(score: Score, total: int, blur: Blur) -> Score:
@@ -56,12 +58,14 @@ class Identifiers(Family[Found]):
         return bool(profile.identifiers or formulas.sought(profile))
 
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
-        from synth_eval_spark.families.identifiers.scan import scan_identifiers, scan_overlap
+        from synth_eval_spark.families.identifiers.scan import scan_identifiers, scan_overlap, scan_spreads
 
         overlap = in_background(lambda: scan_overlap(run.tables, run.profile.identifiers))
         sought = formulas.sought(run.profile)
         sightings = scan_identifiers(run, sought) if sought else {}
-        return Found(overlap(), sightings)
+        unsure = {name for (_, name), own in sightings.items() if any(each.needs_the_spread for each in own)}
+        scattered = [column for column in sought if column.identifies and column.name in unsure]
+        return Found(overlap(), sightings, scan_spreads(run.tables.real, scattered) if scattered else {})
 
     def score(self, found: Found, table: TableId, run: Scoring) -> Iterator[Score]:
         return (_blurred(each, run.common.rows[REAL], run.blur) for each in self._scores(found, table, run))
@@ -73,12 +77,16 @@ class Identifiers(Family[Found]):
                 yield formulas.identifier_overlap(name, each, profile.min_rows)
         size_ratio = run.common.rows[table] / run.common.rows[REAL]
         for column in formulas.sought(profile):
-            akin = formulas.akin(column, profile)
-            search = formulas.Search(column, run.common.use_holdout, size_ratio, akin, profile.min_rows)
+            akin, spread = formulas.akin(column, profile), found.spreads.get(column.name)
+            search = formulas.Search(
+                column, run.common.use_holdout, size_ratio, akin, profile.min_rows, spread, run.common.rows[table]
+            )
             yield from formulas.identifier_risk(search, found.sightings.get((table, column.name), []))
 
     def review(self, found: Found, case: Case) -> Review:
         said = Review()
+        if hashed := [each.column for each in case.scores.overall("identifier_risk") if each.note == formulas.HASHED]:
+            said.details["identifier_risk"] = {"hashed": hashed}
         for score in case.scores.overall("identifier_risk"):
             # A risk equals the share found only where neither the decoys nor the holdout's were found at all.
             if score.value and score.value == score.high:

@@ -13,11 +13,18 @@ There is no value, but a note and no pass, where matches can be neither blamed n
 import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from synth_eval_spark.counting.counts import Classes
-from synth_eval_spark.families.identifiers.controls import Tally, most_beside, most_given_repeats
+from synth_eval_spark.families.identifiers.controls import (
+    Spread,
+    Tally,
+    most_beside,
+    most_given_repeats,
+    most_of_rare_events,
+)
 from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.profiling.own_values import MOST_WHO_SHARE, is_named_like_personal_data
@@ -30,6 +37,8 @@ _DECOYS_FOR_EACH = 4  # With fewer, the identifiers are nearly consecutive, and 
 # The rates of false alarms. There are many decoys, so theirs can be stricter. The holdout's is shared among the
 # candidate's columns. Real's repeats are judged at the worst length of list, so theirs is seldom reached.
 _DECOY_ALARMS, _HOLDOUT_ALARMS, _REPEAT_ALARMS = 2e-4, 4.8e-3, 0.02
+_SHORT_ALARMS = 1e-5  # Short numbers are in every ordinary column, and each column is a try.
+HASHED = "They were hashed, without a secret."
 _MOST_BY_CHANCE = 0.1  # If more of the holdout's are found than this, the generator saw it.
 _MOST_WITHOUT_A_CONTROL = 0.01
 _FEWEST_TO_TELL = 4  # Matches, for the decoys to show a leak.
@@ -37,6 +46,8 @@ _SEEN_BY_A_FIFTH = 25  # Matches, for a holdout of a fifth of all people to show
 _MOST_NAMESAKES = 2  # Among a few names that never recur in real.
 _NOTHING = Tally(0, 0)
 _WHOLE_ADDRESS = re.compile(r"\S@\S+\.[a-z]{2}")
+
+How = Literal["plain", "hashed", "short"]  # Of a search. The last takes in an ordinary column's short numbers.
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class Sighting:
     with_digits: int = 0  # Real values that have a digit.
     small: int = 0  # Real values whose digits are no more than a row number's.
     mingled: int = 0  # The holdout's values that real lacks, and that differ from a real one in the last digit.
+    how: How = "plain"
 
     @property
     def is_sparse(self) -> bool:
@@ -67,6 +79,17 @@ class Sighting:
     def are_row_numbers(self) -> bool:
         """Any table that numbers its rows has these."""
         return self.counts_up and 2 * self.small > self.real.among
+
+    @property
+    def are_short(self) -> bool:
+        """Too short for the first search of ordinary columns, but more than row numbers."""
+        return 2 * (self.with_digits - self.long_numbers.among) > self.real.among and not self.are_row_numbers
+
+    @property
+    def needs_the_spread(self) -> bool:
+        """Whether long numbers were found that the decoys and the holdout may be unable to blame."""
+        is_sure = self.real.found > 10 * (self.decoys.found + _FEWEST_TO_TELL) and not self.holdout.found
+        return self.is_sparse and self.long_numbers.found > 0 and not is_sure
 
     @property
     def are_addresses(self) -> bool:
@@ -166,6 +189,8 @@ class Search:
     size_ratio: float = 1  # Synthetic rows over real rows.
     akin: Container[str] = ()
     min_rows: int = 1
+    spread: Spread | None = None
+    offered: int = 0  # The candidate's rows.
 
 
 def identifier_risk(search: Search, sightings: list[Sighting]) -> list[Score]:
@@ -176,11 +201,22 @@ def identifier_risk(search: Search, sightings: list[Sighting]) -> list[Score]:
         sightings = [replace(_without_placeholders(each), holdout=_NOTHING, shared=_NOTHING) for each in sightings]
     # Fresh ids often count from where real's do, after a prefix.
     sightings = [each for each in sightings if each.real.among and (each.is_sparse or not each.digits_only)]
+    sightings = [each for each in sightings if each.how != "short" or _is_beyond_every_control(each)]
     # The columns that share the holdout's false alarms are chosen by real's and the holdout's matches together, which
     # says nothing of how those divide.
     tried = sum(each.real.found + each.holdout.found >= _FEWEST_TO_TELL for each in sightings)
     scores = [_score(search, each, _HOLDOUT_ALARMS / max(tried, 1)) for each in sightings]
     return sorted(scores, key=_severity)[-1:]
+
+
+def _is_beyond_every_control(sighting: Sighting) -> bool:
+    """An ordinary column's numbers may well crowd where real's identifiers do, but not on them alone."""
+    real, holdout, decoys = sighting.real, sighting.holdout, sighting.decoys
+    if not sighting.are_short or (holdout.among and real.found <= most_beside(holdout, real.among, _SHORT_ALARMS)):
+        return False
+    if sighting.is_sparse:
+        return real.found > most_beside(replace(decoys, found=2 * decoys.found), real.among, _SHORT_ALARMS)
+    return 2 * sighting.mingled > holdout.among > 0
 
 
 def _severity(score: Score) -> tuple[float, ...]:
@@ -210,17 +246,20 @@ def _score(search: Search, sighting: Sighting, alarms: float) -> Score:
     rows = None if is_small(real.among, search.min_rows) else real.among
     if not real.found:
         return replace(score, value=0.0, low=0.0, high=0.0, rows=rows)
+    is_hashed = sighting.how == "hashed"
     by_holdout = most_beside(sighting.holdout, real.among, alarms)
     low = (real.found - min(by_holdout, _most_otherwise(search, sighting))) / real.among
     why = _doubt_of_a_leak(search, sighting, real.found > by_holdout) if low > 0 else _doubt_of_chance(search, sighting)
     if why:
         share = "Some" if real.found < search.min_rows else percent(real.rate)
-        found = f"{share} of the real identifiers in {name!r} appear in its column {sighting.where!r}"
+        appear = "appear, hashed," if is_hashed else "appear"
+        found = f"{share} of the real identifiers in {name!r} {appear} in its column {sighting.where!r}"
         return replace(score, note=f"{found}. That may be chance: {why}.")
     chance = max(sighting.decoys.rate if sighting.is_sparse else 0.0, sighting.holdout.rate)
     if low > 0 and real.found > by_holdout:  # Then the decoys are no guide.
         chance = sighting.holdout.rate
-    return replace(score, value=max(real.rate - chance, low), low=low, high=real.rate, rows=rows)
+    note = HASHED if is_hashed else None
+    return replace(score, value=max(real.rate - chance, low), low=low, high=real.rate, rows=rows, note=note)
 
 
 def _has_decoys(search: Search, sighting: Sighting) -> bool:
@@ -237,7 +276,23 @@ def _most_otherwise(search: Search, sighting: Sighting) -> float:
     # Doubled, since decoys are only roughly as likely as real values. If some of the holdout's were found, there are
     # chance matches that decoys miss, as with check digits.
     by_decoys = most_beside(replace(decoys, found=2 * decoys.found), among, _DECOY_ALARMS)
-    return max(by_decoys, _most_plausible(search, sighting) if sighting.holdout.found else 0)
+    most = max(by_decoys, _most_plausible(search, sighting) if sighting.holdout.found else 0)
+    return min(most, _most_by_spread(search, sighting))
+
+
+def _most_by_spread(search: Search, sighting: Sighting) -> float:
+    """A long number that one person has is seldom anyone else's, even where a decoy or two are too few to show it."""
+    real, chance = sighting.real, search.spread.chance() if search.spread else None
+    if chance is None or sighting.long_numbers.found < real.found:
+        return np.inf
+    expected = chance * real.among * search.offered
+    most = most_of_rare_events(expected, _DECOY_ALARMS)
+    if sighting.decoys.found > most_of_rare_events(expected, _HOLDOUT_ALARMS):  # Its numbers crowd more than real's.
+        return np.inf
+    repeats = max(round(_people_and_values(search.column)[0]) - real.among, 0) + sighting.shared.among
+    if repeats or sighting.holdout.found:  # They may come from a list, such as that of all doctors.
+        return max(most, most_given_repeats(real.among, repeats, max(search.size_ratio, 1), _DECOY_ALARMS))
+    return most
 
 
 def _most_plausible(search: Search, sighting: Sighting) -> float:

@@ -1,9 +1,4 @@
-"""Identifiers in a form that survives respelling, so that they can be looked for in any column.
-
-A value's *token* is its letters and digits alone. A token's *stem* is a hash of all but its last digit, and its
-*ending* is a bit for that digit. So one join on stems finds the real identifiers and also their near misses, which
-show how often a match comes by chance.
-"""
+"""Take columns apart into tokens, for the join that looks for identifiers."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,13 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.arrays import Ints, distinct
+from synth_eval_spark.arrays import distinct, record_batch
+from synth_eval_spark.families.identifiers.hashes.kernel import forms
+from synth_eval_spark.families.identifiers.tokens import plain, stems_of, whole_numbers, without_zeros
 from synth_eval_spark.profiling.own_values import ADDRESS, NO_VALUE
-from synth_eval_spark.values.canonical import EXACT_WHOLE, MISSING, Notation, Values
+from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.text import matches, word_keys
 
-STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int, address boolean"
+STEM_SCHEMA = "place int, digits_only boolean, stem long, endings int, digits int, address boolean, forms int"
+HALVES_SCHEMA = "place long, odd long, even long"
 ANY_DIGIT = 2**10 - 1  # The endings 0 to 9. The next bit is for a token without a digit.
 # What may stand between an identifier and the rest of a note or file name. It may itself hold letters, or dashes.
 _BOUNDARIES = (r"[\s,;|_/:()]+", "[^0-9]+", "[^0-9 -]+")
@@ -40,18 +38,21 @@ def stems(columns: list[Tokenised], batches: Iterable[Batch]) -> Iterator[pa.Rec
             texts = _texts(values, column.shortest, column.placeholders)
             if column.by_word:
                 texts = pa.concat_arrays([texts, _words(texts)])
+                if seen := forms(values):  # An empty token, which is no one's, carries the news.
+                    yield _rows(pa.array([""]), place, False, False, seen)
             is_address = matches(texts, ADDRESS)
             for address in np.unique(is_address).tolist():
                 found = _tokens(texts.filter(pa.array(is_address == address)), column.shortest)
                 yield from (_rows(tokens, place, own, address) for own, tokens in found.items() if len(tokens))
 
 
-def _rows(tokens: pa.Array, place: int, digits_only: bool, address: bool) -> pa.RecordBatch:
-    stem, endings = _stems(tokens)
+def _rows(tokens: pa.Array, place: int, digits_only: bool, address: bool, seen: int = 0) -> pa.RecordBatch:
+    stem, endings = stems_of(tokens)
     digits = pc.utf8_length(pc.replace_substring_regex(tokens, "^[^1-9]+|[^0-9]+", ""))
-    constants = np.full(len(stem), place, np.int32), np.full(len(stem), digits_only), np.full(len(stem), address)
-    names = ["place", "digits_only", "stem", "endings", "digits", "address"]
-    return pa.RecordBatch.from_arrays([*constants[:2], stem, endings, digits, constants[2]], names)
+    at, is_digits, is_address, kinds = (
+        np.full(len(stem), each) for each in (np.int32(place), digits_only, address, np.int32(seen))
+    )
+    return record_batch(STEM_SCHEMA, at, is_digits, stem, endings, digits, is_address, kinds)
 
 
 def _texts(values: Values, shortest: int, placeholders: tuple[int, ...]) -> pa.Array:
@@ -60,10 +61,7 @@ def _texts(values: Values, shortest: int, placeholders: tuple[int, ...]) -> pa.A
         values = values.take(np.flatnonzero(np.bincount(values.index, minlength=len(values.number))))
     if placeholders:
         values = values.take(np.flatnonzero(~np.isin(values.key, placeholders)))
-    key, size = values.key, np.abs(values.number)
-    is_whole = ~np.isin(values.notation, [Notation.DATE, Notation.TIME]) & (size == np.floor(size))
-    if values.text is not None:
-        is_whole &= size < EXACT_WHOLE
+    key, size, is_whole = values.key, np.abs(values.number), whole_numbers(values)
     is_long = size >= 10 ** (shortest - 1) if shortest > 1 else True
     wholes = pa.array(distinct(np.abs(key[is_whole & is_long]))).cast(pa.string())
     if values.text is None:
@@ -82,17 +80,21 @@ def _words(texts: pa.Array) -> pa.Array:
 
 def _tokens(texts: pa.Array, shortest: int) -> dict[bool, pa.Array]:
     """The tokens, and (under True) the digits alone of those that have letters too: a prefix is easily changed."""
-    whole = pc.replace_substring_regex(texts, r"[^\pL\pN]+", "")
+    whole = plain(texts)
     whole = whole.filter(pa.array(~matches(whole, f"^({NO_VALUE})$")))
     digits = pc.replace_substring_regex(whole.filter(pa.array(matches(whole, "[^0-9]"))), "[^0-9]+", "")
     found = {}
     for digits_only, tokens, least in ((False, whole, shortest), (True, digits, LONG_ENOUGH)):
-        tokens = pc.replace_substring_regex(tokens, "^0+([0-9]+)$", r"\1")
+        tokens = without_zeros(tokens)
         found[digits_only] = pc.unique(tokens.filter(pc.greater_equal(pc.utf8_length(tokens), least)))
     return found
 
 
-def _stems(tokens: pa.Array) -> tuple[Ints, np.ndarray]:
-    stem = word_keys(pc.replace_substring_regex(tokens, "[0-9]([^0-9]*)$", r"#\1"))
-    last = pc.extract_regex(tokens, "(?P<digit>[0-9])[^0-9]*$").flatten()[0]
-    return stem, np.left_shift(1, last.cast(pa.int32()).fill_null(10).to_numpy()).astype(np.int32)
+def halves(columns: list[Tokenised], batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    """A hash of every other digit of each long number, and one of the rest."""
+    for batch in batches:
+        for place, (column, values) in enumerate(zip(columns, batch.columns, strict=True)):
+            digits = without_zeros(pc.replace_substring_regex(_texts(values, 1, column.placeholders), "[^0-9]+", ""))
+            if len(digits := digits.filter(pc.greater_equal(pc.utf8_length(digits), LONG_ENOUGH))):
+                both = (word_keys(pc.replace_substring_regex(digits, each, r"\1")) for each in ("(.).?", ".(.?)"))
+                yield record_batch(HALVES_SCHEMA, place, *both)

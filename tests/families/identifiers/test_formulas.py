@@ -1,9 +1,10 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from synth_eval_spark.families.identifiers.controls import Tally
+from synth_eval_spark.families.identifiers.controls import Spread, Tally
 from synth_eval_spark.families.identifiers.formulas import Search, Sighting, identifier_risk
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
@@ -127,3 +128,42 @@ def test_a_small_count_of_identifiers_is_not_given():
     sighting = Sighting("ref", False, Tally(5, 5), Tally(0, 1), Tally(0, 45), with_digits=5)
     (score,) = identifier_risk(Search(column(np.ones(5, int)), min_rows=10), [sighting])
     assert score.low > 0 and score.rows is None
+
+
+def with_spread(draw, rng, copied=0, rows=1000):
+    """Real's and the holdout's numbers are distinct, and a fresh candidate's are drawn with no regard to them."""
+    given = list(dict.fromkeys(draw(rng, 2 * rows).tolist()))
+    real, holdout = set(given[:rows]), set(given[rows : rows + rows // 4])
+    offered = {*draw(rng, rows - copied).tolist(), *given[:copied]}
+    decoys = {value // 10 * 10 + last for value in real for last in range(10)} - real - holdout
+    tallies = [Tally(len(each & offered), len(each)) for each in (real, holdout, decoys)]
+    halves = (Counter(str(value)[start::2] for value in real).values() for start in (0, 1))
+    spread = Spread(len(real), tuple(sum(size * (size - 1) / 2 for size in half) for half in halves))
+    sighting = Sighting("ref", False, *tallies, long_numbers=tallies[0], with_digits=len(real))
+    search = Search(column(np.ones(len(real), int)), offered=rows)
+    return judged(search, sighting), judged(replace(search, spread=spread), sighting)
+
+
+NUMBERINGS = {
+    "seven digits": lambda rng, rows: rng.integers(10**6, 10**7, rows),
+    "a check digit": lambda rng, rows: (drawn := rng.integers(10**6, 10**7, rows)) * 10 + drawn % 7,
+    "two check digits": lambda rng, rows: (drawn := rng.integers(10**6, 10**7, rows)) * 100 + drawn % 97,
+    "a fixed ending": lambda rng, rows: rng.integers(10**5, 10**6, rows) * 10**4 + 1,
+    "in batches": lambda rng, rows: rng.integers(10, 50, rows) ** 4 * 7919 * 10**5 + rng.integers(0, 10**5, rows),
+    "amounts": lambda rng, rows: rng.lognormal(15, 0.5, rows).astype(int),
+}
+
+
+@pytest.mark.parametrize("name", NUMBERINGS)
+def test_the_spread_of_the_digits_blames_no_fresh_numbers(name):
+    rng = np.random.default_rng(0)
+    outcomes = [with_spread(NUMBERINGS[name], rng) for _ in range(40)]
+    assert all(without == with_it for without, with_it in outcomes)
+
+
+@pytest.mark.parametrize(("digits", "copied"), [(10, 2), (16, 1)])
+def test_the_spread_of_the_digits_shows_a_leak_that_is_too_small_for_the_decoys(digits, copied):
+    def draw(rng, rows):
+        return rng.integers(10 ** (digits - 1), 10**digits, rows)
+
+    assert with_spread(draw, np.random.default_rng(0), copied, rows=2000) == ("chance", "leak")

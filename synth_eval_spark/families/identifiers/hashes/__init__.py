@@ -1,0 +1,1 @@
+"""Real identifiers that were hashed without a secret, which anyone who has the identifiers can hash again."""
