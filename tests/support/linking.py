@@ -10,7 +10,7 @@ from synth_eval_spark.engine.shuffle.buckets import reduce_buckets
 from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, rarest_pairs
-from synth_eval_spark.families.audit.linkage.plan import Plan, rows_to_sample
+from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, rows_to_sample
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Summary
@@ -45,29 +45,30 @@ def rarity_of(pool, seed=0):
     numeric = [pd.api.types.is_numeric_dtype(pool[name]) and pool[name].nunique() > 10 for name in pool]
     share = rows_to_sample(len(numeric)) / len(pool.drop_duplicates())
     drawn = pa.Table.from_batches(kernel.sample(numeric, share, seed, batches(pool)))
-    return Rarity.learn(*kernel.unpacked(drawn), numeric)
+    return Rarity.learn(*kernel.unpacked(drawn), numeric, people=len(pool))
 
 
-def link(real, holdout, others, seed=0, batch_rows=60_000):
+def link(real, holdout, others, seed=0, batch_rows=60_000, readings=None):
     tables = {REAL: real, **({} if holdout is None else {HOLDOUT: holdout})}
     rarity, names = rarity_of(pd.concat(tables.values()), seed), list(real)
-    tables |= others
+    read = as_tables(readings or {})
+    tables |= others | {table: others[candidate] for table, (candidate, _) in read.items()}
     places = {table: tuple(map(names.index, frame)) for table, frame in tables.items()}
-    plan = Plan(names, {table: len(frame) for table, frame in tables.items()}, places, rarity, seed)
+    plan = Plan(names, {table: len(frame) for table, frame in tables.items()}, places, rarity, seed, read)
     fingerprinted = [
         part for table, frame in tables.items() for part in plan.fingerprinter(table)(batches(frame, batch_rows))
     ]
     shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
     listed = summed(reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, None, shuffled(fingerprinted)))
     coded = {
-        table: summed(kernel.fetch(rarity, places[table], plan.wanted(listed, table), batches(frame)))[kernel.CODED]
-        for table, frame in tables.items()
+        table: summed(plan.fetcher(listed, table)(batches(frame)))[kernel.CODED] for table, frame in tables.items()
     }
     return plan, list(plan.linkages(listed, coded))
 
 
-def exposures(real, holdout, candidates, released=(), seed=0, limit=0):
+def exposures(real, holdout, candidates, released=(), seed=0, limit=0, readings=None):
     earlier = {TableId("released", str(number)): table for number, table in enumerate(released)}
     own = {TableId("synthetic", name): table for name, table in candidates.items()}
-    plan, linkages = link(real, holdout, own | earlier, seed)
+    readings = {TableId("synthetic", name): each for name, each in (readings or {}).items()}
+    plan, linkages = link(real, holdout, own | earlier, seed, readings=readings)
     return {table.name: Exposure.of(linkages, table, list(earlier), limit, plan.listed, seed) for table in own}

@@ -1,11 +1,12 @@
 """Exposure as scores, reasons and suspect rows."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.display.figures import about, people_found
 from synth_eval_spark.families.audit.linkage.findings import Exposure, Finding, strongest
 from synth_eval_spark.families.audit.linkage.linkage import Hits
@@ -25,6 +26,7 @@ _ALREADY = "The earlier releases do so by themselves."
 _TOGETHER = "That is together with the earlier releases; it would not fail by itself."
 _FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
+_MOST_VIEWS, _MOST_NAMES, _WORTH_NAMING = 3, 6, 0.25  # A view is named if it has this share of the best one's hits.
 
 
 def unmeasured() -> Iterator[Score]:
@@ -53,9 +55,34 @@ def _notes(exposure: Exposure, best: Finding) -> list[str]:
     notes = []
     if best.people and best.linkage.text:
         notes.append(f"Phrases of their own from {best.linkage.text!r} give them away.")
+    if best.people and (views := _telling_views(best)):
+        notes.append(f"Values that hardly anyone else has give them away: {views}.")
+    if best.people and best.linkage.reading and not _is_seen_as_it_is(exposure):
+        notes.append(f"They are found by reading it with {best.linkage.reading}.")
     if _needs_earlier_releases(exposure, best):
         notes.append(_ALREADY if _is_by_earlier_releases(exposure, best) else _TOGETHER)
     return notes + [_WITH_THE_HOLDOUT] * (best.people > best.linkage.pool.real)
+
+
+def _telling_views(finding: Finding) -> str:
+    """The columns of the views that have most one-offs beyond chance, if that is what was found."""
+    beyond: defaultdict[tuple[str, ...], float] = defaultdict(float)
+    for table, hits in finding.linkage.hits.items():
+        chosen = finding.down_to(finding.depth, table) if hits.views else np.arange(0)
+        for names, is_real in zip(hits.agreeing(chosen), hits.pairs.is_real[chosen], strict=True):
+            beyond[names] += 1 if is_real else -finding.curve.odds
+    most = sorted(beyond, key=beyond.__getitem__, reverse=True)[:_MOST_VIEWS]
+    return "; ".join(_named(names) for names in most if beyond[names] >= _WORTH_NAMING * beyond[most[0]])
+
+
+def _named(names: tuple[str, ...]) -> str:
+    rest = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+    return ", ".join(map(repr, names[:_MOST_NAMES])) + rest + " together" * (len(names) > 1)
+
+
+def _is_seen_as_it_is(exposure: Exposure) -> bool:
+    """A reading that changes little finds plain copies too."""
+    return any(each.is_alarm and not each.linkage.reading for each in exposure.findings)
 
 
 def _needs_earlier_releases(exposure: Exposure, best: Finding) -> bool:
@@ -129,13 +156,11 @@ def suspects(exposure: Exposure, table: TableId, has_failed: bool) -> Iterator[S
     findings = [each for each in exposure.findings if each.depth is not None and table in each.tables]
     findings = [each for each in findings if table in each.linkage.hits]
     for finding in sorted(findings, key=lambda each: -each.low):
-        hits = finding.linkage.hits[table]
-        yield _rows(hits, int((hits.pairs.bits >= finding.least_bits).sum()))
+        yield _rows(finding.linkage.hits[table], finding.suspects(table))
     if has_failed and not findings:
-        yield _rows(exposure.alone[0].linkage.hits[table], _FOR_ANY_FAILURE)
+        hits = exposure.alone[0].linkage.hits[table]
+        yield _rows(hits, np.argsort(-hits.pairs.bits, kind="stable")[:_FOR_ANY_FAILURE])
 
 
-def _rows(hits: Hits, count: int) -> Suspects:
-    chosen = np.argsort(-hits.pairs.bits, kind="stable")[:count]
-    agreeing = [tuple(compress(hits.compared, agree)) for agree in hits.agree.T[chosen].tolist()]
-    return Suspects(hits.keys, hits.pairs.row[chosen], agreeing)
+def _rows(hits: Hits, chosen: Ints) -> Suspects:
+    return Suspects(hits.keys, hits.pairs.row[chosen], hits.agreeing(chosen))

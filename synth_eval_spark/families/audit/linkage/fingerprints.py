@@ -1,17 +1,21 @@
 """Fingerprints: digests of some of a row's columns, with quantities in bands, which a changed copy may still share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import ceil, log2
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Ints
+from synth_eval_spark.arrays import Array, Ints, digest
 from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
 
 _FEWEST, _MOST = 16, 64  # Fingerprints for each row.
 _FOR_THE_POOL = 6_000_000  # A small pool can afford more for each row.
 _BANDS = (4, 8, 16, 16, 32, 64, 256)
+_MOST_GROUPS = 8  # Of columns, each of which is left out of one exact fingerprint.
+_TO_SPARE = 10  # Bits beyond enough, with which even a common row makes the shortlist.
+_NOT_WORTH_ANOTHER = 0.5  # Bits.
+_FIRST_SALT = 100  # Well apart from that of a row's digest.
 _TRIES = 20  # For each fingerprint, to find one that is new.
 
 
@@ -33,21 +37,35 @@ class Fingerprints:
     rarity: Rarity
     each: tuple[Fingerprint, ...]
     least_bits: float  # A commoner fingerprint has too many chance hits to be worth shuffling.
+    exact: tuple[Places, ...] = ()  # Sets of columns that are compared unrounded.
+
+    def __len__(self) -> int:
+        return len(self.each) + len(self.exact)
 
     @classmethod
     def choose(
-        cls, rarity: Rarity, layouts: list[Places], people: int, shortlist: int, seed: int, share: float = 1
+        cls,
+        rarity: Rarity,
+        layouts: list[Places],
+        people: int,
+        shortlist: int,
+        seed: int,
+        share: float = 1,
+        with_exact: bool = False,
     ) -> "Fingerprints":
         """Some for each set of columns that a table has. `share` makes them fewer."""
         rng, count = np.random.default_rng(seed), ceil(share * min(max(_FOR_THE_POOL // people, _FEWEST), _MOST))
         # With this much surprise, chance hits would just fill the shortlist.
         enough = max(log2(people), log2(people**2 / shortlist))
-        chosen = [each for places in dict.fromkeys(layouts) for each in _draw(rarity, places, count, enough, rng)]
-        return cls(rarity, tuple(chosen), enough - 2)
+        banded, exact = [], []
+        for places in dict.fromkeys(layouts):
+            exact += (own := _all_but_a_group(rarity, places, enough) if with_exact else [])
+            banded += _draw(rarity, places, count - len(own), enough, rng)
+        return cls(rarity, tuple(banded), enough - 2, tuple(dict.fromkeys(exact)))
 
     def within(self, places: Places) -> "Fingerprints":
         usable = (terms for terms in self.each if all(term.place in places for term in terms))
-        return replace(self, each=tuple(usable))
+        return replace(self, each=tuple(usable), exact=tuple(own for own in self.exact if set(own) <= set(places)))
 
     def of(self, codes: Array) -> Iterator[tuple[Ints, Ints, Array]]:
         """For each fingerprint: the rows in which it is rare enough, and their digests and surprise."""
@@ -66,12 +84,45 @@ class Fingerprints:
                     bits -= overlap
             yield rows, digests.take(rows), bits.take(rows)
 
+    def unrounded(self, codes: Array, keys: Mapping[int, Ints]) -> Iterator[tuple[Ints, Ints, Array]]:
+        """The same for the exact ones. `keys` has each column's, by its place."""
+        for number, places in enumerate(self.exact):
+            bits = self.surprise(codes, places)
+            rows = np.flatnonzero(bits >= self.least_bits)
+            yield rows, digest([keys[place] for place in places], _FIRST_SALT + number).take(rows), bits.take(rows)
+
     def surprise(self, codes: Array, places: Places | None = None) -> Array:
-        """Of whole rows, or of their columns at `places`."""
+        """Of the very values of whole rows, or of their columns at `places`."""
         places = places or tuple(range(len(codes)))
-        alone = [-np.log2(self.rarity.scales[place].shares).take(codes[place]) for place in places]
+        alone = [self.rarity.scales[place].exact_bits.take(codes[place]) for place in places]
         links = (link for link in self.rarity.links if set(link.places) <= set(places))
         return np.sum(alone, axis=0) - sum(link.overlap(codes) for link in links)
+
+
+def _all_but_a_group(rarity: Rarity, places: Places, enough: float) -> list[Places]:
+    """Whichever one column a copy has changed, one of these lacks it. There are as few as leave each enough bits."""
+    bits = {place: float(rarity.scales[place].shares @ rarity.scales[place].exact_bits) for place in places}
+
+    def surprise(kept: Places) -> float:
+        shared = (link.mean_bits for link in rarity.links if set(link.places) <= set(kept))
+        return sum(bits[place] for place in kept) - sum(shared)
+
+    def without_each_of(count: int) -> list[Places]:
+        groups: list[list[int]] = [[] for _ in range(count)]
+        for place in sorted(places, key=lambda place: -bits[place]):
+            min(groups, key=lambda group: sum(map(bits.__getitem__, group))).append(place)
+        return [tuple(place for place in places if place not in group) for group in groups if group]
+
+    def worth(design: list[Places]) -> float:
+        """The bits that are left to a copy, on average over the column that was changed."""
+        return sum((len(places) - len(kept)) * min(surprise(kept), enough + _TO_SPARE) for kept in design) / len(places)
+
+    if len(places) <= 2:  # One column alone is a value, and no copy of a row.
+        return []
+    designs = [without_each_of(count) for count in range(2, min(len(places), _MOST_GROUPS) + 1)]
+    aim = max(map(worth, designs)) - _NOT_WORTH_ANOTHER
+    chosen = next(design for design in designs if worth(design) >= aim)
+    return [kept for kept in chosen if len(kept) > 1 and surprise(kept) >= enough - 2]
 
 
 def _draw(rarity: Rarity, places: Places, count: int, enough: float, rng: np.random.Generator) -> list[Fingerprint]:

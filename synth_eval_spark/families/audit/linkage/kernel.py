@@ -7,8 +7,9 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, collapse, positions, record_batch, uniform
+from synth_eval_spark.arrays import Array, Ints, collapse, digest, positions, record_batch, uniform
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, PROBES, thinned
 from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, raw
@@ -52,15 +53,23 @@ class Fingerprinter:
     places: Places
     probed: float = 0.0  # The share of its rows that are sent again as probes.
     seed: int = 0
+    reading: Reading | None = None
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
         return self.buckets.scatter(records for batch in batches for records in self._records(batch))
 
     def _records(self, batch: Batch) -> Iterator[Array]:
-        codes, rows = self.fingerprints.rarity.codes(batch.columns, self.places), _row_digests(batch)
+        rows = as_read = _row_digests(batch)  # A row keeps its digest however it is read, so that it can be listed.
+        if self.reading:
+            batch = Batch(self.reading(batch.columns), batch.repeats)
+            as_read = _row_digests(batch)
+        codes = self.fingerprints.rarity.codes(batch.columns, self.places)
         is_probe = uniform([rows], self.seed + 1) < self.probed
-        whole = np.arange(len(rows)), rows, self.fingerprints.surprise(codes)
-        for kept, digests, bits in chain([whole], self.fingerprints.of(codes)):
+        whole = np.arange(len(rows)), as_read, self.fingerprints.surprise(codes)
+        keys = {place: values.keys() for place, values in zip(self.places, batch.columns, strict=True)}
+        for kept, digests, bits in chain(
+            [whole], self.fingerprints.unrounded(codes, keys), self.fingerprints.of(codes)
+        ):
             records = records_of(FINGERPRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
             yield thinned(records)
             if self.probed:
@@ -75,25 +84,34 @@ class Coded:
 
     digests: Ints
     codes: Array
+    tags: Array  # Two bytes of each value's hash, which tell apart the values that share a code.
 
     @classmethod
-    def distinct(cls, digests: Ints, codes: Array) -> "Coded":
+    def distinct(cls, digests: Ints, codes: Array, tags: Array) -> "Coded":
         digests, first = np.unique(digests, return_index=True)
-        return cls(digests, codes[:, first])
+        return cls(digests, codes[:, first], tags[:, first])
 
     def __add__(self, other: "Coded") -> "Coded":
-        return self.distinct(np.r_[self.digests, other.digests], np.hstack([self.codes, other.codes]))
+        codes, tags = np.hstack([self.codes, other.codes]), np.hstack([self.tags, other.tags])
+        return self.distinct(np.r_[self.digests, other.digests], codes, tags)
 
-    def of(self, digests: Ints) -> Array:
-        return self.codes[:, np.searchsorted(self.digests, digests)]
+    def of(self, digests: Ints) -> tuple[Array, Array]:
+        rows = np.searchsorted(self.digests, digests)
+        return self.codes[:, rows], self.tags[:, rows]
 
 
 CODED: Key[Coded] = Key("coded rows")
 
 
-def fetch(rarity: Rarity, places: Places, wanted: Ints, batches: Iterable[Batch]) -> Iterator[Partial]:
+def fetch(
+    rarity: Rarity, places: Places, wanted: Ints, reading: Reading | None, batches: Iterable[Batch]
+) -> Iterator[Partial]:
     for batch in batches:
         digests = _row_digests(batch)
         kept = np.flatnonzero(positions(digests, wanted, -1) >= 0)
-        chosen = [values.take(values.per_row(np.arange(len(values.number)))[kept]) for values in batch.columns]
-        yield CODED.holding(Coded.distinct(digests[kept], rarity.codes(chosen, places)))
+        columns = reading(batch.columns) if reading else batch.columns
+        chosen = [values.take(values.per_row(np.arange(len(values.number)))[kept]) for values in columns]
+        codes = rarity.codes(chosen, places)
+        tags = np.zeros_like(codes)
+        tags[list(places)] = [digest([values.keys()], 0).astype(np.uint16) for values in chosen]
+        yield CODED.holding(Coded.distinct(digests[kept], codes, tags))

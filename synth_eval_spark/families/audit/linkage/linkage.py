@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from math import log2
 
 import numpy as np
 
-from synth_eval_spark.arrays import Flags, Floats
-from synth_eval_spark.families.audit.linkage.linking import REAL_SIDE, Shortlist
+from synth_eval_spark.arrays import Flags, Floats, Ints
+from synth_eval_spark.families.audit.linkage.linking import NO_PAIRS, REAL_SIDE, Shortlist
 from synth_eval_spark.families.audit.linkage.ranking import Lookalikes, Pairs, Pool
 from synth_eval_spark.model.roles import TableId
 
@@ -26,6 +27,16 @@ class Hits:
     keys: tuple[str, ...]  # The columns that its rows' digests are of.
     compared: tuple[str, ...]  # The names of the columns that could agree.
     agree: Flags = field(repr=False)  # For each of those, and each pair.
+    # For one-offs, in place of those two: each view's columns. And each pair's view, then its stratum, which are also
+    # tested one by one, so that one's chance hits can't hide another's leak.
+    views: tuple[tuple[str, ...], ...] = ()
+    groups: tuple[Ints, ...] = field(default=(), repr=False)
+
+    def agreeing(self, chosen: Ints) -> list[tuple[str, ...]]:
+        """For some of the pairs, the names of the columns in which the row is like the person."""
+        if self.views:
+            return [self.views[view] for view in self.groups[0][chosen].tolist()]
+        return [tuple(compress(self.compared, agree)) for agree in self.agree.T[chosen].tolist()]
 
     @classmethod
     def of_sums(
@@ -57,12 +68,21 @@ class Linkage:
     probes: Pairs  # What exact copies of a random few of real's people would give. Those not found are left out.
     probed: float  # How many were tried.
     text: str | None = None  # The column, if the rows were linked by its phrases.
+    has_lookalikes: bool = True  # If not, the holdout is its only control.
+    reading: str | None = None  # Its name, if its one candidate was read in other units or codes.
+
+    @classmethod
+    def needing_a_holdout(cls, pool: Pool, hits: Mapping[TableId, Hits], text: str | None = None) -> "Linkage":
+        return cls(pool, hits, weighed(NO_PAIRS), 0, text, has_lookalikes=False)
 
 
 def weighed(shortlist: Shortlist, bits: Floats | None = None) -> Pairs:
     pairs = shortlist.pairs
     evidence = pairs["bits"] if bits is None else bits
     return Pairs(pairs["person"].copy(), pairs["row"].copy(), pairs["side"] == REAL_SIDE, evidence, pairs["bits"])
+
+
+NO_LOOKALIKES = Lookalikes(weighed(NO_PAIRS), -np.inf)
 
 
 def lookalikes_of(pairs: Pairs, cutoff: float) -> Lookalikes:

@@ -6,11 +6,12 @@ One that exactly two people have makes them *lookalikes*. They show how alike tw
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, distinct, positions, record_batch, run_starts
+from synth_eval_spark.arrays import Array, Ints, distinct, positions, record_batch, run_starts
 from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import joined
@@ -19,10 +20,12 @@ from synth_eval_spark.values.decoding import joined
 FINGERPRINT = np.dtype([("digest", "i8"), ("row", "i8"), ("bits", "f2"), ("source", "i2")])
 REAL_SIDE, HOLDOUT_SIDE, PROBES, FIRST_TABLE = range(4)  # Probes are real rows that play the part of copies.
 LOOKALIKES = -1
+Source = TypeVar("Source", int, Array)
 PAIR = np.dtype([("source", "i8"), ("person", "i8"), ("side", "i8"), ("row", "i8"), ("bits", "f8")])
 PAIR_SCHEMA = "source long, person long, side long, row long, bits double"
 _MOST_ENTRIES = 3  # So many equal rows in the pool may be one person, entered again.
 _MOST_ROWS = _MOST_ENTRIES + 1  # Of a table's rows with one fingerprint, these are enough to show that it is common.
+A_FEW = 9  # What more people than this share is no one's.
 
 
 @dataclass(frozen=True)
@@ -49,32 +52,32 @@ ALIKE: Key[Shortlist] = Key("alike")  # By source.
 EQUAL: Key[Shortlist] = Key("equal")  # Exact copies have a list of their own, where near ones can't crowd them out.
 
 
-def thinned(records: Array) -> Array:
+def thinned(records: Array, most: int = _MOST_ROWS) -> Array:
     """One table's, with only a few rows for each fingerprint: those with the lowest digests, whatever their order."""
     ordered = np.sort(records["digest"])
-    common = np.unique(ordered[_MOST_ROWS:][ordered[_MOST_ROWS:] == ordered[:-_MOST_ROWS]])
+    common = np.unique(ordered[most:][ordered[most:] == ordered[:-most]])
     if not len(common):
         return records
     is_common = positions(records["digest"].copy(), common, -1) >= 0
-    return np.concatenate([records[~is_common], _first_rows(records[is_common])])
+    return np.concatenate([records[~is_common], _first_rows(records[is_common], most)])
 
 
-def once_each(records: Array) -> Array:
-    """Where `row` stands for a whole person, who may have one fingerprint in many rows."""
+def once_each(records: Array, least: str = "bits") -> Array:
+    """Where `row` stands for a whole person, who may have one fingerprint in many rows. The `least` is kept."""
     ordered = np.sort(records["digest"])
     is_common = positions(records["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
     common = records[is_common]
-    common = common.take(np.lexsort((common["bits"], common["row"], common["source"], common["digest"])))
+    common = common.take(np.lexsort((common[least], common["row"], common["source"], common["digest"])))
     return np.concatenate([records[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]])
 
 
-def _first_rows(records: Array) -> Array:
+def _first_rows(records: Array, most: int = _MOST_ROWS) -> Array:
     """In the order of fingerprint, source and row."""
     records = records.take(np.lexsort((records["row"], records["source"], records["digest"])))
-    return records[_places_in_runs(records["digest"], records["source"]) < _MOST_ROWS]
+    return records[places_in_runs(records["digest"], records["source"]) < most]
 
 
-def _places_in_runs(*columns: Array) -> Array:
+def places_in_runs(*columns: Array) -> Array:
     starts = run_starts(*columns)
     return np.arange(len(columns[0])) - np.repeat(starts, np.diff(starts, append=len(columns[0])))
 
@@ -92,12 +95,12 @@ def _repeated(records: Array) -> Array:
 def pairs_in(records: Array) -> Array:
     """A bucket's hits and lookalikes."""
     records = _first_rows(_repeated(records))
-    place = _places_in_runs(records["digest"])  # People come first among those with a fingerprint.
+    place = places_in_runs(records["digest"])  # People come first among those with a fingerprint.
     first = np.arange(len(records)) - place
     in_pool = records["source"] < PROBES
     people = np.bincount(first, in_pool)[first].astype(np.int64)
     are_equal = np.bincount(first, in_pool & (records["row"] != records["row"][first]))[first] == 0
-    is_new = _places_in_runs(records["digest"], records["source"], records["row"]) == 0
+    is_new = places_in_runs(records["digest"], records["source"], records["row"]) == 0
     is_lookalike = (people == 2) & (place == 1)
     is_hit = (people >= 1) & (people <= _MOST_ENTRIES) & are_equal & ~in_pool & is_new
     chosen = np.flatnonzero(is_lookalike | is_hit)
@@ -107,6 +110,46 @@ def pairs_in(records: Array) -> Array:
     pairs["source"] = np.where(is_lookalike[chosen], LOOKALIKES, row["source"])
     pairs["person"], pairs["side"], pairs["row"] = person["row"], person["source"], row["row"]
     pairs["bits"] = np.minimum(person["bits"], row["bits"])
+    return pairs
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """The digests that only a few of the pool's people have, and the synthetic rows that have them too."""
+
+    # For each digest, the record of the person who stands for all who have it. A hash picks them, whatever their side,
+    # and picks the same one for all that a household shares.
+    owners: Array
+    people: Ints  # How many have it.
+    rows: Array  # The synthetic tables' records.
+    owned_by: Ints  # For each of those, its place in `owners`.
+
+    @classmethod
+    def of(cls, records: Array) -> "Holdings":
+        in_pool = records["source"] < PROBES
+        pool = records[in_pool]
+        pool = pool.take(np.lexsort((pool["source"], pool["row"], pool["digest"])))
+        starts, equal = run_starts(pool["digest"]), run_starts(pool["digest"], pool["row"])
+        people = np.diff(starts, append=len(pool))
+        starts, people = starts[people <= A_FEW], people[people <= A_FEW]
+        entries = np.diff(equal, append=len(pool))[np.searchsorted(equal, starts)]
+        owners, rows = pool.take(starts + pool["row"][starts] % entries), records[~in_pool]
+        rows = _first_rows(rows[positions(rows["digest"].copy(), owners["digest"].copy(), -1) >= 0], A_FEW + 1)
+        return cls(owners, people, rows, np.searchsorted(owners["digest"], rows["digest"]))
+
+
+def shared(source: Source) -> Source:
+    """The source under which a table's hits are listed, on what several people share."""
+    return -source
+
+
+def shared_pairs_in(records: Array) -> Array:
+    held = Holdings.of(_repeated(records))
+    is_shared = held.people[held.owned_by] > 1
+    rows, owners = held.rows[is_shared], held.owners[held.owned_by[is_shared]]
+    pairs = np.empty(len(rows), PAIR)
+    pairs["source"], pairs["row"], pairs["bits"] = shared(rows["source"]), rows["row"], rows["bits"]
+    pairs["person"], pairs["side"] = owners["row"], owners["source"]
     return pairs
 
 
@@ -126,9 +169,10 @@ def shortlist_bucket(keep: int, most: int, records: Array, _: Iterator[Array]) -
     return partials(partial(rarest_pairs, keep, most), [records])
 
 
-def every_pair(is_clustered: bool, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+def every_pair(is_clustered: bool, with_shared: bool, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
     """For Spark to add up each pair's bits."""
-    pairs = pairs_in(once_each(records) if is_clustered else records)
+    records = once_each(records) if is_clustered else records
+    pairs = np.concatenate([pairs_in(records), shared_pairs_in(records)]) if with_shared else pairs_in(records)
     yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
 
 

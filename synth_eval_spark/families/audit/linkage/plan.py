@@ -1,16 +1,18 @@
 """The driver's part in linking whole rows: what to ask of each pass, and what to make of the answers."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from synth_eval_spark.arrays import Flags, Ints
+from synth_eval_spark.engine.partials import SummaryKernel
 from synth_eval_spark.engine.shuffle.buckets import Buckets
+from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.agreement import Agreement
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
-from synth_eval_spark.families.audit.linkage.kernel import Coded, Fingerprinter
+from synth_eval_spark.families.audit.linkage.kernel import Coded, Fingerprinter, fetch
 from synth_eval_spark.families.audit.linkage.linkage import (
     Hits,
     Linkage,
@@ -55,6 +57,15 @@ def sources(tables: Iterable[TableId]) -> dict[TableId, int]:
     }
 
 
+def as_tables(readings: Mapping[TableId, Sequence[Reading]]) -> dict[TableId, tuple[TableId, Reading]]:
+    """Each reading with its candidate, under an id of its own that no user's table can have."""
+    return {
+        TableId(table.role, f"{table.name}\0{number}"): (table, reading)
+        for table, own in readings.items()
+        for number, reading in enumerate(own)
+    }
+
+
 @dataclass(frozen=True)
 class Plan:
     names: list[str]  # Of the evaluated columns.
@@ -62,6 +73,13 @@ class Plan:
     places: Mapping[TableId, Places]
     rarity: Rarity
     seed: int
+    readings: Mapping[TableId, tuple[TableId, Reading]] = field(default_factory=dict)  # From `as_tables`.
+
+    def reading(self, table: TableId) -> Reading | None:
+        return self.readings[table][1] if table in self.readings else None
+
+    def fetcher(self, listed: Summary, table: TableId) -> SummaryKernel:
+        return partial(fetch, self.rarity, self.places[table], self.wanted(listed, table), self.reading(table))
 
     @property
     def listed(self) -> int:
@@ -74,22 +92,26 @@ class Plan:
     @cached_property
     def fingerprints(self) -> Fingerprints:
         people = self.rows[REAL] + self.rows.get(HOLDOUT, 0)
-        return Fingerprints.choose(self.rarity, list(self.places.values()), people, self.listed, self.seed)
+        return Fingerprints.choose(
+            self.rarity, list(self.places.values()), people, self.listed, self.seed, with_exact=True
+        )
 
     @property
     def records(self) -> int:
-        return (1 + len(self.fingerprints.each)) * sum(self.rows.values())
+        return (1 + len(self.fingerprints)) * sum(self.rows.values())
 
     @property
     def kept_from_a_bucket(self) -> int:
         """Twice a bucket's share of the shortlist's hits, if each pair is found by every fingerprint."""
-        hits = self.listed * (1 + len(self.fingerprints.each))
+        hits = self.listed * (1 + len(self.fingerprints))
         return min(self.listed, 100 + 2 * hits // Buckets.for_records(self.records).count)
 
     def fingerprinter(self, table: TableId) -> Fingerprinter:
         probed, places = self.probed / self.rows[REAL] if table == REAL else 0.0, self.places[table]
         buckets, source = Buckets.for_records(self.records), sources(self.rows)[table]
-        return Fingerprinter(self.fingerprints.within(places), buckets, source, places, probed, self.seed)
+        return Fingerprinter(
+            self.fingerprints.within(places), buckets, source, places, probed, self.seed, self.reading(table)
+        )
 
     def wanted(self, listed: Summary, table: TableId) -> Ints:
         """The digests of its rows that are in a shortlist."""
@@ -102,15 +124,14 @@ class Plan:
         return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
 
     def linkages(self, listed: Summary, coded: Mapping[TableId, Coded]) -> Iterator[Linkage]:
-        """One of rows that are alike, and one of those that are equal."""
+        """One of rows that are alike, one of those that are equal, and one for each reading."""
         people = coded[REAL] + coded[HOLDOUT] if HOLDOUT in coded else coded[REAL]
         pool = Pool(self.rows[REAL], self.rows.get(HOLDOUT, 0))
 
         def weigh(key: Key[Shortlist], source: int, rows: Coded, places: Places) -> tuple[Pairs, float, Flags]:
             shortlist = listed.get(key.at(source)) or NO_PAIRS
-            found = Agreement.of(
-                self.rarity, people.of(shortlist.pairs["person"]), rows.of(shortlist.pairs["row"]), places
-            )
+            (theirs, their_tags), (own, tags) = people.of(shortlist.pairs["person"]), rows.of(shortlist.pairs["row"])
+            found = Agreement.of(self.rarity, theirs, own, their_tags == tags, places)
             return weighed(shortlist, found.bits), shortlist.cutoff, found.columns[list(places)]
 
         whole = self.places[REAL]
@@ -131,6 +152,12 @@ class Plan:
                 pairs, cutoff, lookalikes(key, places), self.rows[table], tuple(map(column_key, names)), names, agree
             )
 
-        for key in (ALIKE, EQUAL):
-            each = {table: hits(key, table, n) for table, n in sources(self.rows).items() if n >= FIRST_TABLE}
+        source = sources(self.rows)
+        plain = [table for table, n in source.items() if n >= FIRST_TABLE and table not in self.readings]
+        found = {key: {table: hits(key, table, source[table]) for table in plain} for key in (ALIKE, EQUAL)}
+        for key, each in found.items():
             yield Linkage(pool, each, weigh(key, PROBES, people, whole)[0], self.probed)
+        released = {table: each for table, each in found[ALIKE].items() if table.role == "released"}
+        for table, (candidate, reading) in self.readings.items():
+            each = {candidate: hits(ALIKE, table, source[table])} | released
+            yield Linkage(pool, each, weighed(NO_PAIRS), 0, reading=reading.name)

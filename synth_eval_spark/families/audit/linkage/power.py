@@ -57,7 +57,8 @@ class Planting:
 
     def _raises_alarm(self, planted: Pairs) -> bool:
         # Further down than this, too few of the people are planted ones for them to stand out.
-        mixed = Pairs.together([self.ranking[: 2 * len(planted) + 100], planted])
+        top = self.ranking[: 2 * len(planted) + 100]
+        mixed = Pairs.together([top[~np.isin(top.person, planted.person)], planted])  # No one counts twice.
         ranking = mixed[np.argsort(-mixed.bits, kind="stable")[: 2 * len(planted) + 100]]
         curves = self.pool.curves(ranking, [(self.hits.rows, self.hits.lookalikes)])
         depths = ((curve, curve.best_depth(ALARM)) for curve in curves)

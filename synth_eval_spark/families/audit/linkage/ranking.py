@@ -5,7 +5,7 @@ holdout's are as likely to come first. Lookalikes are a second control, which ne
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,8 @@ _RATIO = 3  # Found this many times as often as by chance, so that a huge table 
 # they are this many bits less alike, which allows for eight times the chance.
 _LOOKALIKES_MARGIN = 3.0
 _FEWEST = 5  # People.
+FEWEST_FOR_A_HOLDOUT = 14  # People. Fewer can't raise the alarm, even with half held out.
+SAMPLED = -np.inf  # In place of a pair's surprise, where only a sample of those like it was listed.
 _TAIL = 0.005  # On each side of an interval.
 
 
@@ -135,12 +137,28 @@ class Pool:
         """The pool has people² / 2 pairs within it, and people × rows with a synthetic table."""
         return 2 * rows / self.people
 
+    def against_the_holdout(self, ranking: Pairs) -> DetectionCurve:
+        return DetectionCurve(
+            ranking, np.cumsum(ranking.is_real), np.cumsum(~ranking.is_real), self.real / self.holdout
+        )
+
+    def added_up(self, tables: Sequence[Pairs], seed: int) -> Pairs:
+        """A ranking by all that several tables say of each person.
+
+        A table gives a person the surprise of their place in its own ranking (Fisher's method). That needs no model of
+        how the tables depend on each other, since only the holdout judges the sum.
+        """
+        rankings = [each.ranked(seed) for each in tables]
+        as_high = np.concatenate([np.searchsorted(-each.bits, -each.bits, "right") for each in rankings])
+        pairs = Pairs.together(rankings)
+        person = np.unique(pairs.person, return_inverse=True)[1]
+        sums = np.bincount(person, np.log2(self.people / as_high)).astype(np.float64)
+        return replace(pairs, bits=sums[person]).ranked(seed)
+
     def curves(self, ranking: Pairs, tables: Sequence[tuple[int, Lookalikes]]) -> Iterator[DetectionCurve]:
         """For the ranking that some tables gave. Each comes as its rows, and the lookalikes on its columns."""
         if self.holdout:
-            yield DetectionCurve(
-                ranking, np.cumsum(ranking.is_real), np.cumsum(~ranking.is_real), self.real / self.holdout
-            )
+            yield self.against_the_holdout(ranking)
         fair, total = ranking[ranking.shortlisted > tables[0][1].cutoff], sum(rows for rows, _ in tables)
         controls = np.sum([lookalikes.as_alike_as(fair.bits) * rows / total for rows, lookalikes in tables], axis=0)
         yield DetectionCurve(fair, np.arange(1, len(fair) + 1), controls, self.odds(total))

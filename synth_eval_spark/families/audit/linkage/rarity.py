@@ -1,10 +1,12 @@
 """How rare each value is, learnt from a sample of the pool: real and the holdout together, whichever side a row is on.
 
-Every value becomes a small *code*. No code stands for fewer than 16 people, so a value that only one person has is no
-evidence by itself: a generator that deals real values out to new rows would otherwise be taken to copy people.
+Every value becomes a small *code*, which stands for at least 16 of the sample's people. The very same value is rarer
+than its code, but never counts as rarer than one person in the pool. That is how often it would recur if real values
+were dealt out to new rows, which is a leak of values, and must not be taken for copies of people.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +18,7 @@ _PEOPLE_PER_CODE = 16
 _LEVELS_OF_A_CATEGORY, _LEVELS_OF_A_QUANTITY = 64, 16  # At which links between columns are learnt.
 _SMOOTHING = 2.0  # Rows added to both what was seen and what was expected of a combination.
 _WEAKEST_LINK = 0.02  # In bits for each row.
+_FOLLOWS, _FEWEST_TIES = 0.25, 5  # A column follows another if it is equal in this share of the other's ties.
 
 Places = tuple[int, ...]  # Of the evaluated columns that a table has. An earlier release may lack some.
 
@@ -80,6 +83,11 @@ class Scale:
 
     coder: Categories | Quantities
     shares: Floats
+    finer: Floats  # For each code, the further bits of surprise if two people in it have the very same value.
+
+    @property
+    def exact_bits(self) -> Floats:
+        return self.finer - np.log2(self.shares)
 
     @property
     def numeric(self) -> bool:
@@ -126,14 +134,20 @@ class Rarity:
     links: tuple[Link, ...]
 
     @classmethod
-    def learn(cls, sample: Ints, repeats: Ints, numeric: list[bool], rows_each: float = 1) -> "Rarity":
-        """`sample` has a row of `raw` values for each column. A person has `rows_each` of its rows, on average."""
+    def learn(cls, sample: Ints, repeats: Ints, numeric: list[bool], rows_each: float = 1, people: int = 0) -> "Rarity":
+        """`sample` has a row of `raw` values for each column. A person has `rows_each` of its rows, on average.
+
+        Without the pool's `people`, no value is taken to be rarer than its code.
+        """
         scales, codes, total = [], [], repeats.sum()
         for values, is_numeric in zip(sample, numeric, strict=True):
             coder = (Quantities if is_numeric else Categories).of(values, repeats, _PEOPLE_PER_CODE * rows_each)
             codes.append(coder.codes(values))
-            rows = np.bincount(codes[-1], repeats, coder.size)
-            scales.append(Scale(coder, np.maximum(rows, 1) / total))
+            shares = np.maximum(np.bincount(codes[-1], repeats, coder.size), 1) / total
+            most = np.log2(np.maximum(shares * people, 1))
+            scales.append(Scale(coder, shares, np.minimum(_finer(values, codes[-1], coder.size), most)))
+        for place in _followers(sample, codes, scales):
+            scales[place] = replace(scales[place], finer=np.zeros(scales[place].coder.size))
         return cls(tuple(scales), _strongest_links(scales, codes, repeats))
 
     def codes(self, columns: list[Values], places: Places) -> Array:
@@ -142,6 +156,32 @@ class Rarity:
         for place, values in zip(places, columns, strict=True):
             codes[place] = self.scales[place].codes(values)
         return codes
+
+
+def _finer(values: Ints, codes: Ints, size: int) -> Floats:
+    """From how often two rows with one code have one value. A code has few pairs, so it leans on the column's rate."""
+    _, first, rows = np.unique(values, return_index=True, return_counts=True)
+    in_code, is_mixed = np.bincount(codes, minlength=size), np.bincount(codes[first], minlength=size) > 1
+    equal, pairs = np.bincount(codes[first], rows * (rows - 1) / 2, size), in_code * (in_code - 1) / 2
+    usual = (equal[is_mixed].sum() + 1) / (pairs[is_mixed].sum() + 1)
+    return np.where(is_mixed, np.log2((pairs + 1 / usual) / (equal + 1)), 0)
+
+
+def _followers(sample: Ints, codes: list[Ints], scales: list[Scale]) -> Iterator[int]:
+    """Columns whose rare values come with another's, as coordinates do with a postcode, and so add no surprise."""
+    is_rare = np.array([scale.finer[own] > 1 for scale, own in zip(scales, codes, strict=True)])
+    waiting = sorted(np.flatnonzero(is_rare.any(axis=1)), key=lambda place: -scales[place].shares @ scales[place].finer)
+    while waiting:
+        leader = waiting.pop(0)
+        rows = np.flatnonzero(is_rare[leader])
+        rows = rows[np.argsort(sample[leader, rows], kind="stable")]
+        tied = np.flatnonzero(np.diff(sample[leader, rows]) == 0)
+        one, other = rows[tied], rows[tied + 1]
+        for place in list(waiting):
+            also = (is_rare[place, one] & (sample[place, one] == sample[place, other])).sum()
+            if also >= max(_FOLLOWS * len(tied), _FEWEST_TIES):
+                waiting.remove(place)
+                yield int(place)
 
 
 def _strongest_links(scales: list[Scale], codes: list[Ints], repeats: Ints) -> tuple[Link, ...]:

@@ -1,20 +1,23 @@
 """Link every synthetic row to every person. Only a bounded sample and bounded shortlists reach the driver."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from pyspark.sql import functions as F
 
+from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import merged, stacked, summarise_each, transform
+from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage import kernel, linking
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
-from synth_eval_spark.families.audit.linkage.plan import Plan, pairs_to_list
+from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, pairs_to_list
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
 from synth_eval_spark.families.audit.linkage.sampling import draw_sample
 from synth_eval_spark.families.audit.linkage.summed.scan import summed_linkages
@@ -25,19 +28,23 @@ from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE
 
 log = logging.getLogger(__name__)
+Readings = Mapping[TableId, Sequence[Reading]]
 
 
-def scan_exposure(run: Prepared, common: Common, limit: float) -> dict[TableId, Exposure]:
-    """`limit` is how many exposed people are allowed."""
+def scan_exposure(
+    run: Prepared, common: Common, limit: float, readings: Readings | None = None
+) -> dict[TableId, Exposure]:
+    """`limit` is how many exposed people are allowed. Each reading is linked as a further table of its candidate."""
     tables, seed = run.tables, run.settings.seed
     # A holdout that was set aside may share people with real, who would then seem to be no one's alone.
     pool = [tables.real, *([tables[HOLDOUT]] if common.use_holdout else [])]
     log.info("Linking every synthetic row to %s people", f"{sum(table.rows for table in pool):,}")
+    distinct_rows = _distinct_rows(run, run.profile.columns, pool, common)
+    sample = _sample(run, run.profile.columns, pool, distinct_rows)
+    linkages = _link_rows(run, run.profile.columns, pool, sample, readings or {})
     # A candidate may copy people and make up their rows, which would then drown out the likeness.
-    own = [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]
-    linkages = []
-    for columns in (run.profile.columns, *([own] if len(own) > 1 else [])):
-        linkages += _link_rows(run, columns, pool, _distinct_rows(run, columns, pool, common))
+    if len(own := [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]) > 1:
+        linkages += _link_rows(run, own, pool, _sample(run, own, pool, _distinct_rows(run, own, pool, common)), {})
     linkages += summed_linkages(run, [table.id for table in pool])
     released, listed = [table.id for table in tables.released], pairs_to_list(len(run.profile.columns))
     return {table.id: Exposure.of(linkages, table.id, released, limit, listed, seed) for table in tables.candidates}
@@ -55,26 +62,33 @@ def _distinct_rows(run: Prepared, columns: list[Column], pool: list[Table], comm
     return int(classes.count @ (classes.real > 0))
 
 
-def _link_rows(run: Prepared, columns: list[Column], pool: list[Table], distinct_rows: int) -> list[Linkage]:
-    seed = run.settings.seed
+def _sample(run: Prepared, columns: list[Column], pool: list[Table], distinct_rows: int) -> tuple[Ints, Ints]:
+    keys, numeric = [column.key for column in columns], [column.kind == "numeric" for column in columns]
+    return draw_sample(pool, keys, numeric, distinct_rows, run.settings.seed)
+
+
+def _link_rows(
+    run: Prepared, columns: list[Column], pool: list[Table], sample: tuple[Ints, Ints], readings: Readings
+) -> list[Linkage]:
+    read = as_tables(readings)
+    tables = {table.id: table for table in (*pool, *run.tables.candidates, *run.tables.released)}
+    tables |= {table: tables[candidate] for table, (candidate, _) in read.items()}
     held = {
-        table: tuple(place for place, column in enumerate(columns) if table.has(column.key))
-        for table in (*pool, *run.tables.candidates, *run.tables.released)
+        name: tuple(place for place, column in enumerate(columns) if table.has(column.key))
+        for name, table in tables.items()
     }
-    keys = {table: [columns[place].key for place in places] for table, places in held.items() if places}
-    every, numeric = [column.key for column in columns], [column.kind == "numeric" for column in columns]
+    keys = {name: [columns[place].key for place in places] for name, places in held.items() if places}
+    numeric = [column.kind == "numeric" for column in columns]
     plan = Plan(
         [column.name for column in columns],
-        {table.id: table.rows for table in keys},
-        {table.id: held[table] for table in keys},
-        Rarity.learn(*draw_sample(pool, every, numeric, distinct_rows, seed), numeric),
-        seed,
+        {name: tables[name].rows for name in keys},
+        {name: held[name] for name in keys},
+        Rarity.learn(*sample, numeric, people=sum(table.rows for table in pool)),
+        run.settings.seed,
+        read,
     )
-    fingerprinted = (transform(table, keys[table], plan.fingerprinter(table.id), BUCKET_SCHEMA) for table in keys)
+    fingerprinted = (transform(tables[name], keys[name], plan.fingerprinter(name), BUCKET_SCHEMA) for name in keys)
     shortlist = partial(linking.shortlist_bucket, plan.kept_from_a_bucket, plan.listed)
     (listed,) = merged([group_and_join(fingerprinted, plan.records, linking.FINGERPRINT, shortlist, PARTIAL_SCHEMA)])
-    fetches = {
-        table.id: (table, keys[table], partial(kernel.fetch, plan.rarity, held[table], plan.wanted(listed, table.id)))
-        for table in keys
-    }
-    return list(plan.linkages(listed, {table: each[kernel.CODED] for table, each in summarise_each(fetches).items()}))
+    fetched = summarise_each({name: (tables[name], keys[name], plan.fetcher(listed, name)) for name in keys})
+    return list(plan.linkages(listed, {name: each[kernel.CODED] for name, each in fetched.items()}))

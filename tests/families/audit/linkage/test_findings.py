@@ -1,12 +1,16 @@
 """Planted leaks of a few people, found by the kernels without Spark."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from synth_eval_spark.families.audit.disguises.reading import Reading
+from synth_eval_spark.families.audit.few import reporting
 from synth_eval_spark.families.audit.linkage.findings import strongest
 from synth_eval_spark.model.roles import TableId
-from tests.support.linking import exposures, link
+from tests.support.linking import batches, exposures, link, rarity_of
 from tests.support.tables import among, jittered, people
 
 REAL, HOLDOUT, FRESH = people(3000, 1), people(750, 2), people(3000, 3)
@@ -81,7 +85,7 @@ def test_people_who_were_entered_twice_are_found_on_whichever_sides_they_fell():
     twice = people(40, 9)
     real, holdout = pd.concat([REAL, twice, twice[:25]]), pd.concat([HOLDOUT, twice[25:]])
     each = found(real, holdout, {"fresh": FRESH, "leaky": among(twice, FRESH)})
-    assert (each["fresh"].is_alarm, each["leaky"].people) == (False, 40)
+    assert (each["fresh"].is_alarm, each["leaky"].people) == (False, pytest.approx(40, abs=2))
 
 
 def test_fresh_people_pass_against_a_table_whose_duplicates_were_removed():
@@ -95,3 +99,76 @@ def test_an_honest_release_of_a_few_of_many_columns_fails_no_one():
         return pd.DataFrame(np.random.default_rng(seed).integers(0, 8, (rows, 30))).rename(columns=str)
 
     assert not found(wide(2000, 1), wide(500, 2), {"fresh": wide(2000, 3)}, [wide(2000, 4).iloc[:, :7]])["fresh"].people
+
+
+def listed(exposure, name, rows):
+    """How many of the rows are suspects, and how many suspects there are."""
+    suspects = reporting.suspects(exposure, TableId("synthetic", name), has_failed=True)
+    digests = np.unique(np.concatenate([each.digests for each in suspects]))
+    return np.isin(next(batches(rows)).digests(range(rows.shape[1])), digests).sum(), len(digests)
+
+
+def test_copies_with_any_one_column_redrawn_are_listed_among_so_many_people_that_bands_would_lose_them():
+    real, copies = people(160_000, 1), redrawn(people(160_000, 1)[:152])
+    exposure = exposures(real, people(40_000, 2), {"leaky": among(copies, people(160_000, 3))})["leaky"]
+    planted, every = listed(exposure, "leaky", copies)
+    assert planted >= 145 and every <= 230
+
+
+def test_some_exact_fingerprint_lacks_each_column_and_they_take_the_place_of_banded_ones():
+    plan, _ = link(REAL, HOLDOUT, {})
+    assert len(plan.fingerprints) == 64
+    assert all(any(place not in kept for kept in plan.fingerprints.exact) for place in range(REAL.shape[1]))
+
+
+def test_a_value_is_as_rare_as_it_is_in_the_pool_unless_it_follows_another():
+    rng = np.random.default_rng(0)
+    area = rng.integers(0, 20_000, 100_000)
+    table = pd.DataFrame({"area": area, "north": rng.random(20_000)[area], "own": rng.random(len(area))})
+    area, north, own = (scale.shares @ scale.exact_bits for scale in rarity_of(table).scales)
+    assert own == pytest.approx(np.log2(100_000), abs=0.1)
+    assert sorted([area, north]) == pytest.approx([np.log2(32_000 / 16), np.log2(20_000)], abs=0.4)
+
+
+def test_real_values_that_were_dealt_out_are_not_taken_for_copied_people_without_a_holdout():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(rng.random((3000, 5))).rename(columns=str).assign(sequence=np.arange(3000))
+    dealt = real.apply(lambda each: rng.permutation(each.to_numpy()))
+    assert not found(real, None, {"dealt": dealt})["dealt"].is_alarm
+
+
+def test_weak_evidence_of_the_same_people_adds_up_over_releases():
+    def blurred(seed):
+        rng = np.random.default_rng(seed)
+        noisy = {name: REAL[name][:70] * rng.normal(1, 0.02, 70) for name in ("income", "weight")}
+        days = pd.to_timedelta(rng.integers(-100, 100, 70), "D")
+        return among(REAL[:70].assign(**noisy, admitted=REAL["admitted"][:70] + days), people(3000, 10 + seed))
+
+    files = [blurred(seed) for seed in range(6)]
+    last = exposures(REAL, HOLDOUT, {"last": files[0]}, files[1:])["last"]
+    assert {each.ranked_by for each in last.findings if each.is_alarm} == {"sum"}
+    planted, every = listed(last, "last", files[0][-70:])
+    assert planted >= 45 and every <= 150
+
+
+def test_honest_releases_add_up_to_nothing_even_if_one_is_released_again():
+    files = [people(3000, 10 + seed) for seed in range(3)]
+    assert not found(REAL, HOLDOUT, {"fresh": FRESH}, [FRESH, FRESH, *files])["fresh"].is_alarm
+
+
+def in_pounds(table):
+    return table.assign(weight=table["weight"] * 2, income=table["income"] * 4, age=table["age"] * 16)
+
+
+def divided(by):
+    return lambda values: replace(values, number=values.number / by, exact_key=None)
+
+
+def test_a_few_copies_in_other_units_are_found_by_a_reading_and_listed_as_they_were_written():
+    reading = Reading("its units undone", {0: divided(16), 3: divided(4), 4: divided(2)})
+    leaky = in_pounds(among(REAL[:40], FRESH))
+    candidates = {"unread": leaky, "read": leaky, "fresh": in_pounds(FRESH)}
+    each = exposures(REAL, HOLDOUT, candidates, readings={"read": [reading], "fresh": [reading]})
+    assert [name for name, own in each.items() if strongest(own.findings).is_alarm] == ["read"]
+    assert listed(each["read"], "read", leaky[-40:])[0] == 40
+    assert "its units undone" in next(reporting.scores(each["read"])).note

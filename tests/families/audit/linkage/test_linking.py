@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 
 from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.families.audit.linkage.linking import (
+    A_FEW,
     FINGERPRINT,
     LOOKALIKES,
     PAIR,
     PROBES,
     Shortlist,
     pairs_in,
+    shared,
+    shared_pairs_in,
     thinned,
 )
 from synth_eval_spark.families.audit.linkage.summed.phrases import phrases
@@ -88,3 +91,20 @@ def test_phrases_are_runs_of_four_words_whatever_the_case_and_punctuation(texts)
 def test_a_script_without_spaces_has_phrases_too():
     places, digests = phrases(fold(pa.array(["患者は昨日退院した", "なお患者は昨日退院"])))
     assert len(set(digests[places == 0]) & set(digests[places == 1])) == 4
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 1, 40, 400]))
+def test_what_a_few_people_share_is_that_of_the_one_with_the_lowest_digest(seed, count):
+    rng, holders = np.random.default_rng(seed), defaultdict(list)
+    digests, sources = rng.integers(-20, 20, count), rng.choice([0, 1, 3, 4], count, p=[0.6, 0.2, 0.1, 0.1])
+    records = records_of(FINGERPRINT, digest=digests, row=rng.permutation(count), bits=1, source=sources)
+    for digest, row, _, source in records.tolist():
+        holders[digest].append((row, source))
+    expected = [
+        (shared(source), *min(people), row)
+        for own in holders.values()
+        if 2 <= len(people := [each for each in own if each[1] < PROBES]) <= A_FEW
+        for row, source in own
+        if source > PROBES
+    ]
+    assert sorted(pair[:4] for pair in shared_pairs_in(records).tolist()) == sorted(expected)

@@ -64,3 +64,12 @@ def test_lookalikes_who_are_nearly_as_alike_explain_a_ranking(lookalikes_bits, i
 def test_people_are_not_counted_where_their_lookalikes_may_have_been_cut_from_the_shortlist():
     (own,) = Pool(1000, 0).curves(ranking([True] * 30, [40] * 30), [(1000, Lookalikes(NO_ONE, 40))])
     assert own.best_depth(ALARM) is None
+
+
+def test_a_sum_over_tables_is_that_of_the_surprise_of_each_place():
+    def table(people, bits):
+        return Pairs(np.array(people), np.array(people), np.ones(len(bits), bool), *[np.array(bits, float)] * 2)
+
+    summed = Pool(48, 16).added_up([table([1, 2, 3, 4, 2], [9, 8, 7, 7, 1]), table([5, 3], [30, 20])], 0)
+    assert dict(zip(summed.person.tolist(), summed.bits.tolist(), strict=True)) == {1: 6, 2: 5, 3: 4 + 5, 4: 4, 5: 6}
+    assert summed.person[0] == 3

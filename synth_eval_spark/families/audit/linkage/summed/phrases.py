@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, digest, distinct, run_starts
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
-from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, once_each, thinned
+from synth_eval_spark.families.audit.linkage.linking import A_FEW, FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.person_ids import Owners
@@ -59,6 +59,6 @@ def phrase_fingerprints(
             for places, texts in _in_pieces(values):
                 text, digests = phrases(texts)
                 own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
-                yield thinned(once_each(own) if owners.is_clustered else own)
+                yield thinned(once_each(own) if owners.is_clustered else own, A_FEW + 1)
 
     return buckets.scatter(part for batch in batches for part in records(batch))

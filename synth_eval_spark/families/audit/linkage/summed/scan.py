@@ -39,7 +39,7 @@ class _Summing:
     run: Prepared
     pool: list[TableId]
 
-    def linkage(
+    def linkages(
         self,
         fingerprinted: Iterable[DataFrame],
         records: float,
@@ -48,25 +48,32 @@ class _Summing:
         bits: Callable[[Floats], Floats],
         is_clustered: bool,
         text: str | None = None,
-    ) -> Linkage:
-        """`keys` has, for each table that gave fingerprints, the columns that stand for a row."""
+    ) -> Iterator[Linkage]:
+        """`keys` has, for each table that gave fingerprints, the columns that stand for a row.
+
+        With a holdout, text gives a second linkage, by the phrases that a few rows share.
+        """
+        with_shared = bool(text) and HOLDOUT in keys
         size = self.run.related.headcounts  # Orphans can be linked too, so the people whom they name count.
-        reducer = partial(linking.every_pair, is_clustered)
+        reducer = partial(linking.every_pair, is_clustered, with_shared)
         pairs = group_and_join(fingerprinted, records, linking.FINGERPRINT, reducer, linking.PAIR_SCHEMA)
         sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
         shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
         (listed,) = merged([run_kernel(sums, shortlist, PARTIAL_SCHEMA)])
         lists = listed.under(linking.ALIKE)
-        lookalikes = lists.get(linking.LOOKALIKES, linking.NO_PAIRS)
-        hits = {
-            table: Hits.of_sums(
-                lists.get(source, linking.NO_PAIRS), lookalikes, size[table], keys[table], compared, bits
-            )
-            for table, source in sources(keys).items()
-            if table not in self.pool
-        }
+        synthetic = {table: source for table, source in sources(keys).items() if table not in self.pool}
+
+        def hits(table: TableId, source: int, lookalikes: linking.Shortlist) -> Hits:
+            own = lists.get(source, linking.NO_PAIRS)
+            return Hits.of_sums(own, lookalikes, size[table], keys[table], compared, bits)
+
         pool = Pool(size[REAL], size[HOLDOUT] if HOLDOUT in keys else 0)
-        return Linkage(pool, hits, weighed(linking.NO_PAIRS), 0, text)
+        alike = lists.get(linking.LOOKALIKES, linking.NO_PAIRS)
+        alone = {table: hits(table, source, alike) for table, source in synthetic.items()}
+        yield Linkage(pool, alone, weighed(linking.NO_PAIRS), 0, text)
+        if with_shared:
+            shared = {table: hits(table, linking.shared(n), linking.NO_PAIRS) for table, n in synthetic.items()}
+            yield Linkage.needing_a_holdout(pool, shared, text)
 
 
 def summed_linkages(run: Prepared, pool: list[TableId]) -> Iterator[Linkage]:
@@ -102,7 +109,9 @@ def _link_histories(summing: _Summing, history: History) -> Iterator[Linkage]:
         return transform(table, [*(keys[place] for place in places), PERSON], fingerprinter, BUCKET_SCHEMA)
 
     title, ids = people.layout.sources[part].title, {table.id: (PERSON,) for table in tables}
-    yield summing.linkage(map(fingerprinted, tables), records, dict(ids), title, _bits_of_a_sum, is_clustered=True)
+    yield from summing.linkages(
+        map(fingerprinted, tables), records, dict(ids), title, _bits_of_a_sum, is_clustered=True
+    )
 
 
 def _bits_of_a_sum(sums: Floats) -> Floats:
@@ -115,10 +124,12 @@ def _link_texts(summing: _Summing, given: Given) -> Iterator[Linkage]:
     offered = {table: texts for table in synthetic if (texts := _could_hold_notes(table, given))}
     for column in given.profile.texts if offered else ():
         pool = {tables[table]: [column.key] for table in summing.pool if tables[table].has(column.key)}
-        yield _link_phrases(summing, given, column, pool | offered)
+        yield from _link_phrases(summing, given, column, pool | offered)
 
 
-def _link_phrases(summing: _Summing, given: Given, column: Column, searched: dict[Table, list[str]]) -> Linkage:
+def _link_phrases(
+    summing: _Summing, given: Given, column: Column, searched: dict[Table, list[str]]
+) -> Iterator[Linkage]:
     owners = given.owners
     others = [*owners.keys, *(each.key for each in given.profile.columns)]
     keys = {table: (*texts, *filter(table.has, others)) for table, texts in searched.items()}
@@ -134,7 +145,7 @@ def _link_phrases(summing: _Summing, given: Given, column: Column, searched: dic
         for table, texts in searched.items()
     )
     identity = {table.id: owners.identified_by(own) for table, own in keys.items()}
-    return summing.linkage(fingerprinted, records, identity, column.name, np.copy, owners.is_clustered, column.name)
+    return summing.linkages(fingerprinted, records, identity, column.name, np.copy, owners.is_clustered, column.name)
 
 
 def _could_hold_notes(table: Table, given: Given) -> list[str]:
