@@ -107,7 +107,8 @@ def test_a_table_in_which_no_one_stands_out_says_so_and_counts_no_one():
 
 def test_a_release_fails_together_with_earlier_ones_from_the_command(command, tmp_path):
     real, holdout = (table.drop(columns="note")[:rows] for table, rows in ((REAL, 2000), (HOLDOUT, 500)))
-    files = {f"month{n}": among(real[14 * n : 14 * n + 14], people(2000, 10 + n)) for n in range(3)}
+    leaks = real[:13], real[13:26], real[26:43]
+    files = {f"month{n}": among(leak, people(2000, 10 + n)) for n, leak in enumerate(leaks)}
     files["month0"] = files["month0"].drop(columns="job")
     for name, table in (files | {"real": real, "holdout": holdout}).items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
@@ -122,7 +123,58 @@ def test_a_release_fails_together_with_earlier_ones_from_the_command(command, tm
     code, output, errors = command("run", *flags, "--only", "copies", "--matches", tmp_path / "matches.parquet")
     assert code == 3 and "together with the earlier releases" in " ".join(output.split())
     assert "'released_1', which lacks 'job'" in " ".join(errors.split())
-    assert real["income"][28:42].isin(pd.read_parquet(tmp_path / "matches.parquet")["income"].astype(float)).all()
+    assert real["income"][26:43].isin(pd.read_parquet(tmp_path / "matches.parquet")["income"].astype(float)).all()
+
+
+def picked_out(result):
+    failed = result.checks.query("metric == 'exposed_people' and outcome == 'fail'")
+    return set(failed["candidate"])
+
+
+@pytest.mark.connect
+def test_rare_values_and_parts_are_found_for_more_people_than_the_attacker_asks_about(tmp_path):
+    def table(rows, seed):
+        rng = np.random.default_rng(seed)
+        answers = {f"q{n}": own for n, own in enumerate(rng.integers(0, 8, (12, rows)))}
+        return people(rows, seed).assign(area=[f"Z{n}" for n in rng.integers(0, 300, rows)], **answers)
+
+    def passed_through(names):
+        return among(fresh[:80].assign(**real[names][:80]), fresh)
+
+    (real, holdout, fresh), known = (table(3000, 1), table(1500, 2), table(3000, 3)), ["admitted", "area", "sex"]
+    candidates = {"fresh": fresh, "values": passed_through(["income"]), "parts": passed_through([*known, "job"])}
+    options = {"quasi_identifiers": known, "sensitive": ["job"], "queries": 100, "matches": tmp_path / "m.csv"}
+    result = evaluate(real, candidates, holdout, released=[fresh[["sex", "income"]]], **COPIES_ALONE, **options)
+    assert picked_out(result) == {"values", "parts"}
+    assert "'income'" in score(result, "exposed_people", "values").note
+    assert "'area' together" in score(result, "exposed_people", "parts").note
+    listed = pd.read_csv(options["matches"]).query("candidate == 'values' and agreeing_columns == 'income'")
+    assert real["income"][:80].isin(listed["income"]).sum() >= 65
+
+
+def test_rare_values_in_the_rows_of_people_are_their_owners(tmp_path):
+    def visits(count, seed):
+        rng = np.random.default_rng(seed)
+        owner = np.repeat(np.arange(count), 4)
+        made = {"ward": rng.choice(list("abcdef"), len(owner)), "cost": rng.lognormal(7, 1, len(owner))}
+        return pd.DataFrame({"person": 10**6 * seed + owner, "sex": rng.choice(["F", "M"], count)[owner]} | made)
+
+    real, fresh = visits(600, 1), visits(600, 3)
+    is_leaked = (fresh.index % 4 == 2) & (fresh.index < 4 * 40)
+    candidates = {"fresh": fresh, "leaky": fresh.assign(cost=fresh["cost"].mask(is_leaked, real["cost"]))}
+    result = evaluate(real, candidates, visits(600, 2), person="person", matches=tmp_path / "m.csv", **COPIES_ALONE)
+    assert picked_out(result) == {"leaky"} and "'cost'" in score(result, "exposed_people", "leaky").note
+    assert fresh["person"][is_leaked].isin(pd.read_csv(tmp_path / "m.csv")["person"]).all()
+
+
+def test_notes_that_a_household_shares_are_found():
+    def households(table):
+        return table[:3000].assign(note=np.repeat(table["note"][:1500].to_numpy(), 2))
+
+    real, fresh = households(REAL), households(FRESH)
+    pasted = fresh.assign(note=[*("PS: " + NOTES[:90]), *fresh["note"][90:]])
+    result = evaluate(real, {"fresh": fresh, "pasted": pasted}, households(noted(3000, 2)), **COPIES_ALONE)
+    assert picked_out(result) == {"pasted"} and "from 'note'" in score(result, "exposed_people", "pasted").note
 
 
 @pytest.mark.parametrize(

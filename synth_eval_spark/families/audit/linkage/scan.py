@@ -21,6 +21,7 @@ from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, pairs_
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
 from synth_eval_spark.families.audit.linkage.sampling import draw_sample
 from synth_eval_spark.families.audit.linkage.summed.scan import summed_linkages
+from synth_eval_spark.families.audit.one_offs.scan import one_off_linkages
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.model.roles import HOLDOUT, TableId
 from synth_eval_spark.people.layout import OWN_COLUMNS
@@ -46,6 +47,8 @@ def scan_exposure(
     if len(own := [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]) > 1:
         linkages += _link_rows(run, own, pool, _sample(run, own, pool, _distinct_rows(run, own, pool, common)), {})
     linkages += summed_linkages(run, [table.id for table in pool])
+    if common.use_holdout:
+        linkages += one_off_linkages(run, sample[0], distinct_rows)
     released, listed = [table.id for table in tables.released], pairs_to_list(len(run.profile.columns))
     return {table.id: Exposure.of(linkages, table.id, released, limit, listed, seed) for table in tables.candidates}
 
