@@ -10,10 +10,13 @@ from synth_eval_spark.counting.pair_tables import Contingency
 from synth_eval_spark.counting.weights import Weights
 from synth_eval_spark.model.chance import excess
 from synth_eval_spark.model.record import HoldoutUse
-from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.model.summary import Summary
+from synth_eval_spark.values.canonical import EXACT_WHOLE
+from synth_eval_spark.values.cells import NumberCells
 from synth_eval_spark.values.columns import Profile, Subgroups
+from synth_eval_spark.values.generalise import EVERYONE
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,19 @@ class Common:
     def use_holdout(self) -> bool:
         """Whether there is a holdout that can stand for chance."""
         return self.holdout == "used"
+
+    def most_repeats(self) -> dict[TableId, int]:
+        """How often the commonest row occurs, in each table whose whole rows were counted."""
+        edges = [column.cells.edges for column in self.profile.columns if isinstance(column.cells, NumberCells)]
+        if any(np.abs(each).max(initial=0) >= EXACT_WHOLE for each in edges):
+            return {}  # A search rounds such numbers, so rows that were counted apart may be repeats to it.
+        if self.profile.whole_row:
+            return {}  # People with different histories can have one summary.
+        repeats: dict[TableId, int] = {}
+        for (table, subgroup), classes in self.whole_rows.items():
+            if subgroup == EVERYONE:
+                repeats |= {REAL: int(classes.real.max()), table: int(classes.synthetic.max())}
+        return repeats
 
 
 def matches_on_uniques(metric: str, classes: Classes) -> Score:
