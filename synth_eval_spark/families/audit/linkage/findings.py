@@ -67,15 +67,15 @@ class Finding:
     def down_to(self, depth: int | None, table: TableId) -> Ints:
         if depth is None or table not in self.tables or table not in self.linkage.hits:
             return np.arange(0)
-        pairs, top = self.linkage.hits[table].pairs, self.curve.ranking[: depth + 1]
+        pairs, top_pairs = self.linkage.hits[table].pairs, self.curve.ranking[: depth + 1]
         order = np.argsort(-pairs.bits, kind="stable")
         pairs = pairs[order]
         if self.ranked_by == "best pair":
-            return order[(pairs.bits >= top.bits[-1]) & np.isin(pairs.person, top.person)]
+            return order[(pairs.bits >= top_pairs.bits[-1]) & np.isin(pairs.person, top_pairs.person)]
         if self.ranked_by == "one group":
-            return order[np.isin(digest([pairs.person, pairs.row], 0), digest([top.person, top.row], 0))]
+            return order[np.isin(digest([pairs.person, pairs.row], 0), digest([top_pairs.person, top_pairs.row], 0))]
         best = np.sort(np.unique(pairs.person, return_index=True)[1])
-        return order[best[np.isin(pairs.person[best], top.person)]]
+        return order[best[np.isin(pairs.person[best], top_pairs.person)]]
 
 
 def _findings(linkages: Sequence[Linkage], tables: tuple[TableId, ...], seed: int) -> Iterator[Finding]:

@@ -55,11 +55,12 @@ class Planting:
                 return False
         return True
 
-    def _raises_alarm(self, planted: Pairs) -> bool:
+    def _raises_alarm(self, new_pairs: Pairs) -> bool:
         # Further down than this, too few of the people are planted ones for them to stand out.
-        top = self.ranking[: 2 * len(planted) + 100]
-        mixed = Pairs.together([top[~np.isin(top.person, planted.person)], planted])  # No one counts twice.
-        ranking = mixed[np.argsort(-mixed.bits, kind="stable")[: 2 * len(planted) + 100]]
+        top_pairs = self.ranking[: 2 * len(new_pairs) + 100]
+        # A person who is planted must not count again where chance had found them.
+        mixed = Pairs.together([top_pairs[~np.isin(top_pairs.person, new_pairs.person)], new_pairs])
+        ranking = mixed[np.argsort(-mixed.bits, kind="stable")[: 2 * len(new_pairs) + 100]]
         curves = self.pool.curves(ranking, [(self.hits.rows, self.hits.lookalikes)])
         depths = ((curve, curve.best_depth(ALARM)) for curve in curves)
         return any(depth is not None and curve.bounds(np.array([depth]))[0][0] > self.limit for curve, depth in depths)
