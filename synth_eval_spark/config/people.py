@@ -155,5 +155,5 @@ def _quoted(link: str, rule: str) -> str:
     """To SQL, episodes.cost is a field of something. The column's whole name must be in backticks."""
     for name in reversed(names_in(rule)):
         if is_in(link, name.text):
-            rule = f"{rule[: name.start]}`{name.text.replace('`', '``')}`{rule[name.stop :]}"
+            rule = f"{rule[: name.start]}`{name.text.replace('`', '``')}`{rule[name.end :]}"
     return rule

@@ -25,7 +25,7 @@ def test_columns_are_told_from_text_comments_and_functions(sql, keys):
 
 def test_a_name_with_dots_is_one_name():
     sql = "`my stays`.cost > .5 * stays . days"
-    assert [(name.text, sql[name.start : name.stop]) for name in names_in(sql)] == [
+    assert [(name.text, sql[name.start : name.end]) for name in names_in(sql)] == [
         ("my stays.cost", "`my stays`.cost"),
         ("stays.days", "stays . days"),
     ]

@@ -89,7 +89,7 @@ def test_a_table_that_depends_on_its_reader_never_gives_a_pass_and_a_fail_stays(
     result = evaluate("guarded.mine", {"fresh": fresh, "copy": guarded}, **options)
     assert result.verdicts == {"fresh": "inconclusive", "copy": "fail"}
     assert result.reasons["fresh"][0].startswith("The real table is a view that depends on who reads it")
-    assert "sees every row and value" in result._record.candidates["fresh"].next_steps[0].parts[0]
+    assert "sees every row and value" in result._record.candidates["fresh"].next_steps[0]
     assert any("guarded.mine" in warning for warning in result.warnings)
     assert len(result.reasons["fresh"]) == 3  # The rest say what the options waived, so it would otherwise pass.
 

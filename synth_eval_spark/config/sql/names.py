@@ -14,7 +14,7 @@ class Name(NamedTuple):
 
     parts: tuple[str, ...]  # Those that dots join, without their backticks.
     start: int
-    stop: int
+    end: int
     is_called: bool
 
     @property
@@ -53,7 +53,7 @@ def names_in(sql: str) -> list[Name]:
     for place, token in enumerate(tokens):
         if is_a_word(token, sql):
             name = Name((token.text,), token.start, token.end + 1, kinds[place + 1] == "L_PAREN")
-            if names and kinds[place - 1] == "DOT" and names[-1].stop == tokens[place - 2].end + 1:
+            if names and kinds[place - 1] == "DOT" and names[-1].end == tokens[place - 2].end + 1:
                 first = names.pop()
                 name = name._replace(parts=first.parts + name.parts, start=first.start)
             names.append(name)
