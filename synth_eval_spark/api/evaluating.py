@@ -75,6 +75,8 @@ def evaluate(
     limits: Mapping[str, float | None] | None = None,
     usable_limits: Mapping[str, float] | None = None,
     require_holdout: bool = True,
+    epsilon: float | Mapping[str, float] | None = None,
+    delta_dp: float | Mapping[str, float] | None = None,
     # Outputs.
     min_cell: int = 10,
     dataset: str | None = None,

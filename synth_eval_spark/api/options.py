@@ -21,7 +21,7 @@ def parse_settings(options: dict[str, Any]) -> Settings:
         if family.needs_person and settings.only == (family.name,) and not settings.person:
             raise InputError(f"The family {family.name} needs `person`, the column that says whose each row is.")
         for option in family.options:
-            if getattr(settings, option) and not family.is_among(settings.only):
+            if settings.is_set(option) and not family.is_among(settings.only):
                 needed = family.chosen_by[0]
                 raise InputError(f"`{option}` needs the family {needed}, which `only` leaves out. Add it there.")
     return settings

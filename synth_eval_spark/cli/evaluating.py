@@ -44,6 +44,10 @@ def run(
     seed: Annotated[Text, flag("N", "Seed of the sampled queries (0).")] = None,
     by: Annotated[Text, flag("COLUMN", "Also score each group of this column.")] = None,
     where: Annotated[Text, flag("SQL", "Evaluate only the rows that meet this condition.")] = None,
+    epsilon: Annotated[
+        list[str] | None, flag("[NAME=]E", "The ε of differential privacy that is claimed. Repeatable.")
+    ] = None,
+    delta_dp: Annotated[list[str] | None, flag("[NAME=]D", "The δ of that claim (0). Repeatable.")] = None,
     dataset: Annotated[Text, flag("LABEL", "The series that this run belongs to.")] = None,
     run_id: Annotated[Text, flag("ID", "Names the run, so that a retry adds nothing twice.")] = None,
     dry_run: Annotated[
@@ -69,6 +73,9 @@ def run(
         options["synthetic"] = flags.candidates(list(synthetic))
     if released and any(released):
         options["released"] = list(filter(None, released))
+    for option, figures in (("epsilon", epsilon), ("delta_dp", delta_dp)):
+        if figures and any(figures):
+            options[option] = flags.claim(option, list(filter(None, figures)))
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = parse_settings(options)

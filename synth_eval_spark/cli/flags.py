@@ -46,6 +46,14 @@ def candidates(tables: list[str]) -> dict[str, str]:
     return named
 
 
+def claim(option: str, figures: list[str]) -> str | dict[str, str]:
+    """From one NUMBER, or from NAME=NUMBER for each candidate."""
+    named = {name: figure for name, _, figure in (each.rpartition("=") for each in figures)}
+    if len(named) < len(figures) or ("" in named and len(named) > 1):
+        raise InputError(f"--{option.replace('_', '-')} takes one number, or NAME=NUMBER once for each candidate.")
+    return named.get("", named)
+
+
 def readers(options: list[str] | None, from_file: Any = None) -> dict[str, Any]:
     if from_file and not (
         isinstance(from_file, dict) and all(isinstance(each or {}, dict) for each in from_file.values())

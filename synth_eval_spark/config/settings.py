@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from synth_eval_spark.config.analyses import MOST_ANALYSES, Analysis
 from synth_eval_spark.config.base import Label, Names, Options, require_known
+from synth_eval_spark.config.claims import Delta, Epsilon, claimed_for
 from synth_eval_spark.config.linked import Candidates, Linked, Releases, qualified
 from synth_eval_spark.config.person_key import PersonKey
 from synth_eval_spark.config.reader import ReaderOptions
@@ -117,6 +118,8 @@ class Settings(Options):
     limits: dict[str, float | None] = Field({})
     usable_limits: UsableLimits = UsableLimits()
     require_holdout: bool = True
+    epsilon: Epsilon | None = None
+    delta_dp: Delta | None = None
     # Outputs.
     min_cell: int = Field(10, ge=1)
     dataset: Label | None = None
@@ -151,6 +154,9 @@ class Settings(Options):
         names = ["real", "holdout", *self.synthetic, *(table.name for table in self.releases)]
         tables = [qualified(link, name) for link in (None, *self.linked) for name in names]
         require_known(self.readers, [*tables, "population"], "table in `readers`:")
+        for option, claim in (("epsilon", self.epsilon), ("delta_dp", self.delta_dp)):
+            if isinstance(claim, dict) and self.synthetic:  # A saved configuration has no tables.
+                require_known(claim, self.synthetic, f"candidate in `{option}`:")
         if len(self.released) > MOST_RELEASES:
             raise InputError(f"A run takes at most {MOST_RELEASES} earlier releases. Put several in one table.")
         if len(self.synthetic) > MOST_CANDIDATES:
@@ -196,6 +202,17 @@ class Settings(Options):
     def generalisation(self, name: str) -> Generalise | None:
         return next((rule for given, rule in self.generalise.items() if column_key(given) == column_key(name)), None)
 
+    def is_set(self, option: str) -> bool:
+        """An `epsilon` of 0 is a claim like any other."""
+        value = getattr(self, option)
+        return isinstance(value, float) or bool(value)
+
+    def epsilon_of(self, candidate: str) -> float | None:
+        return claimed_for(self.epsilon, candidate)
+
+    def delta_of(self, candidate: str) -> float:
+        return claimed_for(self.delta_dp, candidate) or 0.0
+
     def showing(self, min_rows: int) -> Self:
         """These settings for whatever suppresses small cells, which counts rows where `min_cell` means people."""
         return self.model_copy(update={"min_cell": min_rows})
@@ -203,8 +220,8 @@ class Settings(Options):
     def recorded(self) -> dict[str, Any]:
         """The options that decide the result, as JSON."""
         # What is unused is left out, so that a series of runs shows no change where a release has added an option.
-        later = ("person", "order", "linked", "weight", "targets", "analyses")
-        recorded = self.model_dump(mode="json", exclude={name for name in later if not getattr(self, name)})
+        later = ("person", "order", "linked", "weight", "targets", "analyses", "epsilon", "delta_dp")
+        recorded = self.model_dump(mode="json", exclude={name for name in later if not self.is_set(name)})
         recorded["usable_limits"] = {
             metric: limit
             for metric, limit in self.usable_limits
