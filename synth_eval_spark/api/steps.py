@@ -94,9 +94,12 @@ def dry_run(spark: SparkSession, settings: Settings) -> Plan:
         [family for part in parts for family in part.families],
         [part.run for part in parts if part.matching],
     )
+    applied = (
+        limit for name in settings.synthetic for limit in limits(settings, settings.holdout is not None, candidate=name)
+    )
     checks = [
         (limit.metric, limit.value, limit.whose)
-        for limit in limits(settings, settings.holdout is not None)
+        for limit in dict.fromkeys(applied)
         if limit.required or FAMILY_OF[limit.metric] in families
     ]
     searches = [line for part in parts for family in part.families for line in family.plan(part.run)]

@@ -102,14 +102,16 @@ class Review:
     # Signs of a leak that is within the limits, by topic. Only the first family's sign on a topic is shown.
     signs: dict[str, Reason] = field(default_factory=dict)
     remarks: list[Reason] = field(default_factory=list)  # Said whatever the verdict.
-    reach: dict[str, Any] = field(default_factory=dict)  # Figures for a pass: how small a leak would have been seen.
+    reach: dict[str, Any] = field(default_factory=dict)  # Figures for a pass: what the attacks found and could see.
     details: dict[str, dict[str, Any]] = field(default_factory=dict)  # By metric: figures for its check's reason.
     copying: float = 0.0  # The share that the signs show to be copied, which counts against being preferred.
+    tilt: float = 0.0  # A sure edge of real's people over the holdout's, which only settles a close contest.
     findings: list[str] = field(default_factory=list)  # What drives a risk.
     fixes: list[str] = field(default_factory=list)  # For whoever made the candidate, most pressing first.
     losses: list[Loss] = field(default_factory=list)  # Any one of these makes it not usable.
     distances: dict[str, list[float]] = field(default_factory=dict)  # As `Candidate` stores them.
     ranking: dict[str, list[float]] = field(default_factory=dict)
+    curves: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict)
 
 
 def lacking_quasi_identifiers(metrics: Iterable[Metric]) -> Review:

@@ -43,5 +43,5 @@ class Facts:
     signs: list[Reason] = field(default_factory=list)  # Of a leak that is within the limits. A failure drops them.
     remarks: list[Reason] = field(default_factory=list)  # Said whatever the verdict.
     loss: Reason | None = None  # The worst of what makes it not usable.
-    reach: dict[str, Any] = field(default_factory=dict)  # Figures for a pass: how small a leak would have been seen.
+    reach: dict[str, Any] = field(default_factory=dict)  # Figures for a pass: what the attacks found and could see.
     details: dict[str, dict[str, Any]] = field(default_factory=dict)  # By metric: figures for its check's reason.

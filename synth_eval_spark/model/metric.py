@@ -11,9 +11,7 @@ class Risk:
     failure: str
     share_of: Literal["real people", "the candidate's rows"] = "real people"
     _: KW_ONLY
-    # Words for what too wide an interval leaves open. A pass quotes the highest upper end among such risks.
-    not_ruled_out: str | None = None
-    people: str | None = None  # Its line on the first page, where it is a required check.
+    people: str | None = None  # Its line on the first page, where its check backs no other.
     sampled: bool = True  # It is measured on the `queries`, not on every row.
     is_copying: bool = True  # A value above 0 counts against being preferred.
 
@@ -34,7 +32,9 @@ class Metric:
     _: KW_ONLY
     higher_is_safer: bool = False  # A limit on it is then a floor.
     is_count: bool = False  # It is a number of people, not a share.
+    origin: float = 0.0  # Where its scale starts, from which the precision of its interval is reckoned.
     risk: Risk | None = None
+    not_ruled_out: str | None = None  # What too wide an interval leaves open, with {} for its upper end.
     in_groups: InGroups | None = None
     headline: str | None = None  # Its heading in `history`, if it is shown there.
     charted: bool = False  # It is drawn among the report's risks.

@@ -14,10 +14,11 @@ class Rule:
     """One check. It fails when the lower end of the metric's interval, or a value without one, is over the limit."""
 
     metric: str
-    limit: float | None  # None for a backup that takes the limit of the check that it backs.
+    limit: float | None  # None for a claim, and for a backup that takes the limit of the check that it backs.
     # required: a pass needs it measured, and precisely. where found: it applies if the run has such a score, which
-    # must then have a value. backup: it can fail a candidate, but a pass does not need it.
-    role: Literal["required", "where found", "backup"]
+    # must then have a value. backup: it can fail a candidate, but a pass does not need it. claim: a backup whose limit
+    # is the candidate's `epsilon`. retired: it applies only if `limits` names it, but its backups still follow it.
+    role: Literal["required", "where found", "backup", "claim", "retired"]
     _: KW_ONLY
     # How often its test may fail an honest table: the one-sided level of one try, times the tries. It is 0 for a
     # metric without an interval, which is a plain measurement and no test.
@@ -26,15 +27,19 @@ class Rule:
     whose: str = DEFAULT
     precision: float | None = None  # The most that its interval may leave open. None for the policy's usual one.
     carries_backups: bool = False  # Dropping it drops every backup too, so that IDR can be the only check.
+    dropped_with: tuple[str, ...] = ()  # Dropping all of these drops it too, for the same reason.
+    repeats: str | None = None  # A check whose failure says the same, so that this one's is then not given as a reason.
     # For a backup.
-    backs: str | None = None  # A required check. The backup is dropped with it, and its limit is no lower.
+    backs: str | None = None  # Another check. The backup is dropped with it, and its limit is no lower.
     own_units: bool = False  # It keeps its own limit, whatever that check's is.
+    needs_its_family: bool = False  # It may go unmeasured, but there is no pass if `only` leaves it out.
+    retired_detail: str | None = None  # Its score that decides only if the check that it backs does.
     holdout_metric: str | None = None  # The holdout's score that can raise its limit, if that is of another metric.
     grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
 
     def __post_init__(self) -> None:
-        if (self.role == "backup") != bool(self.backs) or (self.limit is None and not self.backs):
-            raise ValueError(f"In the rule for {self.metric}, a backup needs `backs`, and any other only a limit.")
+        if (self.backs and self.role != "backup") or (self.limit is None and not self.backs and self.role != "claim"):
+            raise ValueError(f"In the rule for {self.metric}, only a backup takes `backs` in place of a limit.")
 
     def is_for(self, use_holdout: bool) -> bool:
         return self.when in ("always", "with a holdout" if use_holdout else "without a holdout")
@@ -78,28 +83,39 @@ class Policy:
 _WITH: When = "with a holdout"
 _WITHOUT: When = "without a holdout"
 
-# A 99% interval has 0.005 on each side. The membership attack tries four distances, and the disguised one is that
-# attack and the one for near copies. A precision of a tenth is what a holdout of a thousand people can rule out.
+# Configurations from before the audit drop these two to apply IDR alone.
+_IDR_ALONE = ("copy_risk", "membership_risk")
+
+# A 99% interval has 0.005 on each side. The audit's limits are so far above chance that it takes much less.
 # fmt: off
 POLICY = Policy(
-    error_budget=0.1,
+    error_budget=0.065,
     rules=(
         Rule("idr", 0.09, "required", error_share=0, whose=HU),
-        Rule("copy_risk", 0.01, "required", error_share=0.005, precision=0.1, carries_backups=True),
-        Rule("membership_risk", 0.01, "required", error_share=0.02, precision=0.1, when=_WITH),
-        Rule("source_risk", 0.05, "required", error_share=0.005, when=_WITH),
+        Rule("copy_risk", 0.01, "required", error_share=0.005, precision=0.1, when=_WITHOUT, carries_backups=True),
+        Rule("copy_risk", 0.01, "backup", error_share=0.005, precision=0.1, when=_WITH, carries_backups=True,
+             needs_its_family=True),
+        Rule("audited_epsilon", None, "claim", error_share=0.005, when=_WITH),
         Rule("near_copy_risk", 0.01, "required", error_share=0.005, precision=0.1, when=_WITHOUT),
         # Without a holdout, `copy_risk` is this same score.
         Rule("unique_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="copy_risk"),
-        # Two curves, each tested at 0.0001 at every depth, which comes to under 0.001 for the curve.
-        Rule("exposed_people", 0.0, "backup", error_share=0.002, backs="copy_risk", own_units=True),
+        # A curve is tested at 0.0001 at every depth, which comes to under 0.001. There are seven curves' worth: two for
+        # rows, two for their readings, two for one-offs, and the attacker's. It comes early, since it names a cause.
+        Rule("exposed_people", 0.0, "backup", error_share=0.007, backs="copy_risk", own_units=True),
+        Rule("membership_tpr", 0.03, "required", error_share=0.001, precision=0.1, when=_WITH, dropped_with=_IDR_ALONE),
+        Rule("membership_auc", 0.57, "required", error_share=0.001, precision=0.65, when=_WITH, dropped_with=_IDR_ALONE,
+             repeats="membership_tpr"),
+        Rule("membership_risk", 0.01, "retired", error_share=0, precision=0.1, when=_WITH),
+        Rule("source_risk", 0.05, "retired", error_share=0, when=_WITH),
         Rule("near_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
-             grows_with_rows=True),
-        Rule("near_source_risk", None, "backup", error_share=0.005, when=_WITH, backs="source_risk"),
+             repeats="copy_risk", needs_its_family=True, grows_with_rows=True),
+        Rule("near_source_risk", None, "backup", error_share=0.005, when=_WITH, backs="source_risk",
+             repeats="near_copy_risk", needs_its_family=True),
         # It backs a share of real people, whose limit is too strict for a share of the candidate.
         Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
-        Rule("disguised_copy_risk", None, "backup", error_share=0.025, when=_WITH, backs="membership_risk",
-             holdout_metric="near_copy_risk", grows_with_rows=True),
+        Rule("disguised_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
+             repeats="near_copy_risk", retired_detail="membership", holdout_metric="near_copy_risk",
+             grows_with_rows=True),
         Rule("disguised_copy_risk", None, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),
         # For each identifier: 0.0048 by the holdout, and up to 0.02 by another control.
         Rule("identifier_risk", 0.0, "where found", error_share=0.025),

@@ -74,6 +74,8 @@ class Candidate:
     distances: dict[str, list[float]] = field(default_factory=dict)
     # Down the ranking of people by how like a synthetic row they are: "depth", the real people "found", and "chance".
     ranking: dict[str, list[float]] = field(default_factory=dict)
+    # The attacker's curve, by which tables it had: the shares of the holdout's people, then of real's, that it names.
+    curves: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict)
     people: int | None = None  # In a run with `person`.
     # A result that was saved before reasons had codes has neither of these.
     reason_records: list[Reason] = field(default_factory=list)  # One for each of `reasons`.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from synth_eval_spark.config.settings import USABLE_MEANS, USABLE_UTILITY, Generalise, UsableLimits
-from synth_eval_spark.display.figures import about, up_to
+from synth_eval_spark.display.figures import about
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import FAMILIES, METRICS, PRIVACY_FIRST
 from synth_eval_spark.model.policy import DEFAULT
@@ -38,14 +38,13 @@ def short_source(source: str) -> str:
 
 
 def _beyond_chance(score: Score, people: int) -> str:
-    if score.value is None or score.low is None or score.high is None:
+    """The interval's upper end is no bound on people: a copy of someone who is like many others does not show."""
+    if score.value is None or score.low is None:
         return "not measured"
-    at_most = f"; up to {up_to(score.high * people, people)} can't be ruled out" if score.high > 0 else ""
     if score.value * people < 0.5:
-        return f"none beyond chance{at_most}"
-    if score.low <= 0:
-        return f"about {about(score.value * people, people)}, which chance could explain{at_most}"
-    return f"about {about(score.value * people, people)} beyond chance{at_most}"
+        return "none beyond chance were found"
+    found = about(score.value * people, people)
+    return f"about {found}, which chance could explain" if score.low <= 0 else f"about {found} beyond chance"
 
 
 def people(record: Record, name: str, scores: Scores) -> Iterator[str]:
@@ -101,7 +100,8 @@ def not_tested(record: Record) -> Iterator[str]:
         yield f"Columns left out: {listed(record.left_out, 6)}."
     if options["where"]:
         yield f"Rows that do not meet: {options['where']}."
-    if "proximity" in options["only"] and options["queries"] != "all" and options["queries"] < record.people():
+    is_attacked = "proximity" in options["only"] or any(each.curves for each in record.candidates.values())
+    if is_attacked and options["queries"] != "all" and options["queries"] < record.people():
         yield f"The attacks targeted a random {options['queries']:,} people, not all."
     if not any(table.role == "released" for table in record.run.inputs):
         yield "Linking with other releases."

@@ -8,6 +8,7 @@ from synth_eval_spark.cair.assessments import CREDIT, published, ranked, rubric
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.templates import render
 from synth_eval_spark.families.registry import FAMILIES, METRICS
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report import first_page, overview, wording
@@ -15,6 +16,7 @@ from synth_eval_spark.report import first_page, overview, wording
 _SUBGROUPS_SHOWN = 10
 _BY_GROUP = {name: metric.in_groups for name, metric in METRICS.items() if metric.in_groups}
 _RISKS_FIRST = sorted(_BY_GROUP, key=lambda name: not _BY_GROUP[name].exposed)
+_RETIRED = {rule.metric for rule in POLICY.rules if rule.role == "retired"}
 
 
 def _scores(record: Record) -> dict[str, Scores]:
@@ -47,23 +49,25 @@ def page(record: Record) -> str:
 
 def _privacy(record: Record, scores: dict[str, Scores]) -> dict[str, Any]:
     limits = {check.metric: check.limit for check in record.checks}
+    by_group = [name for name in _RISKS_FIRST if name in limits or name not in _RETIRED]
+    by_group = [name for name in by_group if any(each.group for own in scores.values() for each in own.every(name))]
     return {
         "risks": overview.risks(scores, limits),
-        "subgroups": {name: groups for name, own in scores.items() if (groups := _subgroups(own))},
-        "subgroup_headings": [_BY_GROUP[name].heading for name in _RISKS_FIRST],
+        "subgroups": {name: groups for name, own in scores.items() if (groups := _subgroups(own, by_group))},
+        "subgroup_headings": [_BY_GROUP[name].heading for name in by_group],
         "subgroups_shown": _SUBGROUPS_SHOWN,
         "trade_off": overview.trade_off(scores, limits),
     }
 
 
-def _subgroups(scores: Scores) -> list[tuple[str, list[Score]]]:
+def _subgroups(scores: Scores, metrics: list[str]) -> list[tuple[str, list[Score]]]:
     """Each group's scores. The most surely exposed group is first, and then the highest on the other scores."""
-    found = {(score.subgroup, metric): score for metric in _RISKS_FIRST for score in scores.every(metric)}
+    found = {(score.subgroup, metric): score for metric in metrics for score in scores.every(metric)}
     labels = dict.fromkeys(label for label, _ in found if label is not None)
-    groups = {label: [found.get((label, name), Score(metric=name)) for name in _RISKS_FIRST] for label in labels}
+    groups = {label: [found.get((label, name), Score(metric=name)) for name in metrics] for label in labels}
 
     def exposure(label: str) -> tuple[float, ...]:
         others = (score.value or 0 for score in groups[label] if _BY_GROUP[score.metric].highest)
-        return max(0, *(score.low or 0 for score in groups[label])), *others
+        return max(0, *((each.low or 0) - (each.baseline or 0) for each in groups[label])), *others
 
     return [(label, groups[label]) for label in sorted(groups, key=exposure, reverse=True)]

@@ -10,13 +10,18 @@ from synth_eval_spark.cair.assessments import Assessment, rubric
 from synth_eval_spark.config.settings import USABLE_MEANS
 from synth_eval_spark.display import svg
 from synth_eval_spark.display.figures import figure, with_interval
+from synth_eval_spark.families.audit.curve import TPR
 from synth_eval_spark.families.registry import METRICS
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.advice import fidelity_loss
 from synth_eval_spark.verdict.checks import backups, default_limits
 
 _REQUIRED = default_limits(True) | default_limits(False)
-_BEYOND_CHANCE = [name for name in _REQUIRED if METRICS[name].risk]
+# Shares of people or rows. A retired check decided in the results from before the audit.
+_BEYOND_CHANCE = [
+    rule.metric for rule in POLICY.rules if not rule.backs and (METRICS[rule.metric].risk or rule.metric == TPR)
+]
 # The required checks come first, then their backups, then the rest.
 _CHARTED = [name for name in dict.fromkeys([*_REQUIRED, *backups(True), *METRICS]) if METRICS[name].charted]
 
@@ -38,7 +43,8 @@ def risks(scores: dict[str, Scores], limits: dict[str, float]) -> list[Markup]:
                 axes.plot([score.low, score.high], [place, place], color=svg.mark(place)["color"])
                 axes.plot([score.value], [place], **svg.mark(place))
                 axes.plot([score.baseline], [place], **svg.BASELINE)
-            axes.axvline(0, color="#aaaaaa", linewidth=0.6, zorder=0)  # So that no scale starts just under its values.
+            # So that no scale starts just under its values.
+            axes.axvline(METRICS[metric].origin, color="#aaaaaa", linewidth=0.6, zorder=0)
             if metric in limits:
                 axes.axvline(limits[metric], **svg.LIMIT)
             axes.set_title(METRICS[metric].title + ("" if metric in limits else " (no limit)"), loc="left")
@@ -61,9 +67,10 @@ def trade_off(scores: dict[str, Scores], limits: dict[str, float]) -> Markup | N
     axes = chart.subplots()
     for place, (name, own) in enumerate(scores.items()):
         losses = [own.one(metric).value for metric in USABLE_MEANS]
-        measured = [own.one(metric).value for metric in _BEYOND_CHANCE if metric in limits]
-        if measured and None not in losses + measured:
-            loss, risk = fidelity_loss(own), max(0, *filter(None, measured), 0)
+        checked = [own.one(metric) for metric in _BEYOND_CHANCE if metric in limits]
+        measured = [each.value - (each.baseline or 0) for each in checked if each.value is not None]
+        if checked and len(measured) == len(checked) and None not in losses:
+            loss, risk = fidelity_loss(own), max(0.0, *measured)
             axes.plot([loss], [risk], **svg.mark(place) | {"markersize": 8}, clip_on=False)
             told.append(f"{name}: loss {figure(loss)}, risk {figure(risk)}")
     axes.set_xlim(0, axes.get_xlim()[1] * 1.1)

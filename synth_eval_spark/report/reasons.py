@@ -20,6 +20,8 @@ _RETRAIN = (
     "Retrain the generator so that it memorises less (fewer epochs, larger leaves, or differential privacy). "
     "Deleting the matching rows is not enough: near copies stay."
 )
+_TELL_THEM = "Tell whoever approved the earlier releases. No new file can undo what they gave away."
+_FALSE_ALARMS = "while wrongly naming 1% of others"
 _SPLIT = "Split a holdout off the real table with `synth-eval split` before training, and give it to the run."
 _FAR_FEWER = (
     "It matches far fewer real people than chance would, so matching rows were probably deleted. That hides "
@@ -77,6 +79,7 @@ _TEXTS: dict[str, Words] = {
         "table with its codes or columns rearranged.",
         "Do not release it. Generate new rows rather than recoding real ones.",
     ),
+    "claim_unchecked": ("Its claim of ε = {claim:g} could not be checked. {note}", None),
     "fewer_matches": (_FAR_FEWER, None),
     "far_fewer_matches": (
         _FAR_FEWER,
@@ -182,11 +185,18 @@ def all_words(reasons: list[Reason], is_plain: bool = False) -> tuple[list[str],
 
 
 def _passed(said: _Said) -> Words:
-    lines = ["No check found a risk above its limit.", said.get("why_unseen")]
+    lines = ["No check found a risk above its limit."]
+    if named := said.get("named"):
+        lines.append(
+            f"This run's attack names {percent(named['value'])} of real people (at most {most_percent(named['high'])}) "
+            f"{_FALSE_ALARMS}; another attack may do better."
+        )
+    lines.append(said.get("why_unseen"))
     if smallest := said.get("smallest_leak_seen"):
-        lines.append(f"Had {smallest:,} people been copied exactly, it would have failed.")
-    if most := said["not_ruled_out"]:
-        lines.append(f"A leak of up to {most_percent(most)} of people can't be ruled out.")
+        lines.append(f"Had {smallest:,} random people been copied exactly, it would most likely have failed.")
+    if unmatchable := said.get("unmatchable"):
+        share = percent(unmatchable)
+        lines.append(f"About {share} of its rows have several values that real never has, which could hide copies.")
     return " ".join(filter(None, lines)), "Take this result to whoever approves releases."
 
 
@@ -224,15 +234,44 @@ def _real_identifiers(said: _Said) -> Words:
 def _picked_out(said: _Said) -> Words:
     people = people_found(said["value"], said["low"], said["high"], said["rows"])
     figures = said.beside_the_limit(f"at least {said['low']:,.0f}")
-    why = " ".join([f"An attacker could pick out {people} real people with confidence{figures}.", *said["notes"]])
+    how = "beyond chance, at odds of three to one or better" if said.get("by_the_attacker") else "with confidence"
+    why = " ".join([f"An attacker could pick out {people} real people {how}{figures}.", *said["notes"]])
     if said["by_earlier_releases"]:
-        return why, "Tell whoever approved the earlier releases. No new file can undo what they gave away."
+        return why, _TELL_THEM
     if said["by_free_text"]:
         return why, (
             "Leave the free text out of the release, or write it without the real text as a source. If the column "
             "only holds labels from a public list, make it categorical in `kinds`."
         )
     return why, f"{_RETRAIN} To find the cause, set `matches` to list the rows."
+
+
+def _named(said: _Said) -> Words:
+    return _by_the_attack(said, f"names {percent(said['value'])} of its people {_FALSE_ALARMS}")
+
+
+def _ranked_above(said: _Said) -> Words:
+    return _by_the_attack(said, _ranks(said["value"]))
+
+
+def _ranks(area: float) -> str:
+    return f"ranks a real person above an outsider {percent(area)} of the time, where chance gives 50%"
+
+
+def _by_the_attack(said: _Said, what: str) -> Words:
+    attack = f"an attack {said['detail']}" if said["detail"] else "an attack"
+    why = " ".join([f"It shows who was in the real table: {attack} {what}{said.at_least}.", *(said.get("notes") or ())])
+    return why, _TELL_THEM if said.get("by_earlier_releases") else _RETRAIN
+
+
+def _claim_refuted(said: _Said) -> Words:
+    limit = "is claimed" if said.get("is_claim") else "`limits` allows"
+    return (
+        f"It is less private than {limit}: an attack shows that its ε of differential privacy is at least "
+        f"{said['value']:g}, not {said['limit']:g}.",
+        "Find what the generator takes from real without noise, such as its categories, ranges or tuning, and check "
+        "that its ε is for a whole person and for every run of it together.",
+    )
 
 
 def _not_computed(said: _Said) -> Words:
@@ -250,15 +289,15 @@ def _not_computed(said: _Said) -> Words:
 
 
 def _imprecise(said: _Said) -> Words:
-    risk, most = METRICS[said.metric].risk, most_percent(said["high"])
+    metric, most = METRICS[said.metric], most_percent(said["high"])
     if said["high"] <= said["allowed"]:
         lack = "it is unclear how much chance alone would give"
-    elif risk and risk.not_ruled_out:
-        lack = f"{risk.not_ruled_out.format(most)} can't be ruled out"
-    elif risk and risk.share_of == "the candidate's rows":
-        lack = f"up to {most} of its rows may come from real people"
+    elif metric.not_ruled_out:
+        lack = f"{metric.not_ruled_out.format(most)} can't be ruled out"
+    elif metric.risk and metric.risk.share_of == "the candidate's rows":
+        lack = f"{most} of its rows may come from real people"
     else:
-        lack = f"up to {most} of people may be at risk"
+        lack = f"{said.name(said.metric)} may be {to_digits(said['high'], 2, UP):g}"
     figures = said.beside_the_limit(f"{to_digits(said['low'], 2, DOWN):g} to {to_digits(said['high'], 2, UP):g}")
     steps = []
     if queries := said.get("queries"):
@@ -318,6 +357,23 @@ def _nearer_than_chance(said: _Said) -> Words:
     return f"It is nearer to the people that it was trained on than chance explains{share}.", None
 
 
+def _tilt(said: _Said) -> Words:
+    attack = f"an attack {said['detail']}" if said["detail"] else "an attack"
+    named = f"names {percent(said['value'])} of them {_FALSE_ALARMS}"
+    what = named if said.metric == "membership_tpr" else _ranks(said["value"])
+    return f"It tilts towards the people that it was trained on: {attack} {what}.", None
+
+
+def _claim_stands(said: _Said) -> Words:
+    shown = f"only that ε is at least {said['value']:g}" if said["value"] else "nothing about ε"
+    return f"Its claim of ε = {said['claim']:g} is neither refuted nor proved: the attack shows {shown}.", None
+
+
+def _people_named(said: _Said) -> Words:
+    people = about(said["people"], said["high"])
+    return f"About {people} real people beyond chance can be picked out at odds of three to one or better.", None
+
+
 def _people_stand_out(said: _Said) -> Words:
     rows = "a row of it or of an earlier release" if said["with_earlier_releases"] else f"one of its {said['unit']}"
     rarely = "" if said["is_alarm"] else ", which chance would seldom give"
@@ -330,7 +386,14 @@ def _identifiers_found(said: _Said) -> Words:
 
 
 # By metric, the failures that have words of their own.
-_FAILURES = {"idr": _singled_out, "identifier_risk": _real_identifiers, "exposed_people": _picked_out}
+_FAILURES = {
+    "idr": _singled_out,
+    "identifier_risk": _real_identifiers,
+    "exposed_people": _picked_out,
+    "membership_tpr": _named,
+    "membership_auc": _ranked_above,
+    "audited_epsilon": _claim_refuted,
+}
 # By code, the reasons whose words depend on their figures.
 _WORDERS = {
     PASSED: _passed,
@@ -344,6 +407,9 @@ _WORDERS = {
     "exposed_groups": _exposed_groups,
     "exact_matches": _exact_matches,
     "nearer_than_chance": _nearer_than_chance,
+    "tilt": _tilt,
+    "claim_stands": _claim_stands,
+    "people_named": _people_named,
     "people_stand_out": _people_stand_out,
     "identifiers_found": _identifiers_found,
 }

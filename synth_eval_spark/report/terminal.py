@@ -12,6 +12,7 @@ from rich.text import Text
 from synth_eval_spark.cair.assessments import CREDIT, Assessment, ranked, rubric, two_places
 from synth_eval_spark.display import figures
 from synth_eval_spark.errors import printable
+from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
 from synth_eval_spark.report import wording
@@ -108,12 +109,12 @@ def _figures(record: Record) -> Iterator[RenderableType]:
 def plan(planned: Plan) -> Group:
     tables = [[each.name, each.source, wording.version(each), f"{each.rows:,}"] for each in planned.inputs]
     limits = [[metric, f"{limit:g}", whose] for metric, limit, whose in planned.limits]
-    stand_ins = ", ".join(default_limits(False).keys() - default_limits(True).keys())
+    stand_ins = " and ".join(name for name in default_limits(False) if METRICS[name].risk)
     return Group(
         grid("Tables", ["Name", "Source", "Version", "Rows"], tables),
         grid("Columns", ["Column", "Kind"], planned.columns.items()),
         grid(
-            f"Checks (if a holdout is set aside, {stand_ins} stands in for those that need it)",
+            f"Checks (if a holdout is set aside, {stand_ins} stand in for those that need it)",
             ["Check", "Limit", "Whose"],
             limits,
         ),

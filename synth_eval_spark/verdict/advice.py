@@ -1,17 +1,18 @@
 """Whether a candidate is usable, and which is preferred. Neither affects a verdict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synth_eval_spark.config.settings import USABLE_MEANS, Settings
 from synth_eval_spark.families.base import Review
 from synth_eval_spark.families.registry import FAMILIES, METRICS
+from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.checks import Limit
 from synth_eval_spark.verdict.groups import over_the_limit
 
 # A pass can hide a tenth of copies, which would lower the loss by as much.
 _BOUGHT_BY_COPYING = 0.1
-_COPYING = [name for name, metric in METRICS.items() if metric.risk and metric.risk.is_copying]
 
 
 def _values(scores: Scores, metric: str) -> list[float]:
@@ -37,6 +38,13 @@ def is_use_measured(scores: Scores, settings: Settings, has_histories: bool) -> 
     return not lacks_histories and all(_values(scores, metric) for metric in USABLE_MEANS)
 
 
+def _of_copying(scores: Scores) -> Iterator[Score]:
+    retired = {(rule.metric, rule.retired_detail) for rule in POLICY.rules if rule.retired_detail}
+    for name, metric in METRICS.items():
+        if metric.risk and metric.risk.is_copying:
+            yield from (each for each in scores.overall(name) if (name, each.detail) not in retired)
+
+
 @dataclass(frozen=True)
 class Standing:
     """What candidates that pass and are usable are ranked by."""
@@ -50,9 +58,10 @@ class Standing:
     def of(cls, scores: Scores, reviews: list[Review], limits: list[Limit], people: int) -> "Standing":
         groups = (score for over in over_the_limit(scores, limits).values() for score in over)
         in_groups = ((score.low or 0) * (score.rows or 1) / people for score in groups)
+        copying = list(_of_copying(scores))
         return cls(
-            max([scores.surely(*_COPYING), *in_groups, *(review.copying for review in reviews)]),
-            max([0.0, *(score.value or 0 for metric in _COPYING for score in scores.overall(metric))]),
+            max([0.0, *(each.low or 0 for each in copying), *in_groups, *(review.copying for review in reviews)]),
+            max([0.0, *(each.value or 0 for each in copying), *(review.tilt for review in reviews)]),
             fidelity_loss(scores),
             bought_by_copying(scores),
         )

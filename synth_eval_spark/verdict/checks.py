@@ -11,6 +11,7 @@ from synth_eval_spark.model.scores import Score, Scores
 
 CONFIGURED = "set for this run"
 RAISED = "raised by what the holdout itself scores"
+CLAIMED = "claimed for this candidate"
 
 
 @dataclass(frozen=True)
@@ -19,56 +20,84 @@ class Limit:
     value: float
     whose: str
     required: bool = True  # A check that is not can fail a candidate, but no pass rests on it.
-    backup: Rule | None = None  # Its rule, if it is a backup. That counts only where it was measured.
+    backup: Rule | None = None  # Its rule, if it counts only where it was measured.
+    skipped_detail: str | None = None  # Its score with this detail does not decide.
 
 
 def default_limits(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Limit]:
-    """The checks that a pass rests on."""
+    """The checks that stand by themselves, and back no other."""
     rules = policy.rules_for(use_holdout).values()
-    return {rule.metric: _own_limit(rule) for rule in rules if rule.role == "required"}
+    return {rule.metric: _own_limit(rule) for rule in rules if rule.role in ("required", "backup") and not rule.backs}
 
 
 def _own_limit(rule: Rule) -> Limit:
-    return Limit(rule.metric, rule.limit or 0.0, rule.whose, rule.role == "required", rule if rule.backs else None)
+    backup = rule if rule.role in ("backup", "claim") else None
+    return Limit(rule.metric, rule.limit or 0.0, rule.whose, rule.role == "required", backup)
 
 
 def backups(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Rule]:
-    return {metric: rule for metric, rule in policy.rules_for(use_holdout).items() if rule.role == "backup"}
+    return {metric: rule for metric, rule in policy.rules_for(use_holdout).items() if rule.backs}
+
+
+def _is_dropped(metric: str, settings: Settings) -> bool:
+    return settings.limits.get(metric, 0) is None
 
 
 def has_backups(settings: Settings, policy: Policy = POLICY) -> bool:
-    dropped = {metric for metric, limit in settings.limits.items() if limit is None}
-    return not any(rule.carries_backups and rule.metric in dropped for rule in policy.rules)
+    return not any(rule.carries_backups and _is_dropped(rule.metric, settings) for rule in policy.rules)
 
 
-def limits(settings: Settings, use_holdout: bool, policy: Policy = POLICY) -> list[Limit]:
-    """The policy's, with the option `limits` on top."""
-    chosen = default_limits(use_holdout, policy)
-    for metric, value in settings.limits.items():
-        if value is None:
-            chosen.pop(metric, None)
-        elif metric not in chosen or chosen[metric].value != value:
-            chosen[metric] = Limit(metric, value, CONFIGURED)
-    further = []
-    for metric, rule in policy.rules_for(use_holdout).items():
-        if rule.role == "where found":
-            further.append(_own_limit(rule))
-        elif rule.backs in chosen and has_backups(settings, policy) and FAMILY_OF[metric].is_among(settings.only):
-            further.append(_backup_limit(rule, chosen[rule.backs]))
-    return [*chosen.values(), *(limit for limit in further if limit.metric not in settings.limits)]
+def limits(settings: Settings, use_holdout: bool, policy: Policy = POLICY, candidate: str | None = None) -> list[Limit]:
+    """The policy's, with the option `limits` on top, and then the candidate's own claim."""
+    rules, chosen = policy.rules_for(use_holdout), []
+    claim = None if candidate is None else settings.epsilon_of(candidate)
+    for metric in dict.fromkeys([*rules, *settings.limits]):
+        rule, given = rules.get(metric), settings.limits.get(metric)
+        limit = _by_default(rule, rules, settings, policy) if rule and metric not in settings.limits else None
+        if given is not None:
+            is_usual = rule and rule.role == "required" and rule.limit == given
+            limit = Limit(metric, given, rule.whose if rule and is_usual else CONFIGURED)
+        if rule and rule.role == "claim" and claim is not None and (limit is None or claim < limit.value):
+            limit = replace(limit or _own_limit(rule), value=claim, whose=CLAIMED)
+        chosen.append(limit)
+    return list(filter(None, chosen))
 
 
-def _backup_limit(rule: Rule, backed: Limit) -> Limit:
-    if rule.limit is not None and (rule.own_units or rule.limit >= backed.value):
+def _by_default(rule: Rule, rules: dict[str, Rule], settings: Settings, policy: Policy) -> Limit | None:
+    if rule.role in ("claim", "retired"):
+        return None
+    if rule.dropped_with and all(_is_dropped(metric, settings) for metric in rule.dropped_with):
+        return None
+    if rule.role != "backup":
         return _own_limit(rule)
-    return replace(backed, metric=rule.metric, required=False, backup=rule)
+    backed = rules.get(rule.backs or rule.metric)
+    if backed is None or _is_dropped(backed.metric, settings) or not has_backups(settings, policy):
+        return None
+    limit = _backup_limit(rule, backed, settings.limits.get(backed.metric))
+    if FAMILY_OF[rule.metric].is_among(settings.only):
+        return limit
+    return replace(limit, required=True, backup=None) if rule.needs_its_family else None
+
+
+def _backup_limit(rule: Rule, backed: Rule, given: float | None) -> Limit:
+    """`given` is the limit that the run set on the check that it backs."""
+    own = replace(_own_limit(rule), skipped_detail=rule.retired_detail if given is None else None)
+    value = (backed.limit or 0.0) if given is None else given
+    if rule.limit is not None and (rule.own_units or rule.limit >= value):
+        return own
+    return replace(own, value=value, whose=backed.whose if value == backed.limit else CONFIGURED)
+
+
+def can_be_raised(limit: Limit) -> bool:
+    """A backup of another check estimates chance from real alone."""
+    return bool(limit.backup and limit.backup.backs)
 
 
 def raised_limits(holdout: Scores, applied: list[Limit], sizes: Sizes) -> dict[str, float]:
-    """A backup check estimates chance from real alone. If even the holdout fails it, that estimate is too low here."""
+    """If even the holdout fails a backup, its estimate of chance is too low here."""
     raised = {}
     for limit in applied:
-        if limit.backup and sizes.holdout:
+        if limit.backup and can_be_raised(limit) and sizes.holdout:
             own = holdout.one(limit.backup.holdout_metric or limit.metric)
             # More rows come near more of real's people.
             scale = max(sizes.candidate / sizes.holdout, 1) if limit.backup.grows_with_rows else 1
@@ -77,8 +106,12 @@ def raised_limits(holdout: Scores, applied: list[Limit], sizes: Sizes) -> dict[s
     return raised
 
 
+def _rows(limit: Limit, scores: Scores) -> list[Score]:
+    return [each for each in scores.overall(limit.metric) if not each.detail or each.detail != limit.skipped_detail]
+
+
 def applies(limit: Limit, scores: Scores) -> bool:
-    return limit.required or any(each.value is not None or not limit.backup for each in scores.overall(limit.metric))
+    return limit.required or any(each.value is not None or not limit.backup for each in _rows(limit, scores))
 
 
 def _margin(score: Score, limit: Limit) -> float:
@@ -91,7 +124,7 @@ def _margin(score: Score, limit: Limit) -> float:
 
 def deciding_score(scores: Scores, limit: Limit, settings: Settings) -> Score:
     """Of a metric's several rows, the worst decides; and a row without a value keeps the rest from passing."""
-    rows = scores.overall(limit.metric)
+    rows = _rows(limit, scores)
     measured = [score for score in rows if score.value is not None]
     worst = max(measured, key=lambda score: _margin(score, limit), default=None)
     if worst is not None and (_margin(worst, limit) > 0 or len(measured) == len(rows) or limit.backup):

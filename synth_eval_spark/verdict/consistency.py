@@ -4,7 +4,7 @@ This finds a result that was edited or damaged in part. It is no signature: one 
 with itself. Stored figures may be rounded, but they stay on the true side of their limits.
 
 A result's own policy and facts can be edited like the rest, so they never excuse a score. A pass must also be one
-without them, by the checks that every run has had.
+without them, by the `floors`.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import text_only
 from synth_eval_spark.verdict.advice import Standing, deciding_means
 from synth_eval_spark.verdict.checks import Limit, check, limits
+from synth_eval_spark.verdict.floors import FLOORS, floor
 from synth_eval_spark.verdict.judge import Judgement, judge
 
 PAIRS_TO_VERIFY = ("reversed_effect", "order_violations")  # Only their scores above 0 are read.
@@ -40,7 +41,7 @@ _SLIPS = 0.01  # The share of dates that real itself may have out of order.
 def metrics_to_verify(run: Run) -> set[str]:
     """The scores that `require_consistent` reads, beside PAIRS_TO_VERIFY."""
     means = {metric + suffix for metric in USABLE_MEANS for suffix in ("", "_corrected", "_allowed")}
-    rules = (*_policy(run).rules, *text_only.THEIR_POLICY.rules)
+    rules = [rule for policy in (_policy(run), *FLOORS) for rule in policy.rules]
     checked = {*(rule.metric for rule in rules), *(name for name, each in METRICS.items() if each.risk)}
     return {*means, *checked, *(run.configuration.get("limits") or ())}
 
@@ -49,11 +50,12 @@ def require_consistent(
     source: str, run: Run, candidates: dict[str, Candidate], checks: list[Check], scores: list[Score]
 ) -> None:
     settings, saved = _settings(source, run), []
+    least = floor(scores, settings, run.policy)
     for name, each in candidates.items():
         own, its_scores = [made for made in checks if made.candidate == name], Scores(scores, name)
-        bare = text_only.evidence(name, each, own, its_scores, run, settings)
+        bare = text_only.evidence(name, each, own, its_scores, run, settings, least)
         again = judge(replace(bare, facts=each.facts or bare.facts), _policy(run))
-        saved.append(_Saved(name, each, own, its_scores, run, settings, again, judge(bare, text_only.THEIR_POLICY)))
+        saved.append(_Saved(name, each, own, its_scores, run, settings, again, judge(bare, least)))
     found = (f"candidate {each.name!r} {what}" for each in saved for what in each.contradictions())
     if what := next(found, None) or next(_of_preference(saved), None):
         raise contradicted(source, what)
@@ -74,7 +76,8 @@ def _settings(source: str, run: Run) -> Settings:
             option: {name: limit for name, limit in stored[option].items() if name in names}
             for option, names in (("limits", METRICS), ("usable_limits", UsableLimits.model_fields))
         }
-        return Settings.parse(known | {option: stored[option] for option in ("only", "require_holdout")})
+        as_stored = {option: stored[option] for option in ("only", "require_holdout")}
+        return Settings.parse(known | as_stored | {"epsilon": stored.get("epsilon")})
     except (KeyError, AttributeError, InputError):
         raise contradicted(source, "its configuration is not one that a run wrote") from None
 
@@ -124,7 +127,7 @@ class _Saved:
                 metric=main.metric, limit=main.figures.get("limit")
             )
         stored, made = ({each.metric for each in checks} for checks in (self.checks, self.again.checks))
-        for limit in limits(self.settings, self.run.holdout == "used", _policy(self.run)):
+        for limit in limits(self.settings, self.run.holdout == "used", _policy(self.run), self.name):
             if limit.metric in stored - made:
                 yield f"it has no score for {limit.metric}"
             elif limit.required and limit.metric not in stored:

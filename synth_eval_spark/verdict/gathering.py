@@ -67,6 +67,7 @@ class Gathering:
                 fixes=[fix for review in reviews for fix in review.fixes],
                 distances={name: each for review in reviews for name, each in review.distances.items()},
                 ranking={name: each for review in reviews for name, each in review.ranking.items()},
+                curves={name: each for review in reviews for name, each in review.curves.items()},
                 people=people,
             )
             candidates[table.name].findings += groups.findings(own, settings.by, applied)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.families.registry import FAMILY_OF, METRICS
+from synth_eval_spark.families.registry import FAMILY_OF
 from synth_eval_spark.model.facts import Facts, TrueOutcome
 from synth_eval_spark.model.policy import Policy
-from synth_eval_spark.model.reasons import PASSED, Reason, rounded_up
+from synth_eval_spark.model.reasons import PASSED, Reason
 from synth_eval_spark.model.record import Check, HoldoutUse, Verdict
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.advice import is_use_measured
-from synth_eval_spark.verdict.checks import RAISED, Limit, applies, check, deciding_score, limits
+from synth_eval_spark.verdict.checks import RAISED, Limit, applies, can_be_raised, check, deciding_score, limits
 from synth_eval_spark.verdict.precision import imprecision, is_precise
 
 
@@ -23,7 +23,7 @@ class Evidence:
     scores: Scores
     facts: Facts
     holdout: HoldoutUse
-    settings: Settings  # Of these, only `limits`, `require_holdout` and `only` count.
+    settings: Settings  # Of these, only `limits`, `epsilon`, `require_holdout` and `only` count.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Trial:
 
 def judge(evidence: Evidence, policy: Policy) -> Judgement:
     facts, made = evidence.facts, trials(evidence, policy)
-    failures = list(_failures(made, evidence))
+    failures = list(_failures(made, evidence, policy))
     failures += facts.causes if failures else []
     doubts, remarks = list(facts.doubts), [*facts.groups, *([] if failures else facts.signs), *facts.remarks]
     if evidence.holdout != "used":
@@ -60,7 +60,7 @@ def judge(evidence: Evidence, policy: Policy) -> Judgement:
     if not failures:  # After one, precision is moot.
         imprecise = (each for each in made if each.limit.required and not each.is_precise)
         doubts += [imprecision(each.check, facts.sizes, policy) for each in imprecise]
-    main, *others = failures + doubts or [_passed(made, facts)]
+    main, *others = failures + doubts or [Reason(PASSED, figures={**facts.reach, "unmatchable": facts.unmatchable})]
     return Judgement(
         verdict="fail" if failures else "inconclusive" if doubts else "pass",
         usable=False
@@ -73,7 +73,7 @@ def judge(evidence: Evidence, policy: Policy) -> Judgement:
 
 
 def trials(evidence: Evidence, policy: Policy) -> list[Trial]:
-    applied = limits(evidence.settings, evidence.holdout == "used", policy)
+    applied = limits(evidence.settings, evidence.holdout == "used", policy, evidence.name)
     known = {each.metric for each in evidence.facts.true_outcomes}  # Even if its score had to be withheld.
     return [
         _trial(limit, evidence, policy) for limit in applied if limit.metric in known or applies(limit, evidence.scores)
@@ -81,7 +81,7 @@ def trials(evidence: Evidence, policy: Policy) -> list[Trial]:
 
 
 def _trial(limit: Limit, evidence: Evidence, policy: Policy) -> Trial:
-    if limit.backup and (raised := evidence.facts.raised_limits.get(limit.metric, limit.value)) > limit.value:
+    if can_be_raised(limit) and (raised := evidence.facts.raised_limits.get(limit.metric, limit.value)) > limit.value:
         limit = replace(limit, value=raised, whose=RAISED)
     score = deciding_score(evidence.scores, limit, evidence.settings)
     made = check(evidence.name, score, limit)
@@ -100,11 +100,12 @@ def _about(code: str, trial: Trial, evidence: Evidence) -> Reason:
     return Reason(code, made.metric, score.column, figures)
 
 
-def _failures(made: list[Trial], evidence: Evidence) -> Iterator[Reason]:
-    """A backup check that fails with the check that it backs up would only say the same again."""
+def _failures(made: list[Trial], evidence: Evidence, policy: Policy) -> Iterator[Reason]:
+    """A check that fails with the one that it backs or repeats would only say the same again."""
     failed = {each.check.metric: each for each in made if each.check.outcome == "fail"}
-    for each in failed.values():
-        if not (each.limit.backup and each.limit.backup.backs in failed):
+    repeats = {metric: rule.repeats for metric, rule in policy.rules_for(evidence.holdout == "used").items()}
+    for metric, each in failed.items():
+        if not (each.limit.backup and each.limit.backup.backs in failed) and repeats.get(metric) not in failed:
             yield _about("over_limit", each, evidence)
 
 
@@ -112,13 +113,6 @@ def _missing(made: list[Trial], evidence: Evidence) -> Iterator[Reason]:
     if not any(each.limit.required for each in made):
         yield Reason("no_checks")
     yield from (_about("not_computed", each, evidence) for each in made if each.check.outcome == "not computed")
-
-
-def _passed(made: list[Trial], facts: Facts) -> Reason:
-    risks = ((each.check, METRICS[each.check.metric].risk) for each in made if each.limit.required)
-    highs = [each.high or 0 for each, risk in risks if risk and risk.not_ruled_out]
-    most = max(max(highs) + facts.unmatchable, 0) if highs else 0
-    return Reason(PASSED, figures={**facts.reach, "not_ruled_out": rounded_up(most)})
 
 
 def _dropped(evidence: Evidence, policy: Policy) -> Iterator[Reason]:

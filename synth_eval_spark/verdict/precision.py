@@ -12,14 +12,16 @@ from synth_eval_spark.model.rounding import UP, to_digits
 
 
 def _allowed(check: Check, policy: Policy) -> float:
-    return max(policy.precision(check.metric), 2 * check.limit)
+    """How much of its metric's scale an interval may leave open."""
+    origin = METRICS[check.metric].origin
+    return max(policy.precision(check.metric) - origin, 2 * (check.limit - origin))
 
 
 def is_precise(check: Check, policy: Policy, times: float = 1) -> bool:
     """`times` widens what is allowed. That is a share, so it says nothing of a count."""
     if check.value is None or check.low is None or check.high is None or METRICS[check.metric].is_count:
         return True
-    return max(check.high, check.value - check.low) <= times * _allowed(check, policy)
+    return max(check.high - METRICS[check.metric].origin, check.value - check.low) <= times * _allowed(check, policy)
 
 
 def imprecision(check: Check, sizes: Sizes, policy: Policy) -> Reason:
@@ -27,7 +29,8 @@ def imprecision(check: Check, sizes: Sizes, policy: Policy) -> Reason:
     value, low, high, allowed = check.value or 0, check.low or 0, check.high or 0, _allowed(check, policy)
     # An interval narrows with the root of the rows. At half of what is allowed, an honest candidate has room to vary.
     times = max((max(value - low, high - value) / (allowed / 2)) ** 2, 2)
-    figures = {"low": low, "high": high, "limit": check.limit, "allowed": allowed, "unit": sizes.unit}
+    highest = METRICS[check.metric].origin + allowed
+    figures = {"low": low, "high": high, "limit": check.limit, "allowed": highest, "unit": sizes.unit}
     return Reason("imprecise", check.metric, figures=figures | _more_rows(check.metric, sizes, times))
 
 

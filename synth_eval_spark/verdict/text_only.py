@@ -63,7 +63,7 @@ def plain(text: str, name: Callable[[str], str]) -> str:
 
 
 def evidence(
-    name: str, candidate: Candidate, checks: list[Check], scores: Scores, run: Run, settings: Settings
+    name: str, candidate: Candidate, checks: list[Check], scores: Scores, run: Run, settings: Settings, floor: Policy
 ) -> Evidence:
     """Enough to tell whether a pass was earned. Its doubts and losses were saved only as words."""
     steps = candidate.next_steps
@@ -80,7 +80,7 @@ def evidence(
     found = Evidence(name, scores, facts, run.holdout, settings)
     facts.true_outcomes = [
         replace(each.outcome, is_precise=True)
-        for each in trials(found, THEIR_POLICY)
-        if is_precise(each.check, THEIR_POLICY, _COARSER)
+        for each in trials(found, floor)
+        if is_precise(each.check, floor, _COARSER)
     ]
     return found

@@ -57,7 +57,7 @@ def test_a_few_near_copies_and_pasted_notes_fail_where_no_share_would(run):
 def test_a_pass_says_how_small_a_leak_would_have_failed(run):
     result, outputs = run
     smallest = score(result, "smallest_leak_seen", "fresh").value
-    said = f"Had {smallest:.0f} people been copied exactly, it would have failed."
+    said = f"Had {smallest:.0f} random people been copied exactly, it would most likely have failed."
     assert said in result.reasons["fresh"][0] and said in outputs["html"].read_text()
 
 

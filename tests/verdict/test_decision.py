@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.config.yaml_file import read_yaml
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import Case, Scoring
 from synth_eval_spark.families.copies.family import Copies
@@ -19,14 +20,18 @@ from synth_eval_spark.verdict.advice import Standing, preferred
 from synth_eval_spark.verdict.checks import limits, raised_limits
 from synth_eval_spark.verdict.gathering import as_saved
 from synth_eval_spark.verdict.judge import Evidence, judge, trials
+from tests.support.processes import ROOT
 
 
 def risk(low, high):
     return {"value": (low + high) / 2, "low": low, "high": high}
 
 
-REQUIRED = ("copy_risk", "membership_risk", "source_risk", "near_copy_risk")
-CLEAN = {"idr": {"value": 0.02}} | dict.fromkeys((*REQUIRED, "unique_copy_risk", "near_source_risk"), risk(-0.01, 0.01))
+RISKS = ("copy_risk", "membership_risk", "source_risk", "near_copy_risk")
+CLEAN = {"idr": {"value": 0.02}, "membership_tpr": risk(0.005, 0.02), "membership_auc": risk(0.47, 0.53)}
+CLEAN |= dict.fromkeys((*RISKS, "unique_copy_risk", "near_source_risk"), risk(-0.01, 0.01))
+UNMEASURED = {"note": "Why."}
+NAMED = {"membership_tpr": risk(0.1, 0.2), "membership_auc": risk(0.6, 0.7)}
 
 
 def scores_with(changes=None, extra=()):
@@ -57,11 +62,40 @@ def decided(*changes, **options):
 @pytest.mark.parametrize(
     ("changes", "options", "expected", "words"),
     [
-        ({}, {}, "pass", "up to 1.0% of people can't be ruled out"),
+        ({}, {}, "pass", "No check found"),
         ({"copy_risk": risk(0.011, 0.03)}, {}, "fail", "copies real people"),
         ({"idr": {"value": 0.2, "baseline": 0.15}}, {}, "fail", "unrelated real people fail too"),
         ({"idr": {"note": "No quasi-identifiers were given."}}, {}, "inconclusive", "No quasi-identifiers"),
-        ({"source_risk": None}, {"only": "identity,copies"}, "inconclusive", "proximity family was left out"),
+        ({"near_copy_risk": None}, {"only": "identity,copies"}, "inconclusive", "proximity family was left out"),
+        ({"copy_risk": None}, {"only": "identity,proximity"}, "inconclusive", "copies family was left out"),
+        # A confident attack fails, and so does a broad edge.
+        ({"membership_tpr": risk(0.031, 0.069)}, {}, "fail", "names 5.0% of its people while wrongly naming 1%"),
+        ({"membership_auc": risk(0.58, 0.62)}, {}, "fail", "above an outsider 60.0% of the time"),
+        ({"membership_tpr": risk(0.02, 0.05), "membership_auc": risk(0.53, 0.58)}, {}, "pass", "No check found"),
+        # A retired check decides only if it is given a limit.
+        ({"membership_risk": risk(0.05, 0.2), "source_risk": risk(0.1, 1)}, {}, "pass", "nearer to the people"),
+        ({"membership_risk": risk(0.05, 0.2)}, {"limits": {"membership_risk": 0.01}}, "fail", "attack by distance"),
+        ({"source_risk": risk(0.1, 0.2)}, {"limits": {"source_risk": 0.05}}, "fail", "come from real people"),
+        ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "near copies"}}, {}, "fail", "other units"),
+        ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "membership"}}, {}, "pass", "nearer to the people"),
+        (
+            {"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "membership"}},
+            {"limits": {"membership_risk": 0.01}},
+            "fail",
+            "other units",
+        ),
+        # Configurations from before the audit.
+        (NAMED, {"limits": {"membership_risk": None, "source_risk": None}}, "fail", "who was in the real table"),
+        (NAMED, {"limits": {"copy_risk": None}}, "fail", "who was in the real table"),
+        (NAMED, {"limits": dict.fromkeys(RISKS)}, "pass", "membership_auc, membership_tpr"),
+        # A claim of differential privacy.
+        ({"audited_epsilon": {"value": 1.2}}, {}, "pass", "No check found"),
+        ({"audited_epsilon": {"value": 1.2}}, {"epsilon": 1}, "fail", "at least 1.2, not 1."),
+        ({"audited_epsilon": {"value": 0.1}}, {"epsilon": 0}, "fail", "at least 0.1, not 0."),
+        ({"audited_epsilon": {"value": 1.2}}, {"epsilon": {"another": 1}}, "pass", "No check found"),
+        ({"audited_epsilon": {"value": 1.2}}, {"epsilon": 1, "limits": {"audited_epsilon": 5}}, "fail", "not 1."),
+        ({"audited_epsilon": {"value": 1.2}}, {"epsilon": 5, "limits": {"audited_epsilon": 1}}, "fail", "not 1."),
+        ({"audited_epsilon": {"value": 1.2}}, {"epsilon": 1, "limits": {"audited_epsilon": None}}, "fail", "not 1."),
         ({}, {"holdout": "none"}, "inconclusive", "no holdout"),
         ({}, {"holdout": "set aside"}, "inconclusive", "set aside"),
         ({}, {"holdout": "none", "require_holdout": False}, "pass", "waived"),
@@ -72,15 +106,22 @@ def decided(*changes, **options):
         ({"dcr_p05": {"value": 0.1}}, {"limits": {"dcr_p05": 0.01}}, "pass", "No check found"),
         ({}, {"limits": {"rule_violations": 0}}, "inconclusive", "no such score"),
         # A pass is earned.
-        ({"membership_risk": risk(-0.03, 0.15)}, {}, "inconclusive", "up to 15.0% of real people"),
-        ({"membership_risk": risk(-0.03, 0.15)}, {"limits": {"membership_risk": 0.1}}, "pass", "15.0%"),
-        ({"copy_risk": risk(-0.22, 0.01)}, {}, "inconclusive", "how much chance alone"),
-        ({"source_risk": risk(-0.2, 1)}, {}, "inconclusive", "of its rows"),
+        ({"membership_tpr": risk(0, 0.15)}, {}, "inconclusive", "names 15.0% of real people"),
+        ({"membership_tpr": risk(0, 0.15)}, {"limits": {"membership_tpr": 0.1}}, "pass", "No check found"),
+        ({"membership_tpr": UNMEASURED}, {}, "inconclusive", "could not be computed"),
+        ({"membership_auc": risk(0.4, 0.64)}, {}, "pass", "No check found"),
+        ({"membership_auc": risk(0.5, 0.68)}, {}, "inconclusive", "68.0% of the time"),
+        ({"membership_auc": risk(0.2, 0.6)}, {}, "inconclusive", "how much chance alone"),
+        ({"membership_risk": risk(-0.03, 0.15)}, {"limits": {"membership_risk": 0.01}}, "inconclusive", "15.0%"),
+        ({"copy_risk": risk(-0.22, 0.01)}, {"limits": {"copy_risk": 0.01}}, "inconclusive", "how much chance alone"),
+        ({"copy_risk": risk(0, 0.15)}, {"holdout": "none"}, "inconclusive", "exact copies of 15.0% of real people"),
+        ({"source_risk": risk(-0.2, 1)}, {"limits": {"source_risk": 0.05}}, "inconclusive", "of its rows"),
         # More evidence never clears a candidate, but a backup that could not be measured does not block one.
         ({"near_copy_risk": risk(0.1, 0.2)}, {}, "fail", "seen the holdout"),
         ({"unique_copy_risk": risk(0.1, 0.2)}, {}, "fail", "one of a kind"),
         ({"near_source_risk": risk(0.1, 0.2)}, {}, "fail", "near-twin"),
         ({"unique_copy_risk": {"note": "No row is unique."}}, {}, "pass", "No check found"),
+        (dict.fromkeys(RISKS, UNMEASURED) | {"copy_risk": risk(-0.9, 0.9)}, {}, "pass", "No check found"),
         (
             {"unique_copy_risk": risk(0.02, 0.04)},
             {"of_holdout": {"unique_copy_risk": risk(0.02, 0.04)}},
@@ -108,26 +149,42 @@ def test_the_rules(changes, options, expected, words):
     assert words in " ".join(candidate.reasons)
 
 
-def test_rows_that_could_not_have_matched_count_towards_what_is_not_ruled_out():
-    assert "up to 9.0% of people" in decided(unmatchable=0.08).reasons[0]
+def test_rows_that_could_not_have_matched_are_said_under_a_pass():
+    assert "About 8.0% of its rows have several values" in decided(unmatchable=0.08).reasons[0]
 
 
-def test_a_pass_that_leaves_nothing_open_does_not_say_that_it_does():
-    assert decided(dict.fromkeys(REQUIRED, risk(-0.01, 0))).reasons == ["No check found a risk above its limit."]
+@pytest.mark.parametrize("holdout", ["used", "none"])
+def test_a_pass_sets_no_bound_on_leaks_that_no_check_looks_for(holdout):
+    assert decided(holdout=holdout, require_holdout=False).reasons[0] == "No check found a risk above its limit."
+
+
+def test_a_failure_is_not_said_again_by_the_checks_that_follow_from_it():
+    found = NAMED | dict.fromkeys((*RISKS, "unique_copy_risk", "near_source_risk"), risk(0.5, 0.6))
+    assert [each.metric for each in judge(saved(found), POLICY).reasons] == ["copy_risk", "membership_tpr"]
+
+
+@pytest.mark.parametrize("holdout", ["used", "none"])
+def test_the_released_configuration_applies_the_paper_s_rule_alone(holdout):
+    released = read_yaml(ROOT / "conf/paper-rule.yml")
+    for only in (released["only"], None):
+        evidence = saved(NAMED, holdout=holdout, require_holdout=False, limits=released["limits"], only=only)
+        judged = judge(evidence, POLICY)
+        assert (judged.verdict, [each.metric for each in judged.checks]) == ("pass", ["idr"])
 
 
 @pytest.mark.parametrize(
     ("metric", "sizes", "advice"),
     [
-        ("membership_risk", Sizes(4000, 4000, 30, 20_000), "Hold out about 480 rows, not 30, then train again."),
-        ("membership_risk", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 320."),
+        ("membership_auc", Sizes(4000, 4000, 30, 20_000), "Hold out about 480 rows, not 30, then train again."),
+        ("membership_auc", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 320."),
         ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, with a fifth held out."),
         ("source_risk", Sizes(4000, 25, 1000, 20_000), "Generate about 400 rows, not 25."),
     ],
 )
 def test_a_wide_interval_says_what_would_narrow_it(metric, sizes, advice):
-    half = 1 if metric == "source_risk" else 0.2
-    assert decided({metric: risk(-half, half)}, sizes=sizes).next_steps == [advice]
+    wide = {"source_risk": risk(-1, 1), "copy_risk": risk(-0.2, 0.2), "membership_auc": risk(0.2, 0.8)}[metric]
+    set_limits = {"copy_risk": 0.01, "source_risk": 0.05}
+    assert decided({metric: wide}, sizes=sizes, limits=set_limits).next_steps == [advice]
 
 
 def test_the_worst_row_decides_and_an_unmeasured_one_does_not_pass():
@@ -167,7 +224,7 @@ def test_copying_buys_no_preference(loss, copy_risk, expected, metric):
 
 @pytest.mark.parametrize(("true", "shown", "expected"), [(0.05, 0.5, "pass"), (0.3, 0.05, "inconclusive")])
 def test_precision_is_judged_on_the_true_interval_and_not_on_the_one_shown(true, shown, expected):
-    own, blurred = ({"copy_risk": {"value": 0, "low": -0.01, "high": high}} for high in (true, shown))
+    own, blurred = ({"membership_tpr": {"value": 0.01, "low": 0, "high": high}} for high in (true, shown))
     assert decided(own, shown=blurred).verdict == expected
 
 

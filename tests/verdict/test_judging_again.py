@@ -1,7 +1,7 @@
 """A result that holds its facts and its policy gives the run's verdict again, and is refused if it does not."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -12,6 +12,7 @@ from synth_eval_spark.report.first_page import not_tested
 from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.store.past_runs import read_history
 from synth_eval_spark.verdict.checks import limits
+from synth_eval_spark.verdict.floors import AUDITED
 from synth_eval_spark.verdict.judge import Evidence, Judgement, judge
 from synth_eval_spark.verdict.text_only import THEIR_POLICY
 from tests.support.tables import people
@@ -89,6 +90,38 @@ def test_an_edited_policy_or_fact_does_not_excuse_a_score(excuse, result, tmp_pa
         reopened(result, tmp_path / "run.json", with_excuses("copy", excuse))
 
 
+def with_a_score(metric, **fields):
+    def edit(saved):
+        others = [each for each in saved["scores"] if (each["candidate"], each["metric"]) != ("fresh", metric)]
+        saved["scores"] = [*others, {"candidate": "fresh", "metric": metric, **fields}]
+
+    return edit
+
+
+@pytest.mark.parametrize("policy", [None, asdict(THEIR_POLICY)], ids=["no policy", "an earlier policy"])
+@pytest.mark.parametrize("metric", ["membership_tpr", "membership_auc"])
+def test_an_audited_result_can_not_pass_for_one_from_before_the_audit(metric, policy, result, tmp_path):
+    def edit(saved):
+        saved["run"]["policy"] = policy
+        with_a_score(metric, value=0.9, low=0.8, high=1)(saved)
+
+    with pytest.raises(InputError, match=f"'fresh' is marked pass, but its score for {metric} is past"):
+        reopened(result, tmp_path / "run.json", edit)
+
+
+def test_an_audited_pass_may_score_high_on_a_retired_check(spark, tmp_path):
+    tables = people(600, 0), {"fresh": people(600, 1)}, people(300, 2)
+    result = evaluate(*tables, quasi_identifiers="sex,region", only="identity,copies,proximity")
+    high = with_a_score("membership_risk", value=0.3, low=0.2, high=0.4)
+    assert reopened(result, tmp_path / "run.json", high).verdicts == {"fresh": "pass"}
+
+
+def test_a_pass_that_left_the_audit_out_opens(spark, tmp_path):
+    options = {"only": "identity", "limits": dict.fromkeys(("copy_risk", "membership_risk"))}
+    result = evaluate(people(600, 0), people(600, 1), people(300, 2), quasi_identifiers="sex,region", **options)
+    assert reopened(result, tmp_path / "run.json").verdicts == {"synthetic": "pass"}
+
+
 def mark(name, **fields):
     return lambda saved: saved["candidates"][name].update(fields)
 
@@ -124,9 +157,12 @@ def test_the_rules_that_every_saved_pass_is_held_to_never_get_stricter():
     usual = {"idr": 0.09, "copy_risk": 0.01, "near_copy_risk": 0.01, "near_source_risk": 0.05}
     usual |= {"exposed_people": 0, "disguised_copy_risk": 0.01, "identifier_risk": 0}
     with_holdout = usual | {"membership_risk": 0.01, "source_risk": 0.05, "unique_copy_risk": 0.01}
-    for use_holdout, least in ((False, usual), (True, with_holdout)):
-        assert all(each.value >= least[each.metric] for each in limits(saved, use_holdout, THEIR_POLICY))
-    assert min(map(THEIR_POLICY.precision, usual)) >= 0.1 and THEIR_POLICY.precision("source_risk") >= 0.5
+    audited = with_holdout | {"membership_tpr": 0.03, "membership_auc": 0.57}
+    for floor, its_own in ((THEIR_POLICY, with_holdout), (AUDITED, audited)):
+        for use_holdout, least in ((False, usual), (True, its_own)):
+            assert all(each.value >= least[each.metric] for each in limits(saved, use_holdout, floor))
+        assert min(map(floor.precision, its_own)) >= 0.1 and floor.precision("source_risk") >= 0.5
+    assert AUDITED.precision("membership_auc") >= 0.65
 
 
 def test_the_first_page_knows_of_a_limit_that_only_the_policy_sets(result):

@@ -6,16 +6,17 @@ from markupsafe import Markup
 
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.families.audit import reviewing, scoring
+from synth_eval_spark.families.audit.curve import AUC, TPR
+from synth_eval_spark.families.audit.epsilon import EPSILON
 from synth_eval_spark.families.audit.few import reporting
-from synth_eval_spark.families.audit.linkage.findings import Exposure
+from synth_eval_spark.families.audit.found import Audited
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring, Suspects
-from synth_eval_spark.model.metric import Metric
+from synth_eval_spark.model.metric import InGroups, Metric
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.columns import Profile
-
-Exposures = dict[TableId, Exposure]  # By candidate. It is empty for a real table that is too small.
 
 
 def _looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
@@ -28,40 +29,73 @@ def _is_scored(run: Scoring) -> bool:
     return _looks_for_a_few(run.common.rows[REAL], run.common.profile, run.settings)
 
 
-class Audit(Family[Exposures]):
+class Audit(Family[Audited]):
     name = "audit"
     subject = "the attack on who was in the table"
     question = "privacy"
     runs_with = ("copies", "proximity")
-    options = ("released", "matches")
+    options = ("released", "matches", "epsilon", "delta_dp")
     needs_whole_rows = True
     scans_last = True
     metrics = (
+        Metric(
+            TPR,
+            "People named at 1% false alarms",
+            not_ruled_out="an attack that names {} of real people at 1% false alarms",
+            in_groups=InGroups("Named at 1% false alarms", exposed="named by the attack"),
+            headline="Named",
+            charted=True,
+            listed=False,
+        ),
+        Metric(
+            AUC,
+            "Telling real people from outsiders",
+            origin=0.5,
+            not_ruled_out="an attack that ranks a real person above an outsider {} of the time",
+            charted=True,
+            listed=False,
+        ),
+        Metric(EPSILON, "Least ε of differential privacy", listed=False),
         Metric(reporting.EXPOSED, "People picked out", is_count=True, listed=False),
         Metric(reporting.SMALLEST, "Smallest leak seen", is_count=True, listed=False),
     )
 
-    def scan(self, run: Prepared, common: Callable[[], Common]) -> Exposures:
-        from synth_eval_spark.families.audit.linkage.scan import scan_exposure
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Audited:
+        from synth_eval_spark.families.audit.scan import scan_audit
 
-        if not (run.settings.matches or _looks_for_a_few(run.tables.real.rows, run.profile, run.settings)):
-            return {}
-        return scan_exposure(run, common(), run.settings.limits.get(reporting.EXPOSED) or 0)
+        is_wanted = bool(run.settings.matches) or _looks_for_a_few(run.tables.real.rows, run.profile, run.settings)
+        return scan_audit(run, common(), links_everyone=is_wanted)
 
-    def score(self, found: Exposures, table: TableId, run: Scoring) -> Iterator[Score]:
-        if table != HOLDOUT:
-            yield from reporting.scores(found[table]) if _is_scored(run) else reporting.unmeasured()
+    def score(self, found: Audited, table: TableId, run: Scoring) -> Iterator[Score]:
+        if table == HOLDOUT:
+            return
+        attack, people = found.attacks.get(table), run.common.rows[REAL]
+        yield from scoring.scores(attack, table.name, run)
+        exposed, *others = reporting.scores(found.exposures[table]) if _is_scored(run) else reporting.unmeasured()
+        yield scoring.stronger(exposed, scoring.surest(attack, people), people) if attack else exposed
+        yield from others
 
-    def review(self, found: Exposures, case: Case) -> Review:
-        return reporting.review(found[case.table], case) if found and _is_scored(case.run) else Review()
+    def review(self, found: Audited, case: Case) -> Review:
+        exposure = found.exposures[case.table] if _is_scored(case.run) else None
+        said = reporting.review(exposure, case) if exposure else Review()
+        if attack := found.attacks.get(case.table):
+            reviewing.add_attack(said, attack, case)
+            reviewing.add_surest(said, attack, exposure, case)
+        reviewing.add_claim(said, case)
+        return said
 
-    def suspects(self, found: Exposures, table: TableId, has_failed: bool) -> Iterator[Suspects]:
-        return reporting.suspects(found[table], table, has_failed)
+    def suspects(self, found: Audited, table: TableId, has_failed: bool) -> Iterator[Suspects]:
+        return reporting.suspects(found.exposures[table], table, has_failed)
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
-        from synth_eval_spark.families.audit.few.charts import section
+        from synth_eval_spark.families.audit import charts
+        from synth_eval_spark.families.audit.few import charts as of_the_few
 
-        return section(record, scores)
+        return charts.section(record, scores) + of_the_few.section(record, scores)
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterator[str]:
-        return reporting.in_people(scores, record.people())
+        yield from reviewing.in_people(record, name, scores)
+        if scoring.is_by_the_attacker(exposed := scores.one(reporting.EXPOSED)):
+            yield reviewing.surest_in_people(exposed)
+        else:
+            yield from reporting.in_people(scores, record.people())

@@ -25,10 +25,10 @@ class Copies(Family[None]):
             "Exact copies",
             risk=Risk(
                 "It copies real people: {} are reproduced exactly, beyond chance",
-                not_ruled_out="exact copies of up to {} of real people",
                 people="People copied exactly",
                 sampled=False,
             ),
+            not_ruled_out="exact copies of {} of real people",
             in_groups=InGroups("Exact copies", exposed="copied"),
             headline="Copies",
             charted=True,

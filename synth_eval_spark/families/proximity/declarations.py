@@ -22,13 +22,13 @@ METRICS = (
     Metric("membership_f1", "Membership F1", listed=False, cair=_MEMBERSHIP),
     Metric(
         "membership_risk",
-        "Telling who was in the table",
+        "The attack by distance alone",
         risk=Risk(
-            "It shows who was in the real table: an attacker can pick out {} of them, beyond chance",
-            not_ruled_out="an attack that picks out up to {} of real people",
-            people="People shown to be in the real table",
+            "Its rows are nearer to real's people than to the holdout's: the attack by distance scores {}",
+            is_copying=False,
         ),
-        in_groups=InGroups("Who was in the table", exposed="shown to be in the real table"),
+        not_ruled_out="a score of {} for the attack by distance",
+        in_groups=InGroups("The attack by distance", exposed="near to its rows"),
         headline="Members",
         charted=True,
         cair=_MEMBERSHIP,
@@ -37,7 +37,9 @@ METRICS = (
         "source_risk",
         "Rows made from real people",
         risk=Risk(
-            "Its rows come from real people: {} sit closer to the real table than chance allows", "the candidate's rows"
+            "Its rows come from real people: {} sit closer to the real table than chance allows",
+            "the candidate's rows",
+            is_copying=False,  # Any generator that has learnt something raises it a little.
         ),
         charted=True,
     ),
@@ -46,9 +48,9 @@ METRICS = (
         "Near copies",
         risk=Risk(
             "It holds near copies: {} of real people have a synthetic near-twin, beyond chance",
-            not_ruled_out="near copies of up to {} of real people",
             people="People with a near copy",
         ),
+        not_ruled_out="near copies of {} of real people",
         charted=True,
     ),
     Metric(

@@ -11,10 +11,12 @@ from synth_eval_spark.families.proximity.declarations import METRICS
 from synth_eval_spark.families.proximity.scoring import Scorer
 from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.reasons import Reason, rounded_down
-from synth_eval_spark.model.record import Check, Record
+from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.search.neighbours import Lookup, Neighbours
+
+_SIGNS = ("membership_risk", "source_risk", "near_copy_risk", "disguised_copy_risk")
 
 
 class Proximity(Family[Neighbours]):
@@ -42,13 +44,9 @@ class Proximity(Family[Neighbours]):
         is_too_near = case.of_holdout.surely("near_source_risk") > POLICY.thresholds.holdout_near_copies
         if case.run.common.use_holdout and is_too_near:
             said.doubts.append(Reason("holdout_too_near", "near_source_risk"))
-        if _has_seen_the_holdout(case.checks):
+        if _has_seen_the_holdout(case):
             said.causes.append(Reason("holdout_seen", "near_copy_risk"))
-        copying = (each.name for each in METRICS if each.risk and each.risk.is_copying)
-        if near := [score for metric in copying for score in case.scores.overall(metric) if (score.low or 0) > 0]:
-            most = max(map(case.scores.shown, near), key=lambda score: score.low or 0)
-            figures = {"share": rounded_down(max(most.low or 0, 0))}
-            said.signs["copying"] = Reason("nearer_than_chance", most.metric, figures=figures)
+        said.signs |= _signs(case.scores)
         for searched in (REAL, HOLDOUT):
             if nearest := found.nearest.get(Lookup(case.table, searched)):
                 said.distances[searched.name] = distances.percentiles(found.queries[case.table], nearest)
@@ -60,13 +58,25 @@ class Proximity(Family[Neighbours]):
         return section(record, scores)
 
 
-def _has_seen_the_holdout(checks: dict[str, Check]) -> bool:
-    """Whether near copies were found that the membership attack missed.
+def _signs(scores: Scores) -> dict[str, Reason]:
+    """The attack by distance divides by a small number, so its score is not quoted as a share of people."""
+    risks = [each for metric in _SIGNS for each in scores.overall(metric) if (each.low or 0) > 0]
+    twins = [each for each in risks if each.metric == "near_copy_risk" or each.detail == "near copies"]
+    quoted = map(scores.shown, twins or [each for each in risks if each.metric == "source_risk"])
+    if not risks:
+        return {}
+    most = max(quoted, key=lambda score: score.low or 0, default=Score(metric=risks[0].metric))
+    figures = {"share": rounded_down(max(most.low or 0, 0))}
+    return {"copying" if twins else "tilt": Reason("nearer_than_chance", most.metric, figures=figures)}
 
-    Both are shares of real people, but only the attack is measured against the holdout. So it misses them if the
-    holdout's people were copied too.
+
+def _has_seen_the_holdout(case: Case) -> bool:
+    """Whether near copies were found that the attacks on membership missed.
+
+    Only those attacks are measured against the holdout. So they miss them if the holdout's people were copied too.
     """
-    near, membership = checks.get("near_copy_risk"), checks.get("membership_risk")
-    if not (near and membership and (near.outcome, membership.outcome) == ("fail", "pass")):
+    near, by_distance = case.checks.get("near_copy_risk"), case.scores.one("membership_risk")
+    if not near or near.outcome != "fail" or by_distance.low is None or by_distance.high is None:
         return False
-    return (near.low or 0) > (membership.high or 0)
+    most = max(by_distance.high, case.scores.surely("membership_tpr"))
+    return by_distance.low <= near.limit and (near.low or 0) > most

@@ -22,8 +22,8 @@ _TOO_DENSE = "This table is too dense for a few copied people to stand out from 
 _BLIND = "Without a holdout, and with so many people so alike, a few copied people would not stand out from chance."
 _NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people are, which shows less."
 _WITH_THE_HOLDOUT = "Some of them are in the holdout."
-_ALREADY = "The earlier releases do so by themselves."
-_TOGETHER = "That is together with the earlier releases; it would not fail by itself."
+ALREADY = "The earlier releases do so by themselves."
+ONLY_TOGETHER = "That is together with the earlier releases; by itself it would not fail this check."
 _FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
 _MOST_VIEWS, _MOST_NAMES, _WORTH_NAMING = 3, 6, 0.25  # A view is named if it has this share of the best one's hits.
@@ -60,7 +60,7 @@ def _notes(exposure: Exposure, best: Finding) -> list[str]:
     if best.people and best.linkage.reading and not _is_seen_as_it_is(exposure):
         notes.append(f"They are found by reading it with {best.linkage.reading}.")
     if _needs_earlier_releases(exposure, best):
-        notes.append(_ALREADY if _is_by_earlier_releases(exposure, best) else _TOGETHER)
+        notes.append(ALREADY if _is_by_earlier_releases(exposure, best) else ONLY_TOGETHER)
     return notes + [_WITH_THE_HOLDOUT] * (best.people > best.linkage.pool.real)
 
 

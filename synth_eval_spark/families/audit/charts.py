@@ -1,0 +1,65 @@
+"""The attacker's whole curve, beside chance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from synth_eval_spark.display import svg
+from synth_eval_spark.display.figures import with_interval
+from synth_eval_spark.display.templates import render
+from synth_eval_spark.families.audit.curve import AUC, FALSE_ALARMS, TPR
+from synth_eval_spark.families.audit.epsilon import EPSILON
+from synth_eval_spark.families.audit.reviewing import ALONE
+from synth_eval_spark.families.audit.scoring import TOGETHER
+from synth_eval_spark.model.record import Record
+from synth_eval_spark.model.scores import Score, Scores
+
+_LINES: dict[str, dict[str, Any]] = {
+    ALONE: {"color": svg.COLOURS[1], "linewidth": 1.8},
+    TOGETHER: {"color": svg.COLOURS[0], "linewidth": 1.4, "linestyle": "-."},
+}
+_CHANCE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+_LIMIT: dict[str, Any] = {"color": svg.LIMIT["color"], "marker": "x", "linestyle": "none"}
+
+
+def curves(record: Record, scores: dict[str, Scores]) -> list[Markup]:
+    limit = next((check.limit for check in record.checks if check.metric == TPR), None)
+    drawn = {
+        name: {tables: curve for tables, curve in each.curves.items() if tables in _LINES and curve[0]}
+        for name, each in record.candidates.items()
+    }
+    least = min([FALSE_ALARMS / 10, *(rates[0] for own in drawn.values() for rates, _ in own.values())])
+
+    def draw(names: Sequence[str]) -> Markup:
+        chart, all_axes = svg.panels(len(names), 2 if len(names) == 4 else 3, 2.1, sharey=True)
+        for axes, name in zip(all_axes, names, strict=True):
+            axes.set(title=svg.short(name), xscale="log", yscale="log", xlim=(least, 1), ylim=(least, 1.2))
+            axes.plot([least, 1], [least, 1], **_CHANCE)
+            for tables, curve in drawn[name].items():
+                axes.plot(*curve, **_LINES[tables])
+            if limit:
+                axes.plot([FALSE_ALARMS], [limit], **_LIMIT)
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+                axis.set_minor_locator(NullLocator())
+            axes.grid(True)
+        chart.supxlabel("False alarms: the holdout's people named", fontsize=8)
+        chart.supylabel("Real people named", fontsize=8)
+        lines = {"the attack" if tables == ALONE else tables: _LINES[tables] for tables in drawn[names[0]]}
+        svg.legend(chart, [], lines | {"what chance gives": _CHANCE} | ({"limit": _LIMIT} if limit else {}))
+        told = "; ".join(f"{name}: {with_interval(scores[name].one(TPR))}" for name in names)
+        return svg.inline(chart, f"Real people named, against false alarms. At 1% the shares are: {told}.")
+
+    return svg.in_pages([name for name, own in drawn.items() if own], 9, draw)
+
+
+def _rows(scores: Scores) -> list[tuple[Score, Score, Score | None]]:
+    pairs = zip(scores.overall(TPR), scores.overall(AUC), strict=False)
+    return [(tpr, auc, None if tpr.detail else scores.one(EPSILON)) for tpr, auc in pairs if tpr.value is not None]
+
+
+def section(record: Record, scores: dict[str, Scores]) -> Markup:
+    rows = [row for own in scores.values() for row in _rows(own)]
+    return render("families/audit/section.html", charts=curves(record, scores), rows=rows)
