@@ -51,6 +51,11 @@ _TEXTS: dict[str, Words] = {
         "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
         _SPLIT,
     ),
+    "holdout_values": (
+        "It has values that only the holdout's people have, in {columns:few}, far more often than chance gives. So the "
+        "generator has probably seen the holdout, which then can't show what it gives away.",
+        _SPLIT,
+    ),
     "hidden_rows": (
         "{table:capital} {hiding}, so this run may not see all of it, which could hide copies.",
         "In place of {table}, evaluate a copy that was made by someone who sees every row and value, kept where no "
@@ -234,7 +239,7 @@ def _real_identifiers(said: _Said) -> Words:
 def _picked_out(said: _Said) -> Words:
     people = people_found(said["value"], said["low"], said["high"], said["rows"])
     figures = said.beside_the_limit(f"at least {said['low']:,.0f}")
-    how = "beyond chance, at odds of three to one or better" if said.get("by_the_attacker") else "with confidence"
+    how = "beyond chance, at odds of four to one or better" if said.get("by_the_attacker") else "with confidence"
     why = " ".join([f"An attacker could pick out {people} real people {how}{figures}.", *said["notes"]])
     if said["by_earlier_releases"]:
         return why, _TELL_THEM
@@ -371,7 +376,7 @@ def _claim_stands(said: _Said) -> Words:
 
 def _people_named(said: _Said) -> Words:
     people = about(said["people"], said["high"])
-    return f"About {people} real people beyond chance can be picked out at odds of three to one or better.", None
+    return f"About {people} real people beyond chance can be picked out at odds of four to one or better.", None
 
 
 def _people_stand_out(said: _Said) -> Words:

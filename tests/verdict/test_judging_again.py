@@ -157,7 +157,7 @@ def test_the_rules_that_every_saved_pass_is_held_to_never_get_stricter():
     usual = {"idr": 0.09, "copy_risk": 0.01, "near_copy_risk": 0.01, "near_source_risk": 0.05}
     usual |= {"exposed_people": 0, "disguised_copy_risk": 0.01, "identifier_risk": 0}
     with_holdout = usual | {"membership_risk": 0.01, "source_risk": 0.05, "unique_copy_risk": 0.01}
-    audited = with_holdout | {"membership_tpr": 0.03, "membership_auc": 0.57}
+    audited = with_holdout | {"membership_tpr": 0.03, "membership_auc": 0.58}
     for floor, its_own in ((THEIR_POLICY, with_holdout), (AUDITED, audited)):
         for use_holdout, least in ((False, usual), (True, its_own)):
             assert all(each.value >= least[each.metric] for each in limits(saved, use_holdout, floor))

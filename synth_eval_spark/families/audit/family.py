@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from markupsafe import Markup
 
-from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.audit import reviewing, scoring
 from synth_eval_spark.families.audit.curve import AUC, TPR
@@ -16,17 +15,11 @@ from synth_eval_spark.model.metric import InGroups, Metric
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.values.columns import Profile
-
-
-def _looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
-    """Free text, an earlier release or a whole history can pick someone out of however small a table."""
-    return people >= reporting.FEWEST_PEOPLE or bool(profile.texts or settings.released or profile.whole_row)
 
 
 def _is_scored(run: Scoring) -> bool:
     """Asking for `matches` runs the scan on any table, but must not change the verdict."""
-    return _looks_for_a_few(run.common.rows[REAL], run.common.profile, run.settings)
+    return reporting.looks_for_a_few(run.common.rows[REAL], run.common.profile, run.settings)
 
 
 class Audit(Family[Audited]):
@@ -55,6 +48,7 @@ class Audit(Family[Audited]):
             charted=True,
             listed=False,
         ),
+        Metric(scoring.SINGLE, "People named by one kind of sign", listed=False),
         Metric(EPSILON, "Least ε of differential privacy", listed=False),
         Metric(reporting.EXPOSED, "People picked out", is_count=True, listed=False),
         Metric(reporting.SMALLEST, "Smallest leak seen", is_count=True, listed=False),
@@ -63,8 +57,7 @@ class Audit(Family[Audited]):
     def scan(self, run: Prepared, common: Callable[[], Common]) -> Audited:
         from synth_eval_spark.families.audit.scan import scan_audit
 
-        is_wanted = bool(run.settings.matches) or _looks_for_a_few(run.tables.real.rows, run.profile, run.settings)
-        return scan_audit(run, common(), links_everyone=is_wanted)
+        return scan_audit(run, common())
 
     def score(self, found: Audited, table: TableId, run: Scoring) -> Iterator[Score]:
         if table == HOLDOUT:

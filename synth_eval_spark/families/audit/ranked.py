@@ -26,3 +26,4 @@ class Attack:
     together: Ranked | None = None  # With the earlier releases, if there are any.
     earlier: Ranked | None = None  # Those, without the candidate.
     by_sign: dict[str, Ranked] = field(default_factory=dict)  # What each kind of sign gives by itself, unweighed.
+    with_the_holdouts_values: tuple[str, ...] = ()  # Columns which show that the generator saw the holdout too.

@@ -30,6 +30,8 @@ def add_attack(said: Review, attack: Attack, case: Case) -> None:
             said.details[metric] = _whose_fault(
                 attack, _surely(metric, attack.alone) > check.limit, _surely(metric, attack.earlier) > check.limit
             )
+    if columns := list(attack.with_the_holdouts_values):
+        said.doubts.append(Reason("holdout_values", column=columns[0], figures={"columns": columns}))
     named = case.scores.shown(_worst(case.scores, TPR))
     said.reach["named"] = {"value": named.value, "high": named.high}
     # Every generator that has learnt something has a small edge. Only people who are named buy fidelity as copies do.
@@ -90,7 +92,7 @@ def _whose_fault(attack: Attack, fails_alone: bool, earlier_fail: bool) -> dict[
 
 def surest_in_people(exposed: Score) -> str:
     found = people_found(exposed.value or 0, exposed.low, exposed.high, exposed.rows)
-    return f"People picked out at odds of three to one or better: {found}."
+    return f"People picked out at odds of four to one or better: {found}."
 
 
 def in_people(record: Record, name: str, scores: Scores) -> Iterator[str]:
@@ -98,7 +100,7 @@ def in_people(record: Record, name: str, scores: Scores) -> Iterator[str]:
     if named.value is None or named.high is None:
         return
     whom = "People named by this run's attack, at 1% false alarms"
-    if any(reason.code == "holdout_seen" for reason in record.candidates[name].reason_records):
+    if any(reason.code in ("holdout_seen", "holdout_values") for reason in record.candidates[name].reason_records):
         yield f"{whom}: can't be counted."
     else:
         found, by_chance = (about(share * people, people) for share in (named.value, FALSE_ALARMS))

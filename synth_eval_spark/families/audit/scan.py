@@ -14,16 +14,19 @@ from synth_eval_spark.engine.transport import Selection, summarise
 from synth_eval_spark.families.audit.attacking import attack, weighed
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.disguises.scan import scan_readings
+from synth_eval_spark.families.audit.few.reporting import EXPOSED, looks_for_a_few
 from synth_eval_spark.families.audit.found import Audited
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.scan import scan_exposure
 from synth_eval_spark.families.audit.ranked import Attack
+from synth_eval_spark.families.audit.seen_holdout import columns_with_its_values
 from synth_eval_spark.families.audit.signs.evidence import Signs
 from synth_eval_spark.families.audit.signs.gathering import Gathered, Look, Pool, gather
 from synth_eval_spark.families.audit.signs.kernel import Matcher, Padded, Seen
 from synth_eval_spark.families.audit.signs.linked import linked
 from synth_eval_spark.families.audit.targets import Targets, encoder_of, sample_sizes
 from synth_eval_spark.families.base import Prepared
+from synth_eval_spark.model.facts import Sizes
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.search.queries import batches, draw
 from synth_eval_spark.threads import concurrently, in_background
@@ -37,12 +40,15 @@ _ROWS_FOR_A_PIECE, _MOST_PIECES = 250_000, 200
 Readings = dict[TableId, list[Reading]]
 
 
-def scan_audit(run: Prepared, common: Common, links_everyone: bool = True) -> Audited:
-    readings = scan_readings(run, common)
+def scan_audit(run: Prepared, common: Common) -> Audited:
+    settings, readings = run.settings, scan_readings(run, common)
     gathering = in_background(partial(_gather, run, common, readings)) if common.use_holdout else None
-    limit = run.settings.limits.get("exposed_people") or 0
-    exposures = scan_exposure(run, common, limit) if links_everyone else {}
-    return Audited(exposures, _attacks(run, *gathering(), readings, exposures) if gathering else {})
+    is_scored, limit = looks_for_a_few(common.rows[REAL], run.profile, settings), settings.limits.get(EXPOSED) or 0
+    exposures = scan_exposure(run, common, limit, readings) if is_scored or settings.matches else {}
+    # Asking for `matches` must not change the verdict.
+    return Audited(
+        exposures, _attacks(run, *gathering(), readings, exposures if is_scored else {}) if gathering else {}
+    )
 
 
 def _gather(run: Prepared, common: Common, readings: Readings) -> tuple[Targets, Gathered]:
@@ -91,7 +97,8 @@ def _look(table: Table, keys: list[str], read: Callable[[list[Values]], list[Val
 def _attacks(
     run: Prepared, targets: Targets, gathered: Gathered, readings: Readings, exposures: dict[TableId, Exposure]
 ) -> dict[TableId, Attack]:
-    linkages = list({id(each.linkage): each.linkage for own in exposures.values() for each in own.findings}.values())
+    found = (each.linkage for own in exposures.values() for each in own.findings)
+    linkages = list({id(each): each for each in found if not each.reading}.values())
 
     def shared(table: TableId) -> Signs:
         return gathered.signs(table) | linked(linkages, table, targets.keys)
@@ -104,7 +111,11 @@ def _attacks(
         undone = ((table, number) for number in range(len(readings.get(table, ()))))
         again = ((gathered.signs(each) | gathered.own_signs(each)).marked(f"in reading {each[1]}") for each in undone)
         own = reduce(or_, again, gathered.own_signs(table))
-        return replace(attack(targets, shared(table), own, earlier), earlier=by_themselves)
+        sizes = Sizes(run.tables.real.rows, run.tables[table].rows, run.tables[HOLDOUT].rows, None)
+        seen = columns_with_its_values(targets, gathered.cells, gathered.seen[table].tallies, sizes)
+        names = tuple(run.profile.columns[place].name for place in seen)
+        made = attack(targets, shared(table), own, earlier)
+        return replace(made, earlier=by_themselves, with_the_holdouts_values=names)
 
     candidates = [table.id for table in run.tables.candidates]
     return dict(zip(candidates, concurrently(on, candidates), strict=True))

@@ -11,11 +11,12 @@ from synth_eval_spark.families.base import Scoring
 from synth_eval_spark.model.scores import Approximate, Score
 from synth_eval_spark.secrecy.blurring import Blur
 
+SINGLE = "single_attack_tpr"
 TOGETHER = "with the earlier releases"
 FORMULAS = {TPR: membership_tpr, AUC: membership_auc}
 _NO_HOLDOUT = "This needs a holdout that can be used."
 _NO_TARGET = "The attacker was asked about no one of this group, in real or in the holdout."
-_BY_THE_ATTACKER = "They head the attacker's ranking, at odds of three to one or better."
+_BY_THE_ATTACKER = "They head the attacker's ranking, at odds of four to one or better."
 
 
 def scores(attack: Attack | None, candidate: str, run: Scoring) -> Iterator[Score]:
@@ -28,6 +29,8 @@ def scores(attack: Attack | None, candidate: str, run: Scoring) -> Iterator[Scor
         yield _score(metric, alone, blur)
         if attack.together:
             yield replace(_score(metric, Curve.of(attack.together), blur), detail=TOGETHER)
+    for name, ranked in attack.by_sign.items():
+        yield replace(_score(TPR, Curve.of(ranked), blur), metric=SINGLE, detail=name)
     # A claim is about one generator, so the earlier releases can't refute it.
     yield audited_epsilon(alone, run.settings.delta_of(candidate))
     yield from run.by_subgroup(TPR, lambda group: _score(TPR, Curve.of(attack.alone, group), blur))

@@ -1,17 +1,36 @@
-"""The strict end of the attacker's curve: the people at the top of its ranking, by the test that the linkage uses."""
+"""The strict end of the attacker's curve: the people at the top of its ranking.
+
+A good generator's top is often three real people to one of the holdout's, since the attacker has learnt to seek out
+just that. So the odds that count as confident here are higher than the linkage's, whose ranking is not learnt.
+"""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from math import ceil
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array
+from synth_eval_spark.arrays import Array, Floats
 from synth_eval_spark.families.audit.linkage.ranking import ALARM, DetectionCurve, Pairs
 from synth_eval_spark.families.audit.ranked import Ranked
 from synth_eval_spark.model.chance import wilson
 
 _NOTHING: Array = np.zeros(0)
 _NO_PAIRS = Pairs(*[_NOTHING] * len(fields(Pairs)))  # The attacker ties no one to a row.
+_PLAINLY, _FEWEST = 10, 20  # These odds need only beat chance, for so many people.
+_SURELY, _SURE_ENOUGH = 4, 1e-3  # These must be beaten themselves, with this p-value.
+
+
+class _Top(DetectionCurve):
+    @cached_property
+    def p_values(self) -> Floats:
+        from scipy.special import betainc
+
+        is_plain = (self.found >= _PLAINLY * self.odds * (self.controls + 0.5)) & (self.found >= _FEWEST)
+        p_values = super().p_values
+        out, odds = np.flatnonzero((p_values < 1) & ~is_plain), _SURELY * self.odds
+        p_values[out[betainc(self.found[out], self.controls[out] + 1, odds / (1 + odds)) >= _SURE_ENOUGH]] = 1
+        return p_values
 
 
 @dataclass(frozen=True)
@@ -26,7 +45,7 @@ class Surest:
     def of(cls, ranked: Ranked, real_people: int) -> "Surest":
         found, controls = np.cumsum(ranked.real), np.cumsum(ranked.holdout)
         targets = int(found[-1])
-        curve = DetectionCurve(_NO_PAIRS, found, controls, targets / int(controls[-1]))
+        curve = _Top(_NO_PAIRS, found, controls, targets / int(controls[-1]))
         depth = curve.best_depth(ALARM)
         if depth is None:
             return cls(0, 0, ceil(_among_all(curve.not_ruled_out(), targets, real_people)[1]))

@@ -60,7 +60,7 @@ def judged(attack, **options):
         (Attack(ranking(0.17)), "pass", "It tilts towards the people that it was trained on"),
         (Attack(ranking(0.45)), "fail", "It shows who was in the real table: an attack ranks a real person above"),
         (Attack(ranking(9, 0.1)), "fail", "It shows who was in the real table: an attack names 1"),
-        (Attack(ranking(9, 0.012)), "fail", "real people beyond chance, at odds of three to one or better"),
+        (Attack(ranking(9, 0.012)), "fail", "real people beyond chance, at odds of four to one or better"),
         (Attack(ranking(), ranking(9, 0.1), ranking()), "fail", "by itself it would not fail this check"),
         (Attack(ranking(), ranking(9, 0.012), ranking()), "fail", "by itself it would not fail this check"),
         (Attack(ranking(), ranking(9, 0.1), ranking(9, 0.1)), "fail", "Tell whoever approved the earlier releases"),
@@ -77,7 +77,7 @@ def test_a_random_ranking_is_said_to_have_no_tilt():
 
 def test_people_who_are_picked_out_within_a_looser_limit_are_said():
     verdict, said, _ = judged(Attack(ranking(9, 0.012)), limits={"exposed_people": 500})
-    assert verdict == "pass" and "can be picked out at odds of three to one" in said
+    assert verdict == "pass" and "can be picked out at odds of four to one" in said
 
 
 def test_earlier_releases_can_not_refute_a_claim():

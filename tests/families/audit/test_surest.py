@@ -10,9 +10,11 @@ def test_people_ahead_of_all_the_holdout_are_counted():
     assert 50 < found.low < found.people == found.high == 100
 
 
-def test_a_sure_edge_of_under_three_to_one_counts_no_one():
-    assert Surest.of(entries((2000, 1000), (18_000, 19_000)), 20_000).people == 0
-    assert Surest.of(entries((4000, 1000), (16_000, 19_000)), 20_000).people == 3000
+@pytest.mark.parametrize(
+    ("real", "holdout", "people"), [(140, 40, 0), (60, 10, 0), (19, 0, 0), (20, 0, 20), (50, 4, 46), (300, 40, 260)]
+)
+def test_the_odds_must_be_plainly_ten_to_one_or_surely_four(real, holdout, people):
+    assert Surest.of(entries((real, holdout), (20_000 - real, 20_000 - holdout)), 20_000).people == people
 
 
 @pytest.mark.parametrize(("real", "holdout"), [(2000, 500), (1000, 1000)])

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.display.figures import about, people_found
 from synth_eval_spark.families.audit.linkage.findings import Exposure, Finding, strongest
 from synth_eval_spark.families.audit.linkage.linkage import Hits
@@ -14,6 +15,7 @@ from synth_eval_spark.families.base import Case, Review, Suspects
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.values.columns import Profile
 
 EXPOSED, SMALLEST = "exposed_people", "smallest_leak_seen"
 FEWEST_PEOPLE = 300
@@ -27,6 +29,11 @@ ONLY_TOGETHER = "That is together with the earlier releases; by itself it would 
 _FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
 _MOST_VIEWS, _MOST_NAMES, _WORTH_NAMING = 3, 6, 0.25  # A view is named if it has this share of the best one's hits.
+
+
+def looks_for_a_few(people: int, profile: Profile, settings: Settings) -> bool:
+    """Free text, an earlier release or a whole history can pick someone out of however small a table."""
+    return people >= FEWEST_PEOPLE or bool(profile.texts or settings.released or profile.whole_row)
 
 
 def unmeasured() -> Iterator[Score]:
