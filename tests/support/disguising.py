@@ -83,4 +83,7 @@ def readings_of(real, holdout, candidate, most=12_000):
 def restored(reading, disguised, original):
     """By column, the share of the values that a reading gives back exactly."""
     pairs = zip(original, reading(columns(disguised)), columns(original), strict=True)
-    return {name: float((read.keys() == wanted.keys()).mean()) for name, read, wanted in pairs}
+    return {
+        name: np.mean((read.keys() == wanted.keys()) & np.isclose(read.numbers(), wanted.numbers(), equal_nan=True))
+        for name, read, wanted in pairs
+    }

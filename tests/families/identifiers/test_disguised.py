@@ -74,7 +74,6 @@ def result(spark):
     return evaluate(REAL, candidates, HOLDOUT, only="identity")
 
 
-@pytest.mark.connect
 @pytest.mark.parametrize("name", [*HASHED, *BY_SPARK])
 def test_hashed_identifiers_fail_and_are_said_to_be_hashed(result, name):
     column = HASHED[name][0] if name in HASHED else "mail" if "mail" in BY_SPARK[name] else "number"

@@ -6,7 +6,7 @@ unrelated, since it shares the pool's accidents. So equally common categories ca
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from math import lgamma
 
@@ -16,9 +16,9 @@ from synth_eval_spark.arrays import Floats, Ints, positions
 from synth_eval_spark.counting.aligning import Relabelling
 from synth_eval_spark.families.audit.disguises.levels import MOST_CATEGORIES, levels
 from synth_eval_spark.families.audit.disguises.sample import Drawing, Sample, chance_gap
-from synth_eval_spark.values.canonical import MISSING
+from synth_eval_spark.values.canonical import MISSING, Values
 
-_BANDS = 4
+_BANDS = np.array([0.25, 0.5, 0.75])
 _WIDEST = 256  # Levels that are matched together. A wider table is taken a block at a time.
 _MOST_QUANTITIES = 12
 _LARGEST_RESIDUAL = 4  # Or a few strong associations would drown the rest.
@@ -27,6 +27,21 @@ _STARTS, _SWEEPS = 3, 6
 _ALL_ORDERS_UP_TO = 5  # Categories.
 _LEAST_Z, _UNLIKE, _LEAST_PART = 4.5, 0.3, 0.2
 _GROSS = 0.12  # A share of rows in the wrong categories that is too large to be a generator's error.
+
+
+@dataclass(frozen=True)
+class Recoding(Relabelling):
+    """It gives a numbered category its number too, since the attacker measures how near two steps of a scale are."""
+
+    numbers: Floats = field(repr=False)
+
+    @classmethod
+    def onto(cls, pool: Drawing, own: Ints, real: Ints) -> "Recoding":
+        return cls(own, real, np.r_[pool.numbers, np.nan][positions(real, pool.keys, -1)])
+
+    def __call__(self, values: Values) -> Values:
+        place = positions(values.key, self.own, -1)
+        return replace(super().__call__(values), number=np.where(place < 0, values.number, self.numbers[place]))
 
 
 def is_recoded(pool: Drawing, own: Drawing) -> bool:
@@ -76,16 +91,26 @@ class _Column:
         moved = permutations(present) if few else (present[::-1], *(np.roll(present, by) for by in present[1:]))
         return (np.r_[each, len(present) : self.size].astype(np.int64) for each in moved)
 
-    def relabelling(self, order: Ints) -> Relabelling | None:
+    def recoding(self, pool: Drawing, order: Ints) -> Recoding | None:
         if self.keys is None or self.own_keys is None:
             return None
         held = order < len(self.own_keys)
         own, real = self.own_keys[order[held]], self.keys[held]
-        return Relabelling(own, real) if (own != real).any() else None
+        return Recoding.onto(pool, own, real) if (own != real).any() else None
 
 
 def _in_order(keys: Ints) -> Ints:
     return keys[np.lexsort((keys, keys == MISSING))]
+
+
+def residuals(codes: list[Ints], sizes: list[int]) -> Floats:
+    """Pearson's, for each level of each column with each level of every other."""
+    wide = np.vstack([each == np.arange(size)[:, None] for each, size in zip(codes, sizes, strict=True)]).astype("f4")
+    together = (wide @ wide.T).astype(np.float64)
+    expected = np.outer(np.diag(together), np.diag(together)) / len(codes[0])
+    column = np.repeat(np.arange(len(sizes)), sizes)
+    found = (together - expected) / np.sqrt(expected + 1) * (column[:, None] != column)
+    return found.clip(-_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
 
 
 class _Block:
@@ -93,25 +118,15 @@ class _Block:
 
     def __init__(self, columns: list[_Column]) -> None:
         self.columns = columns
-        ends = np.cumsum([each.size for each in columns])
+        sizes = [each.size for each in columns]
+        ends = np.cumsum(sizes)
         self.spans = [slice(end - each.size, end) for each, end in zip(columns, ends, strict=True)]
         self.plain = np.arange(ends[-1])
-        self.ours = self._residuals([each.ours for each in columns])
-        self.theirs = self._residuals([each.theirs for each in columns])
+        self.ours = residuals([each.ours for each in columns], sizes)
+        self.theirs = residuals([each.theirs for each in columns], sizes)
         self.costs = np.zeros_like(self.ours)
         for column, span in zip(columns, self.spans, strict=True):
             self.costs[span, span] = column.costs()
-
-    def _residuals(self, codes: list[Ints]) -> Floats:
-        rows = len(codes[0])
-        has = np.vstack([each == np.arange(c.size)[:, None] for each, c in zip(codes, self.columns, strict=True)])
-        wide = has.astype(np.float32)
-        together = (wide @ wide.T).astype(np.float64)
-        expected = np.outer(np.diag(together), np.diag(together)) / rows
-        residuals = (together - expected) / np.sqrt(expected + 1)
-        for span in self.spans:
-            residuals[span, span] = 0
-        return residuals.clip(-_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
 
     def match_foreign(self, free: list[int]) -> Ints:
         """The best order for the columns `free`, whose codes are surely not the pool's."""
@@ -182,8 +197,9 @@ class _Block:
                 break
         return order
 
-    def relabellings(self, order: Ints) -> dict[int, Relabelling]:
-        found = {c.place: c.relabelling(order[at] - at.start) for c, at in zip(self.columns, self.spans, strict=True)}
+    def recodings(self, pool: Sample, order: Ints) -> dict[int, Recoding]:
+        spans = zip(self.columns, self.spans, strict=True)
+        found = {each.place: each.recoding(pool[each.place], order[span] - span.start) for each, span in spans}
         return {place: each for place, each in found.items() if each}
 
 
@@ -211,16 +227,16 @@ def _fits_a_part(theirs: Floats, new: Floats, usual: Floats, least: float) -> bo
     return bool(left @ new > _LEAST_PART * (new @ new)) and _z(left, new) > least
 
 
-def relabellings(pool: Sample, own: Sample, foreign: Collection[int], is_disguised: bool) -> dict[int, Relabelling]:
+def recodings(pool: Sample, own: Sample, foreign: Collection[int], is_disguised: bool) -> dict[int, Recoding]:
     """For the columns `foreign`, and for any in which equally common categories were exchanged."""
-    found: dict[int, Relabelling] = {}
+    found: dict[int, Recoding] = {}
     for columns in _blocks(pool, own, foreign):
         block = _Block(columns)
         free = [n for n, each in enumerate(columns) if each.place in foreign]
         order = block.match_foreign(free) if free else block.plain
         hidden = block.match_hidden(order)
         order = order if hidden is None else hidden
-        found |= block.relabellings(block.mend(order) if is_disguised else order)
+        found |= block.recodings(pool, block.mend(order) if is_disguised else order)
         if not found:  # A copy would be found by this block's columns as they are.
             break
     return found

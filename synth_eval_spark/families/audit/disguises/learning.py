@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from synth_eval_spark.counting.aligning import Relabelling
-from synth_eval_spark.families.audit.disguises import codes, units
+from synth_eval_spark.families.audit.disguises import alike, codes, units
 from synth_eval_spark.families.audit.disguises.levels import MOST_CATEGORIES
 from synth_eval_spark.families.audit.disguises.parts import rows_apart
 from synth_eval_spark.families.audit.disguises.places import sources
@@ -54,15 +53,25 @@ def readings(pool: Sample, own: Sample) -> list[Reading]:
         return []
     pool, own = _with_many_codes_as_quantities(pool, own)
     undone = _best_rows(pool, own)
-    relabelled = codes.relabellings(pool, undone.own, undone.foreign, bool(undone.fits or undone.sources))
+    relabelled = codes.recodings(pool, undone.own, undone.foreign, bool(undone.fits or undone.sources))
     maps: Maps = {**undone.conversions, **relabelled}
     changes = {"columns": undone.sources, "units": undone.conversions, "codes": relabelled}
     changed = " and ".join(name for name, each in changes.items() if each)
     found = [Reading(f"its {changed} changed back", maps, undone.sources)] if changed else []
-    if mirrors := _mirrors(pool, maps):
+    found = found or _among_like_columns(pool, own)
+    if mirrors := _mirrors(pool, found[0].maps if found else {}):
         name = " and ".join([*(each.name for each in found), "its scales reversed"])
-        found.append(Reading(name, maps | mirrors, undone.sources))
+        found.append(Reading(name, maps | mirrors, found[0].sources if found else {}))
     return found
+
+
+def _among_like_columns(pool: Sample, own: Sample) -> list[Reading]:
+    places, keys = alike.like_columns(pool)
+    if places and (recoding := alike.common_recoding(pool, own, places, keys)):
+        return [Reading("its codes changed back", dict.fromkeys(places, recoding))]
+    if places and (moved := alike.shuffled_columns(pool, own, places, keys)):
+        return [Reading("its columns changed back", {}, moved)]
+    return []
 
 
 def _with_many_codes_as_quantities(pool: Sample, own: Sample) -> tuple[Sample, Sample]:
@@ -113,7 +122,7 @@ def _mirrors(pool: Sample, done: Maps) -> Maps:
     scales = [place for place, each in enumerate(pool) if _is_a_scale(each)]
     if done.keys() & set(scales) or len(scales) < max(_FEWEST_SCALES, _LEAST_SHARE_OF_SCALES * len(pool)):
         return {}
-    return {place: units.mirror(pool[place]) if pool[place].is_quantity else _reversal(pool[place]) for place in scales}
+    return {place: units.mirror(pool[place]) for place in scales}
 
 
 def _is_a_scale(column: Drawing) -> bool:
@@ -122,8 +131,3 @@ def _is_a_scale(column: Drawing) -> bool:
         return False
     at_the_ends = min(np.count_nonzero(column.numbers == end) for end in column.known[[0, -1]])
     return bool(at_the_ends * len(column.known) >= 0.05 * len(column.numbers))
-
-
-def _reversal(column: Drawing) -> Relabelling:
-    keys = np.array([column.keys[(column.numbers == step).argmax()] for step in column.known])
-    return Relabelling(keys, keys[::-1])

@@ -6,7 +6,7 @@ from synth_eval_spark.arrays import Flags, Floats, Ints
 from synth_eval_spark.families.audit.disguises.levels import levels
 from synth_eval_spark.families.audit.disguises.sample import FEWEST_ROWS, Sample
 
-_BANDS = 8
+_BANDS = np.r_[0.003, 0.02, np.arange(1, 8) / 8, 0.98, 0.997]  # Disguised rows often lie in a thin tail.
 _MOST_TRIED = 96  # Columns. If none of them is disguised, they show a copy as they are.
 _MOST_COLUMNS = 32  # With more, the rows of any two samples could be told apart.
 _ROUNDS = 4
@@ -26,7 +26,7 @@ def rows_apart(pool: Sample, own: Sample) -> Flags | None:
             np.sum([each[column[side]] for each, column in zip(odds, columns, strict=True)], axis=0) for side in (0, 1)
         )
         picked = _beyond(of_pool, of_own)
-        if picked.sum() < FEWEST_ROWS:
+        if picked.sum() < 2 * FEWEST_ROWS:
             return None
     return picked
 

@@ -37,7 +37,6 @@ def scan_readings(run: Prepared, common: Common) -> dict[TableId, list[Reading]]
 
 def _distinct_rows(common: Common, table: TableId) -> int:
     """Real and the holdout are counted together, so that both are drawn at one rate."""
-    if table in (REAL, HOLDOUT):
-        return int(common.whole_rows[HOLDOUT, EVERYONE].count.sum())
-    classes = common.whole_rows[table, EVERYONE]
-    return int(classes.count @ (classes.synthetic > 0))
+    is_pool = table in (REAL, HOLDOUT)
+    classes = common.whole_rows[HOLDOUT if is_pool else table, EVERYONE]
+    return int(classes.count @ (classes.synthetic + is_pool * classes.real > 0))

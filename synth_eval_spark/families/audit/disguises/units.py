@@ -25,12 +25,13 @@ _CURVES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]
 }
 _SHARES = (np.arange(2, 98) + 0.5) / 100  # The ends are left out, for rows that were not disguised.
 _PROBES = 8  # Extreme values at each end.
-_OUTERMOST, _NEAREST = 40, 16  # The pool's values on which each of the outermost two may land.
+_OUTERMOST, _NEAREST = (40, 250), 16  # The pool's values on which each of the outermost two may land.
 _MOST_TIES, _MOST_WEIGHED = 64, 1000  # Lines that land as well, and the values that tell them apart.
 _EXACTLY = 1e-4
 _SURPRISING = 1e-6
 _SAME_SHIFT = 0.8
 _ON_A_VALUE = 0.07  # The probes' mean distance from the pool's values, in gaps between those. Chance gives 0.25.
+_FAR = 3  # Standard deviations, for a shift. A spread must be off by its square.
 _GROSS = 0.25  # A gap that is too large to be a generator's error, if a line closes it.
 
 
@@ -94,13 +95,15 @@ def conversion(pool: Drawing, own: Drawing) -> tuple[Conversion, Fit] | None:
         if exact and after(exact) < min(chance, before):
             return _where_needed(Conversion(exact, step), pool, own), Fit.EXACT
     if rough and (left := after(best := _simplest(rough[0], pool, own))) < min(chance + 0.02, before):
-        fit = Fit.CLOSE if before > max(_GROSS, 3 * left) else Fit.LOOSE
+        fit = Fit.CLOSE if before > max(_GROSS, 3 * left, 2 * chance) and left < _GROSS / 2 else Fit.LOOSE
         return _where_needed(Conversion(best, step), pool, own), fit
     if before < chance:
         return None
     shares = knot_shares(min(len(pool.ordered), len(own.ordered)))
     theirs, ours = quantiles(own.ordered, shares), quantiles(pool.ordered, shares)
-    fit = Fit.FAR if np.median(np.abs(theirs - ours)) > pool.ordered.std() else Fit.LOOSE
+    spreads = sorted([own.ordered.std(), pool.ordered.std()])
+    is_far = np.median(np.abs(theirs - ours)) > _FAR * pool.ordered.std() or spreads[1] > _FAR**2 * spreads[0]
+    fit = Fit.FAR if is_far else Fit.LOOSE
     return _where_needed(Conversion(Rescaling.between(theirs, ours), step), pool, own), fit
 
 
@@ -144,7 +147,7 @@ def _exact_line(pool: Drawing, own: Drawing, rough: Line, must_surprise: bool) -
     if len(inside) < _PROBES:
         return None
     probes = np.unique(np.r_[inside[:_PROBES], inside[-_PROBES:]])[:: 1 if rough.slope > 0 else -1]
-    landings = _landings(known, rough.straight(probes))
+    landings = _landings(known, rough.straight(probes), len(pool.ordered) // len(own.ordered))
     if not len(landings):
         return None
     centred = probes - probes.mean()
@@ -152,17 +155,20 @@ def _exact_line(pool: Drawing, own: Drawing, rough: Line, must_surprise: bool) -
     offsets = landings.mean(axis=1) - slopes * probes.mean()
     lines = [Line(float(slope), float(offset), rough.curve) for slope, offset in zip(slopes, offsets, strict=True)]
     best = _likeliest(lines, pool, own) if len(lines) > 1 else 0
-    if must_surprise and _chance_of_landing(pool.known, np.searchsorted(known, landings[best])) > _SURPRISING:
+    nearest, misses = _nearest(known, landings[best])
+    hit = np.searchsorted(known, nearest[misses < _EXACTLY])[1:-1]
+    if must_surprise and _chance_of_landing(pool.known, hit) > _SURPRISING:
         return None
     return lines[best]
 
 
-def _landings(known: Floats, expected: Floats) -> Floats:
+def _landings(known: Floats, expected: Floats, scarcity: int) -> Floats:
     """For each of the lines that do best, the known values on which it puts the probes. They are `expected` nearby."""
+    depth = np.clip(4 * scarcity, *_OUTERMOST)  # The extremes of a few rows lie further inside the pool's.
     along = (expected - expected[0]) / (expected[-1] - expected[0])
     first, last = (
         np.union1d(outermost, known[np.argsort(np.abs(known - end))[:_NEAREST]])
-        for outermost, end in ((known[:_OUTERMOST], expected[0]), (known[-_OUTERMOST:], expected[-1]))
+        for outermost, end in ((known[:depth], expected[0]), (known[-depth:], expected[-1]))
     )
     first, last = (each.reshape(-1, 1) for each in np.meshgrid(first, last))
     # Two probes rule out most lines. A much flatter one would put every probe on one value.

@@ -71,7 +71,9 @@ def test_a_disguise_of_every_row_is_undone_exactly(name):
         (lambda table: 6 - table, 0.5),
         (lambda table: 6 - table, 0.05),
         (lambda table: changed(table, table.columns[::2], lambda each: 6 - each), 1),
-        (lambda table: table % 5 + 1, 0.5),
+        (lambda table: table % 5 + 1, 0.01),
+        (lambda table: table.set_axis(np.roll(table.columns, 1), axis=1)[table.columns], 0.5),
+        (lambda table: table.sample(frac=1, axis=1, random_state=0).set_axis(table.columns, axis=1), 1),
         (lambda table: table + 1, 0.5),
         (lambda table: changed(table, table, permuted), 0.5),
         (lambda table: changed(table, table, hashed), 0.5),
@@ -79,6 +81,11 @@ def test_a_disguise_of_every_row_is_undone_exactly(name):
 )
 def test_equally_common_codes_are_matched(disguise, share):
     assert worst_column(answers(4000, 1), answers(1000, 2), answers(4000, 3), disguise, share) == 1
+
+
+def test_fresh_answers_are_only_read_reversed():
+    found = readings_of(answers(4000, 1), answers(1000, 2), answers(4000, 3))
+    assert [each.name for each in found] == ["its scales reversed"]
 
 
 def test_the_extremes_make_a_line_exact_where_the_samples_hardly_overlap():

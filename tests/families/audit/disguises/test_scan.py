@@ -32,6 +32,14 @@ def test_only_a_disguised_candidate_gets_a_reading_and_it_travels(spark):
     assert min(restored(reading, copy, REAL).values()) == 1
 
 
+def test_other_candidates_do_not_change_a_reading(spark):
+    copy = REAL.assign(income=REAL.income.rank())
+    others = {"copy": copy, "large": staff(15_000, 4)}
+    alone, beside = (scanned(spark, real=REAL, holdout=HOLDOUT, synthetic=each) for each in ({"copy": copy}, others))
+    assert alone["copy"]
+    assert pickle.dumps(alone["copy"]) == pickle.dumps(beside["copy"])
+
+
 def test_there_are_none_without_a_holdout(spark):
     assert scanned(spark, real=REAL, synthetic=in_other_units(REAL)) == {"synthetic": []}
 
