@@ -19,6 +19,7 @@ _LEVELS_OF_A_CATEGORY, _LEVELS_OF_A_QUANTITY = 64, 16  # At which links between 
 _SMOOTHING = 2.0  # Rows added to both what was seen and what was expected of a combination.
 _WEAKEST_LINK = 0.02  # In bits for each row.
 _FOLLOWS, _FEWEST_TIES = 0.25, 5  # A column follows another if it is equal in this share of the other's ties.
+_ENOUGH_TIES = 200
 
 Places = tuple[int, ...]  # Of the evaluated columns that a table has. An earlier release may lack some.
 
@@ -176,12 +177,12 @@ def _followers(sample: Ints, codes: list[Ints], scales: list[Scale]) -> Iterator
         rows = np.flatnonzero(is_rare[leader])
         rows = rows[np.argsort(sample[leader, rows], kind="stable")]
         tied = np.flatnonzero(np.diff(sample[leader, rows]) == 0)
+        tied = tied[:: 1 + len(tied) // _ENOUGH_TIES]
         one, other = rows[tied], rows[tied + 1]
-        for place in list(waiting):
-            also = (is_rare[place, one] & (sample[place, one] == sample[place, other])).sum()
-            if also >= max(_FOLLOWS * len(tied), _FEWEST_TIES):
-                waiting.remove(place)
-                yield int(place)
+        also = (is_rare[:, one] & (sample[:, one] == sample[:, other])).sum(axis=1)
+        follows = also >= max(_FOLLOWS * len(tied), _FEWEST_TIES)
+        yield from (int(place) for place in waiting if follows[place])
+        waiting = [place for place in waiting if not follows[place]]
 
 
 def _strongest_links(scales: list[Scale], codes: list[Ints], repeats: Ints) -> tuple[Link, ...]:
