@@ -1,6 +1,7 @@
 """The charts that draw on several families, and the CAIR radar plots."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from markupsafe import Markup
@@ -26,13 +27,17 @@ _BEYOND_CHANCE = [
 _CHARTED = [name for name in dict.fromkeys([*_REQUIRED, *backups(True), *METRICS]) if METRICS[name].charted]
 
 
-def worst(scores: Scores, metric: str) -> Score:
-    return max(
-        scores.overall(metric), key=lambda s: -np.inf if s.value is None else s.value, default=Score(metric=metric)
-    )
+def _worst(scores: Scores, metric: str, limits: dict[str, float]) -> Score:
+    """Of the scores that its limit is held against."""
+    rule = backups(True).get(metric)
+    retired = rule.retired_detail if rule and rule.backs not in limits else None
+    rows = (each for each in scores.overall(metric) if not retired or each.detail != retired)
+    return max(rows, key=lambda each: -np.inf if each.value is None else each.value, default=Score(metric=metric))
 
 
 def risks(scores: dict[str, Scores], limits: dict[str, float]) -> list[Markup]:
+    worst = partial(_worst, limits=limits)
+
     def draw(metrics: Sequence[str]) -> Markup:
         chart, all_axes = svg.panels(len(metrics), 2, 0.6 + 0.19 * len(scores))
         for axes, metric in zip(all_axes, metrics, strict=True):

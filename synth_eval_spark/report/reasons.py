@@ -186,7 +186,10 @@ def words(reason: Reason, is_plain: bool = False) -> Words:
 def all_words(reasons: list[Reason], is_plain: bool = False) -> tuple[list[str], list[str]]:
     """A line for each reason, and the next steps, each said once."""
     said = [words(reason, is_plain) for reason in reasons]
-    return [why for why, _ in said], list(dict.fromkeys(step for _, step in said if step))
+    steps = list(dict.fromkeys(step for _, step in said if step))
+    if any(step != _RETRAIN and step.startswith(_RETRAIN) for step in steps):
+        steps = [step for step in steps if step != _RETRAIN]
+    return [why for why, _ in said], steps
 
 
 def _passed(said: _Said) -> Words:

@@ -67,6 +67,13 @@ def test_a_saved_reason_is_as_plain_as_a_live_one(tmp_path):
     assert plain(saved._record.candidates["copy"]) == plain(live)
 
 
+def test_the_advice_to_retrain_is_given_once():
+    exposed = CHECK | {"notes": [], "by_earlier_releases": False, "by_free_text": False}
+    failures = [Reason("over_limit", metric, figures=exposed) for metric in ("membership_tpr", "exposed_people")]
+    (step,) = reasons.all_words(failures)[1]
+    assert step.startswith("Retrain") and "`matches`" in step
+
+
 def test_every_code_that_a_run_gives_has_words_and_is_in_the_manual():
     sources = (path for path in (ROOT / "synth_eval_spark").rglob("*.py") if path.name != "text_only.py")
     given = {code for path in sources for code in re.findall(r'Reason\(\s*"(\w+)"', path.read_text())}
