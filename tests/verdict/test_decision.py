@@ -70,7 +70,7 @@ def decided(*changes, **options):
         ({"copy_risk": None}, {"only": "identity,proximity"}, "inconclusive", "copies family was left out"),
         # A confident attack fails, and so does a broad edge.
         ({"membership_tpr": risk(0.031, 0.069)}, {}, "fail", "names 5.0% of its people while wrongly naming 1%"),
-        ({"membership_auc": risk(0.58, 0.62)}, {}, "fail", "above an outsider 60.0% of the time"),
+        ({"membership_auc": risk(0.6, 0.64)}, {}, "fail", "above an outsider 62.0% of the time"),
         ({"membership_tpr": risk(0.02, 0.05), "membership_auc": risk(0.53, 0.58)}, {}, "pass", "No check found"),
         # A retired check decides only if it is given a limit.
         ({"membership_risk": risk(0.05, 0.2), "source_risk": risk(0.1, 1)}, {}, "pass", "nearer to the people"),
@@ -183,7 +183,7 @@ def test_the_released_configuration_applies_the_paper_s_rule_alone(holdout):
 )
 def test_a_wide_interval_says_what_would_narrow_it(metric, sizes, advice):
     wide = {"source_risk": risk(-1, 1), "copy_risk": risk(-0.2, 0.2), "membership_auc": risk(0.2, 0.8)}[metric]
-    set_limits = {"copy_risk": 0.01, "source_risk": 0.05}
+    set_limits = {"copy_risk": 0.01, "source_risk": 0.05, "membership_auc": 0.57}
     assert decided({metric: wide}, sizes=sizes, limits=set_limits).next_steps == [advice]
 
 
