@@ -106,10 +106,11 @@ POLICY = Policy(
         Rule("membership_auc", 0.58, "required", error_share=0.001, precision=0.66, when=_WITH, dropped_with=_IDR_ALONE,
              repeats="membership_tpr"),
         Rule("membership_risk", 0.01, "retired", error_share=0, precision=0.1, when=_WITH),
-        Rule("source_risk", 0.05, "retired", error_share=0, when=_WITH),
+        # The attacker counts real's people, so it misses a candidate that is made of many rows from a few of them.
+        Rule("source_risk", 0.25, "backup", error_share=0.001, when=_WITH, repeats="membership_tpr"),
         Rule("near_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
              repeats="copy_risk", needs_its_family=True, grows_with_rows=True),
-        Rule("near_source_risk", None, "backup", error_share=0.005, when=_WITH, backs="source_risk",
+        Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITH, backs="source_risk",
              repeats="near_copy_risk", needs_its_family=True),
         # It backs a share of real people, whose limit is too strict for a share of the candidate.
         Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITHOUT, backs="near_copy_risk"),

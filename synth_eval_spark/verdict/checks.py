@@ -83,7 +83,8 @@ def _backup_limit(rule: Rule, backed: Rule, given: float | None) -> Limit:
     """`given` is the limit that the run set on the check that it backs."""
     own = replace(_own_limit(rule), skipped_detail=rule.retired_detail if given is None else None)
     value = (backed.limit or 0.0) if given is None else given
-    if rule.limit is not None and (rule.own_units or rule.limit >= value):
+    # A limit of its own that is above the default of the check that it backs is a floor.
+    if rule.limit is not None and (given is None or rule.own_units or rule.limit >= max(given, backed.limit or 0)):
         return own
     return replace(own, value=value, whose=backed.whose if value == backed.limit else CONFIGURED)
 

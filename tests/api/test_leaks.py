@@ -74,16 +74,9 @@ def test_a_leak_fails_although_it_passes_idr(with_holdout, name):
     assert score(with_holdout, "idr", name).value < 0.09
 
 
-@pytest.mark.xfail(strict=True, reason="Its 22 people fall just short of the alarm, and source_risk does not decide.")
-def test_rows_made_between_a_few_real_people_do_not_pass(with_holdout):
-    assert with_holdout.verdicts["halfway"] != "pass"
-
-
-def test_source_risk_catches_rows_made_between_real_people_if_it_is_given_a_limit(spark):
-    options = {"quasi_identifiers": KNOWN, "only": "identity,copies,proximity", "limits": {"source_risk": 0.05}}
-    result = evaluate(REAL, halfway(18, 600), fresh(ROWS, 4), **options)
-    assert "source_risk" in result.checks.query("outcome == 'fail'")["metric"].tolist()
-    assert result.verdicts == {"synthetic": "fail"}
+def test_rows_made_between_a_few_real_people_fail(with_holdout):
+    assert with_holdout.verdicts["halfway"] == "fail"
+    assert "come from real people" in " ".join(with_holdout.reasons["halfway"])
 
 
 def test_copying_five_in_a_hundred_gives_a_risk_of_five_in_a_hundred(with_holdout):

@@ -75,6 +75,7 @@ def decided(*changes, **options):
         # A retired check decides only if it is given a limit.
         ({"membership_risk": risk(0.05, 0.2), "source_risk": risk(0.1, 1)}, {}, "pass", "nearer to the people"),
         ({"membership_risk": risk(0.05, 0.2)}, {"limits": {"membership_risk": 0.01}}, "fail", "attack by distance"),
+        ({"source_risk": risk(0.3, 1)}, {}, "fail", "come from real people"),
         ({"source_risk": risk(0.1, 0.2)}, {"limits": {"source_risk": 0.05}}, "fail", "come from real people"),
         ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "near copies"}}, {}, "fail", "other units"),
         ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "membership"}}, {}, "pass", "nearer to the people"),
@@ -175,8 +176,8 @@ def test_the_released_configuration_applies_the_paper_s_rule_alone(holdout):
 @pytest.mark.parametrize(
     ("metric", "sizes", "advice"),
     [
-        ("membership_auc", Sizes(4000, 4000, 30, 20_000), "Hold out about 480 rows, not 30, then train again."),
-        ("membership_auc", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 320."),
+        ("membership_auc", Sizes(4000, 4000, 30, 20_000), "Hold out about 430 rows, not 30, then train again."),
+        ("membership_auc", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 290."),
         ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, with a fifth held out."),
         ("source_risk", Sizes(4000, 25, 1000, 20_000), "Generate about 400 rows, not 25."),
     ],

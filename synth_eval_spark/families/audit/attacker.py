@@ -15,6 +15,7 @@ from synth_eval_spark.families.audit.signs.evidence import Signs
 
 FOLDS = 5
 _BROAD_ENOUGH, _NARROW_ENOUGH = 1.4, 2.5  # Standard errors. There are many narrow signs, so chance favours some.
+_THE_WRONG_WAY = 3.0
 _MOST_BROAD, _MOST_NARROW = 60, 20
 _ROOM = 0.1  # A weight's prior variance, over the square of what the sign would get by itself.
 _STEPS = 5  # Of Newton's method.
@@ -83,7 +84,8 @@ class _Screened:
 
     def best(self, fold: int, enough: float, most: int) -> Iterator[tuple[Array, float]]:
         """Each standardised, with the room for its weight."""
-        strengths = self.strengths[:, fold]
+        # Real's people can stand out by being lower too, as when rows that were like them have been deleted.
+        strengths = np.where(self.strengths[:, fold] < -_THE_WRONG_WAY, -1, 1) * self.strengths[:, fold]
         for sign in np.argsort(-strengths, kind="stable")[:most]:
             if strengths[sign] > enough + 1e-3:
                 standard = (self.signs[sign] - np.float32(self.means[sign])) / np.float32(self.spreads[sign])

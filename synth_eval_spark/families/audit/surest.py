@@ -17,8 +17,8 @@ from synth_eval_spark.model.chance import wilson
 
 _NOTHING: Array = np.zeros(0)
 _NO_PAIRS = Pairs(*[_NOTHING] * len(fields(Pairs)))  # The attacker ties no one to a row.
-_PLAINLY, _FEWEST = 10, 20  # These odds need only beat chance, for so many people.
-_SURELY, _SURE_ENOUGH = 4, 1e-3  # These must be beaten themselves, with this p-value.
+# People count if the odds are surely over four to one, or if they look like ten to one and are surely over three.
+_ODDS = ((4, 4, 1e-3), (10, 3, 5e-3))  # As seen, to be beaten, and the p-value for that.
 
 
 class _Top(DetectionCurve):
@@ -26,10 +26,15 @@ class _Top(DetectionCurve):
     def p_values(self) -> Floats:
         from scipy.special import betainc
 
-        is_plain = (self.found >= _PLAINLY * self.odds * (self.controls + 0.5)) & (self.found >= _FEWEST)
         p_values = super().p_values
-        out, odds = np.flatnonzero((p_values < 1) & ~is_plain), _SURELY * self.odds
-        p_values[out[betainc(self.found[out], self.controls[out] + 1, odds / (1 + odds)) >= _SURE_ENOUGH]] = 1
+        out = np.flatnonzero(p_values < 1)
+        found, controls, is_sure = self.found[out], self.controls[out], np.zeros(len(out), bool)
+        for seen, beaten, level in _ODDS:
+            odds = beaten * self.odds
+            is_sure |= (found >= seen * self.odds * (controls + 0.5)) & (
+                betainc(found, controls + 1, odds / (1 + odds)) < level
+            )
+        p_values[out[~is_sure]] = 1
         return p_values
 
 

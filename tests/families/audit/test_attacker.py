@@ -96,3 +96,9 @@ def test_the_targets_are_bounded_and_the_smaller_side_is_served_first():
     assert sample_sizes(10**7, 10**6, None, 12) == (50_000, 50_000)
     assert sample_sizes(10**7, 1000, 20_000, 600) == (4000, 1000)
     assert sample_sizes(30, 7, 20_000, 3) == (30, 7)
+
+
+def test_deleting_the_rows_that_equal_real_people_shows_who_they_are():
+    real, holdout, fresh = (table[["sex", "region", "age", "job"]] for table in (REAL, HOLDOUT, people(20_000, 3)))
+    marked = fresh.merge(real.drop_duplicates(), how="left", indicator=True)
+    assert area(attacked(real, holdout, fresh[(marked["_merge"] == "left_only").to_numpy()]).alone) > 0.7

@@ -11,7 +11,8 @@ def test_people_ahead_of_all_the_holdout_are_counted():
 
 
 @pytest.mark.parametrize(
-    ("real", "holdout", "people"), [(140, 40, 0), (60, 10, 0), (19, 0, 0), (20, 0, 20), (50, 4, 46), (300, 40, 260)]
+    ("real", "holdout", "people"),
+    [(140, 40, 0), (60, 10, 0), (18, 0, 0), (19, 0, 19), (30, 2, 0), (60, 4, 56), (300, 40, 260)],
 )
 def test_the_odds_must_be_plainly_ten_to_one_or_surely_four(real, holdout, people):
     assert Surest.of(entries((real, holdout), (20_000 - real, 20_000 - holdout)), 20_000).people == people

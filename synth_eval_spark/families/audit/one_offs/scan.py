@@ -28,10 +28,7 @@ from synth_eval_spark.values.person_ids import PERSON
 
 def one_off_linkages(run: Prepared, sample: Ints, distinct_rows: int) -> Iterator[Linkage]:
     """For a run with a usable holdout. `sample` is of the pool's distinct rows, in the evaluated columns."""
-    queries = run.settings.queries
-    # Otherwise everyone is one of the attacker's targets, whose rare values it looks up itself.
-    if queries != "all" and max(run.tables.real.rows, run.tables[HOLDOUT].rows) > queries:
-        yield from _of_people(run, sample, distinct_rows)
+    yield from _of_people(run, sample, distinct_rows)
     for history in run.related.histories:
         yield from _of_their_rows(run, history)
 
