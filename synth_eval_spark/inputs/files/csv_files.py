@@ -1,11 +1,10 @@
 """Delimited text, every column as text. The first lines give the layout, and `csv_kernel` then reads every row."""
 
 import csv
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 from pyspark.sql import SparkSession
 
@@ -14,9 +13,9 @@ from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files.csv_kernel import MOST_QUOTED_CHARACTERS, Dialect, Shape, joined, parse_csv
 from synth_eval_spark.inputs.files.headers import HEAD_ROWS, KnownNames
-from synth_eval_spark.inputs.files.layout import Row, find_layout, totals_row
+from synth_eval_spark.inputs.files.layout import find_layout, totals_row
 from synth_eval_spark.inputs.files.parts import part_name
-from synth_eval_spark.inputs.files.text_files import TextFiles, first_fault, text_files
+from synth_eval_spark.inputs.files.text_files import REPLACED, TextFiles, first_fault, text_files
 from synth_eval_spark.inputs.files.text_kernel import MOST_LINE_BYTES, Fault, Tally, checked
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -26,6 +25,7 @@ _FAULTS = {
         "has bytes that are not {encoding}. Name the file's encoding as `{option}.encoding` (Windows programs often "
         "use cp1252 or utf-16, which without a byte order mark is utf-16-le), or save it as UTF-8."
     ),
+    "replaced": REPLACED,
     "long": f"is past the limit for a line, {MOST_LINE_BYTES // 2**20} MB. End each row with a line feed.",
     "unclosed": (
         f"has a quote that is not closed, or not within {MOST_QUOTED_CHARACTERS:,} characters. Close it, or set "
@@ -70,13 +70,18 @@ def read_csv(
 
 
 def _head(source: _Source, files: TextFiles) -> list[str]:
-    lines: list[str] = []
+    """Empty lines are kept but not counted: one may be inside a quoted title or name."""
+    lines, filled = list[str](), 0
     try:
-        lines.extend(islice((line for line in checked(files.head()) if line.strip("\r\n")), HEAD_ROWS))
+        for line in checked(files.head()):
+            if "\0" in line and not filled:  # It decodes, but is no text, and would give garbled names in silence.
+                raise Fault("encoding")
+            lines.append(line)
+            filled += bool(line.strip("\r\n"))
+            if filled == HEAD_ROWS:
+                break
     except Fault as fault:
-        raise source.refusal(str(fault), len(lines) + 1, files.largest) from None
-    if lines and "\0" in lines[0]:  # It decodes, but is no text, and would give garbled names and values in silence.
-        raise source.refusal("encoding", 1, files.largest)
+        raise source.refusal(str(fault), filled + 1, files.largest) from None
     return lines
 
 
@@ -101,7 +106,8 @@ def _find_dialect(reader: ReaderOptions, lines: list[str]) -> Dialect:
         Dialect(reader.separator or _find_separator(lines, escape), escape)
         for escape in ([reader.escape] if reader.escape else _likely_escapes(lines))
     ]
-    return next((each for each in dialects if _has_sound_quotes(each, lines)), dialects[0])
+    # Under a separator that splits nothing, few quotes start a value, so any escape seems sound.
+    return max(dialects, key=lambda each: (_regularity(lines, each.separator, each.escape)[0], _soundness(each, lines)))
 
 
 def _likely_escapes(lines: list[str]) -> list[str]:
@@ -112,29 +118,34 @@ def _likely_escapes(lines: list[str]) -> list[str]:
     return ['"', "\\"] if all('""' in rest for rest in rests) else ["\\", '"']
 
 
-def _has_sound_quotes(dialect: Dialect, lines: list[str]) -> bool:
+def _soundness(dialect: Dialect, lines: list[str]) -> int:
+    """A quote that is still open is better than a stray one, since its value may go on past these lines."""
     try:
         list(dialect.records(iter(lines)))
-    except Fault:
-        return False
-    return True
+    except Fault as fault:
+        return int(str(fault) == "unclosed")
+    return 2
 
 
 def _find_separator(lines: list[str], escape: str) -> str:
-    return max(_SEPARATORS, key=lambda each: _regularity(_roughly_split(lines, each, escape)))
+    return max(_SEPARATORS, key=lambda each: _regularity(lines, each, escape))
 
 
-def _roughly_split(lines: list[str], separator: str, escape: str) -> list[Row]:
-    """Only to compare separators, most of which leave quotes astray."""
+def _regularity(lines: list[str], separator: str, escape: str) -> tuple[bool, int, int]:
+    """The right separator puts the most lines, the header among them, into rows of one number of cells.
+
+    Lines count and not rows, since a wrong one makes several rows of a value that has line breaks.
+    """
     csv.field_size_limit(2**31 - 1)
+    # This reader bears with stray quotes, which most separators leave.
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, escapechar=None if escape == '"' else escape)
-    return [[cell.strip() for cell in row] for row in rows]
-
-
-def _regularity(rows: list[Row]) -> tuple[bool, int, int]:
-    """The right separator splits the most rows, the header among them, into one number of cells."""
-    width, count = next(iter(Counter(len(row) for row in rows if any(row)).most_common(1)), (0, 0))
-    return width > 1, count, width
+    spans, start = defaultdict[int, list[int]](list), 0
+    for row in rows:
+        if any(map(str.strip, row)):
+            spans[len(row)].append(rows.line_num - start)
+        start = rows.line_num
+    width = max(spans, key=lambda each: len(spans[each]), default=0)
+    return width > 1, sum(spans[width]), width
 
 
 def _checked_counts(source: _Source, shape: Shape, file: str, blocks: list[Tally]) -> Counter[str]:

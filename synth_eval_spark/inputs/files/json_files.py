@@ -12,7 +12,7 @@ from synth_eval_spark.engine.table import Content
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files.json_kernel import KINDS, MOST_DEPTH, find_keys, parse_json
 from synth_eval_spark.inputs.files.parts import part_name
-from synth_eval_spark.inputs.files.text_files import Parsed, first_fault, text_files
+from synth_eval_spark.inputs.files.text_files import REPLACED, Parsed, first_fault, text_files
 from synth_eval_spark.inputs.files.text_kernel import MOST_LINE_BYTES, Tally
 from synth_eval_spark.inputs.paths.locations import Location
 
@@ -20,6 +20,7 @@ _OBJECT_OF_COLUMNS = re.compile(r'\{\s*"[^"]*"\s*:\s*[\[{].*')
 _RESAVE = "Save JSON Lines, with one whole object on each line: in pandas, `to_json(orient='records', lines=True)`."
 _FAULTS = {
     "encoding": "is not UTF-8, the one `encoding` that JSON may have. Save the file as UTF-8.",
+    "replaced": REPLACED,
     "long": f"is past the limit for a line of JSON, {MOST_LINE_BYTES // 2**20} MB. {_RESAVE}",
     "deep": f"is nested past the limit, {MOST_DEPTH} deep. Flatten it, or leave that part out.",
     "twice": "has an object with the same key twice. Rename one.",

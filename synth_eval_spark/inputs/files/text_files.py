@@ -29,6 +29,10 @@ from synth_eval_spark.inputs.files.text_kernel import TALLY, Folders, Parser, Ta
 from synth_eval_spark.inputs.paths.listing import file_reader
 from synth_eval_spark.inputs.paths.locations import Location, escaped
 
+REPLACED = (
+    "has the replacement character U+FFFD, which an earlier program left for a letter that it could not read. No "
+    "`encoding` brings that letter back: export the table again, or mend the value."
+)
 _HEAD_LINES = 400
 _HEAD_LINE_BYTES = 2**18
 
@@ -55,7 +59,7 @@ class TextFiles(ABC):
             pieces.append(piece)
             if not piece.endswith(b"\n"):
                 break
-        decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        decoder = codecs.getincrementaldecoder(self.encoding)(kernel.MARKED)
         yield from io.StringIO(decoder.decode(b"".join(pieces)), newline="")
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """From a text file's bytes to its rows. This runs on Spark's executors, and in the driver for the embedded engine."""
 
+import codecs
 import io
 import json
 import posixpath
@@ -7,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby, pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import numpy as np
@@ -19,6 +20,10 @@ CHUNK_BYTES = 2**20
 TALLY = "_tally"
 _BATCH_CHARACTERS = 2**22
 _BATCH_CELLS = 2**20
+
+# Bytes that can't be decoded are marked, so that their row can be named. No sound text has half of a pair.
+MARKED, _UNDECODED = "synth_eval_marked", "\udfff"
+codecs.register_error(MARKED, lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
 
 Item = TypeVar("Item")
 Folders = Mapping[str, str | None]  # The columns that folders such as year=2020 give a file's rows.
@@ -69,15 +74,17 @@ def checked(lines: Iterable[str]) -> Iterator[str]:
     """Any line may start with a byte order mark, since exports get joined."""
     try:
         for line in lines:
-            if "\ufffd" in line:
+            if _UNDECODED in line:
                 raise Fault("encoding")
+            if "\ufffd" in line:
+                raise Fault("replaced")
             yield line.removeprefix("\ufeff")
     except UnicodeError:
         raise Fault("encoding") from None
 
 
 def parsed(chunks: Iterable[bytes], encoding: str, parser: Parser, tally: Tally) -> Iterator[list[pa.Array]]:
-    text = io.TextIOWrapper(io.BufferedReader(_Stream(chunks)), encoding, errors="replace", newline="")
+    text = io.TextIOWrapper(io.BufferedReader(_Stream(chunks)), encoding, errors=MARKED, newline="")
     try:
         yield from parser(checked(text), tally)
     except Fault as fault:

@@ -31,6 +31,9 @@ def rows_of(spark, path, content=None, **options):
         ("a.csv", 'age,remark\n7,"Quagga\n8,ok', "Row 2 of .* quote that is not closed"),
         ("a.csv", GOOD.encode("utf-16"), "`readers.real.encoding`"),
         ("a.csv", GOOD.encode("utf-16-le"), "`readers.real.encoding`"),
+        ("a.csv", (GOOD + "7,Quaggä").encode("cp1252"), "Row 202 of .* `readers.real.encoding`"),
+        ("a.csv", GOOD + "7,Quagga\ufffd", "Row 202 of .* replacement character"),
+        ("a.jsonl", '{"age": "Quagga\ufffd"}', "Line 1 .* replacement character"),
         ("a.csv.gz", gzip.compress(GOOD.encode())[:-40], "Can't read"),
         ("a.jsonl", '{"age": 1}\n{"age": 2} // Quagga', "Line 2 .* no comments"),
         ("a.jsonl", "{'age': 'Quagga'}", "Line 1 .* double quotes"),
@@ -61,6 +64,27 @@ def test_every_byte_of_a_quoted_value_is_kept(spark, tmp_path, encoding):
 def test_the_escape_is_the_one_that_closes_every_quote(spark, tmp_path, line, row):
     rows = rows_of(spark, tmp_path / "a.csv", f"age,remark,town\n{line}\n8,ok,Ely\n")
     assert rows == {row: 1, ("8", "ok", "Ely"): 1}
+
+
+@pytest.mark.parametrize(
+    ("separator", "town", "note"),
+    [
+        (",", "Ely", 'a\nsaved in "C:\\data\\" then\nb\nc\nd\ne\nf'),
+        (",", "C:\\data, old\\", "a\nb\nc\nd\ne\nf\ng"),
+        (";", "Ely", "seen, well\nsent home, alone\nback, in May"),
+    ],
+    ids=["a backslash before a doubled quote", "a backslash before a closing quote", "a comma on each line"],
+)
+def test_notes_of_several_lines_mislead_neither_separator_nor_escape(spark, tmp_path, separator, town, note):
+    table = pd.DataFrame({"age": list(map(str, range(60))), "town": town, "note": note})
+    rows = rows_of(spark, tmp_path / "a.csv", table.to_csv(index=False, sep=separator))
+    assert rows == Counter(table.itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("top", ['"Export\n\nMarch",\nage,remark', '"age\n\n(years)",remark'], ids=["title", "name"])
+def test_an_empty_line_may_be_inside_a_title_or_a_name(spark, tmp_path, top):
+    rows = rows_of(spark, tmp_path / "a.csv", GOOD.replace("age,remark", top))
+    assert rows == {(str(age), "fine"): 1 for age in range(200)}
 
 
 def test_utf_16_without_a_byte_order_mark_is_read_once_its_order_is_named(spark, tmp_path):
