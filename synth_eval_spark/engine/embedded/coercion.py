@@ -60,19 +60,34 @@ def in_one_type(terms: Sequence[Term], compared: bool = False) -> list[str]:
     beside it, where Sail would make text of that.
     """
     kinds = {term.kind for term in terms} - {"void"}
-    if any("interval" in kind for kind in kinds) and kinds & {*_WHOLES, *_FRACTIONS}:
-        raise InputError("it sets an interval beside a number. For the days between two dates, use datediff")
+    _require_comparable(kinds)
     if kinds & {"float", "double"} or {"string", "decimal"} <= kinds:
         return [as_double(term) for term in terms]
     others = kinds - {"string"}
     if others and others <= set(_WHOLES):
         wanted = "bigint"
-    elif others and not compared:
+    elif others and (not compared or others in ({"date"}, {"boolean"})):
         wanted = next((kind for kind in ("timestamp", "timestamp_ntz", "date", "boolean") if kind in others), "")
     else:
         wanted = ""
     unlike = {"string", "date"} - {wanted} if wanted else set()
-    return [f"cast({term.sql} as {wanted})" if term.kind in unlike else term.sql for term in terms]
+    return [_cast(term.sql, wanted) if term.kind in unlike else term.sql for term in terms]
+
+
+def _cast(sql: str, wanted: str) -> str:
+    """Text with a time of day is a date to Spark, but not always to Sail."""
+    return f"date(cast({sql} as timestamp_ntz))" if wanted == "date" else f"cast({sql} as {wanted})"
+
+
+def _require_comparable(kinds: set[str]) -> None:
+    """Spark refuses these too. Sail would take a date for its days since 1970, and a month for longer than any days."""
+    if kinds & {*_WHOLES, *_FRACTIONS}:
+        if any("interval" in kind for kind in kinds):
+            raise InputError("it sets an interval beside a number. For the days between two dates, use datediff")
+        if "date" in kinds:
+            raise InputError("it sets a date beside a number. Put the date in quotes, as '2020-01-31', or use year")
+    if {"daytimeinterval", "yearmonthinterval"} <= kinds:
+        raise InputError("it sets days beside months or years. Add the interval to a date, or use months_between")
 
 
 def quotient(left: Term, right: Term) -> str:

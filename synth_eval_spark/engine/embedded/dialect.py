@@ -19,6 +19,7 @@ _COMPARISONS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LT
 _COMPARISONS |= {exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "is distinct from"}
 _OPERATORS: dict[type, str] = {exp.Mul: "*", exp.Mod: "%", exp.IntDiv: "div", exp.BitwiseAnd: "&", exp.BitwiseOr: "|"}
 _OPERATORS |= {exp.BitwiseLeftShift: "<<", exp.BitwiseRightShift: ">>", UnsignedShift: ">>>"}
+_CAN_FAIL = (*functions.CASTS, "date", "make_date", "mod", "pmod", "to_date", "to_timestamp")
 _TIME_OF_DAY = re.compile("hour|minute|second", re.IGNORECASE)
 
 
@@ -71,9 +72,7 @@ class _Writer:
     def _condition(self, node: exp.Expr) -> str | None:
         match node:
             case exp.And() | exp.Or():
-                sign = "<" if isinstance(node, exp.And) else ">"
-                apart = f"(hash(string({self._any_column})) % 2 {sign} 2) {node.key} " if self._any_column else ""
-                return f" {node.key} {apart}".join(map(self.sql, node.flatten()))
+                return self._joined(node)
             case exp.Not():
                 return f"not {self.sql(node.this)}"
             case exp.Is(expression=exp.Null() | exp.Boolean()):
@@ -88,7 +87,7 @@ class _Writer:
             case exp.Escape(this=exp.Like() | exp.ILike()):
                 return f"{self._like(node.this)} escape {self.sql(node.expression)}"
             case exp.RegexpLike():
-                return f"{self.sql(node.this)} rlike {functions.as_in_java(self.term(node.expression))}"
+                return f"{self._text(node.this)} rlike {functions.as_in_java(self.term(node.expression))}"
             case _ if type(node) in _COMPARISONS:
                 return f" {_COMPARISONS[type(node)]} ".join(self._compared(operands(node)))
         return None
@@ -116,8 +115,23 @@ class _Writer:
     def _compared(self, nodes: Sequence[exp.Expr]) -> list[str]:
         return in_one_type(self.terms(nodes), compared=True)
 
+    def _joined(self, node: exp.And | exp.Or) -> str:
+        is_and, parts = isinstance(node, exp.And), list(node.flatten())
+        sign, written = "<" if is_and else ">", [self.sql(each) for each in parts]
+        apart = f"(hash(string({self._any_column})) % 2 {sign} 2) {node.key} " if self._any_column else ""
+        whole = f" {node.key} {apart}".join(written)
+        # Spark stops at the part that settles it, so that b != 0 can guard a / b. Sail does so only in a CASE,
+        # and makes AND and OR again of one that gives booleans.
+        guards = max((place for place, each in enumerate(parts) if _can_fail(each)), default=0)
+        settled = [f"when {'not ' * is_and}{each} then {int(not is_and)}" for each in written[:guards]]
+        return f"boolean(case {' '.join(settled)} else int({whole}) end)" if settled else whole
+
+    def _text(self, node: exp.Expr) -> str:
+        term = self.term(node)
+        return term.sql if term.kind == "string" else functions.call("string", [term])
+
     def _like(self, node: exp.Expr) -> str:
-        return f" {'not ' * bool(node.args.get('negate'))}{node.key} ".join(map(self.sql, operands(node)))
+        return f" {'not ' * bool(node.args.get('negate'))}{node.key} ".join(map(self._text, operands(node)))
 
     def _case(self, node: exp.Case) -> str:
         branches = node.args["ifs"]
@@ -133,7 +147,10 @@ class _Writer:
             return functions.call("string", [value])
         if node.to.is_type(*exp.DataType.NUMERIC_TYPES):
             value = self._as_number(value)
-        return f"{'try_' * bool(node.args.get('safe'))}cast({value.sql} as {wanted})"
+        written = value.sql
+        if node.to.is_type("decimal") and value.kind == "double":
+            written = functions.rounded(written, node.to.expressions[1].name if node.to.expressions[1:] else "0")
+        return f"{'try_' * bool(node.args.get('safe'))}cast({written} as {wanted})"
 
     def _as_number(self, value: Term) -> Term:
         """Spark counts an interval in its smallest unit, and Sail in seconds."""
@@ -162,6 +179,16 @@ class _Writer:
         if node.name in functions.CASTS:
             arguments = [self._as_number(each) for each in arguments]
         return functions.call(node.name, arguments)
+
+
+def _can_fail(node: exp.Expr) -> bool:
+    """Whether it divides by a column, or converts one."""
+    risks = [
+        *(each.expression for each in node.find_all(exp.Div, exp.IntDiv, exp.Mod)),
+        *node.find_all(exp.Cast),
+        *(each for each in node.find_all(exp.Anonymous) if each.name in _CAN_FAIL),
+    ]
+    return any(each.find(exp.Column) for each in risks)
 
 
 def _sum(sign: str, left: Term, right: Term) -> str:

@@ -6,7 +6,7 @@ Sail has many more, but some give another answer than Spark's, with no error.
 import re
 from collections.abc import Sequence
 
-from synth_eval_spark.engine.embedded.coercion import Term, as_double, as_text, for_spark, in_one_type
+from synth_eval_spark.engine.embedded.coercion import Term, as_double, as_text, for_spark, in_one_type, quotient
 
 _OF_DOUBLES = (
     "acos asin atan atan2 cbrt cos cosh degrees exp expm1 hypot isnan ln log log10 log1p log2 nanvl pow power radians "
@@ -43,6 +43,7 @@ _UNITS_BETWEEN = (  # Sail counts the midnights between two times, and Spark the
     f"cast(date_add(date({{1}}), {_WHOLE_DAYS}) as timestamp_ntz))"
 )
 _SUBSTRING = "substr({0}, {1}, if(isnull(({1}) + ({2})), null, greatest(({2}) + least(({1}) + length({0}), 0), 0)))"
+_POWER = "if(isnan(pow({0}, {1})), double('nan'), pow({0}, {1}))"
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 # What gives Spark's answer, by a function's name and the number of its arguments.
@@ -54,21 +55,27 @@ _MENDED = {
     ("left", 2): "left({0}, if(({1}) < 0, 0, {1}))",
     ("right", 2): "right({0}, if(({1}) < 0, 0, {1}))",
     ("log", 1): "ln({0})",
+    ("log", 2): "if(({0}) > 0, log({0}, {1}), null)",
+    ("pow", 2): _POWER,
+    ("power", 2): _POWER,
     ("sqrt", 1): "abs(sqrt({0}))",  # Sail's NaN has a sign, by which it is less than any number.
     ("string", 1): "cast({0} as string)",
     ("substr", 3): _SUBSTRING,
     ("substring", 3): _SUBSTRING,
-    ("try_divide", 2): "(({0}) * 1D / nullif({1}, 0))",
     ("weekday", 1): "((dayofweek({0}) + 5) % 7)",
     ("zeroifnull", 1): "coalesce({0}, 0)",
 }
 CASTS = ("bigint", "decimal", "double", "float", "int", "smallint", "tinyint")
 _DIFFERENCES = ("date_diff", "datediff", "timestampdiff")
 _ADDITIONS = ("date_add", "dateadd", "timestampadd")
+_TIMES = ("timestamp", "timestamp_ntz")
 _JOINING_TEXT = ("concat", "concat_ws")
 _TAKING_TEXT_FIRST = frozenset(f"{_OF_TEXT} string".split()) - {"char", "chr", *_JOINING_TEXT}
 # From which argument on they have one type.
 _CHOOSING = {"if": 1, "nvl2": 1, "array": 0, "coalesce": 0, "greatest": 0, "ifnull": 0, "least": 0, "nvl": 0}
+_TRUNCATIONS = ("year", "yyyy", "yy", "quarter", "month", "mon", "mm", "week")
+# Named classes, \v, a possessive repeat, and a range that ends in a hyphen. Other escapes are passed over.
+_NOT_AS_IN_JAVA = re.compile(r"(\[:\^?[a-z]+:]|\\[pP]\{[A-Z]\w{2,}}|\\v|[*+?]\+(?![^\[]*])|--])|\\.")
 _ASCII_CLASSES = {"d": "digit", "s": "space", "w": "word"}
 
 
@@ -76,11 +83,13 @@ def call(name: str, terms: Sequence[Term]) -> str:
     _require_known(name, terms)
     arguments = _converted(name, terms)
     if name in _ADDITIONS and len(terms) == 3:
-        return _later(*arguments)
+        return _later(*terms)
     if name in _DIFFERENCES and len(terms) == 3:
         return _units_between(*arguments)
     if name == "round" and len(terms) == 2 and terms[0].kind == "double":
-        return _rounded(*arguments)
+        return rounded(*arguments)
+    if name == "try_divide" and len(terms) == 2:
+        return f"if({terms[1].sql} = 0, null, {quotient(*terms)})"
     if name == "nullif" and len(terms) == 2 and terms[0].kind != terms[1].kind:  # It has the type of the first.
         return f"if({' = '.join(in_one_type(terms, compared=True))}, null, {terms[0].sql})"
     if name == "array_contains" and len(terms) == 2 and terms[1].kind in ("decimal", "double"):
@@ -96,6 +105,8 @@ def call(name: str, terms: Sequence[Term]) -> str:
 def _require_known(name: str, terms: Sequence[Term]) -> None:
     if name not in FUNCTIONS:
         raise for_spark(f"the function {name}")
+    if name == "to_timestamp" and len(terms) == 1 and terms[0].kind not in ("string", "date", *_TIMES):
+        raise for_spark("to_timestamp of a number")
     if len(terms) < 2:
         return
     if name in ("ceil", "ceiling", "floor"):  # Sail would round to the nearest first.
@@ -104,8 +115,19 @@ def _require_known(name: str, terms: Sequence[Term]) -> None:
         field = terms[0].node.name
         if field.lower() not in ({"day"} if terms[1].is_an_interval else _DATE_FIELDS):
             raise for_spark(f"the field {field} of that value")
-    if name == "split" and terms[1].node.is_string and re.fullmatch(r"(?:(?:\\?.|\[.*?\])[*?])*", terms[1].node.name):
-        raise for_spark("split at a pattern that matches empty text")
+    if name == "trunc" and terms[1].node.name.lower() not in _TRUNCATIONS:
+        raise for_spark("trunc to that unit")
+    if name in ("split", "regexp_count", "regexp_substr") and _matches_empty_text(terms[1]):
+        raise for_spark(f"{name} with a pattern that matches empty text")
+    if name == "regexp_replace" and any("\\" in each.node.name for each in terms[2:] if each.node.is_string):
+        raise for_spark("a backslash in a replacement (a group is written $1)")
+
+
+def _matches_empty_text(pattern: Term) -> bool:
+    try:
+        return pattern.node.is_string and re.fullmatch(pattern.node.name, "") is not None
+    except re.error:  # Python lacks some of Java's forms.
+        return False
 
 
 def _converted(name: str, terms: Sequence[Term]) -> list[str]:
@@ -125,19 +147,22 @@ def as_in_java(pattern: Term) -> str:
     r"""There, \w and its like are of ASCII alone, and [:alpha:] is only a list of letters."""
 
     def spelled(found: re.Match[str]) -> str:
+        if found[1] in "<>":  # To Sail, \< is the start of a word.
+            return found[1]
         name = _ASCII_CLASSES.get(found[1].lower())
         return f"[[:{'^' * found[1].isupper()}{name}:]]" if name else found[0]
 
-    if re.search(r"\[:\^?[a-z]+:\]", pattern.sql):
-        raise for_spark("a class such as [:alpha:]")
+    if unlike := next(filter(None, _NOT_AS_IN_JAVA.findall(pattern.sql.replace("\\\\", "\\"))), None):
+        raise for_spark(f"{unlike} in a pattern")
     return re.sub(r"\\\\(\\\\|.)", spelled, pattern.sql)
 
 
-def _later(unit: str, count: str, time: str) -> str:
+def _later(unit: Term, count: Term, time: Term) -> str:
     """Sail's own function is an hour out across a change of the clocks."""
-    if months := _MONTHS_IN.get(unit.lower()):
-        return f"(cast({time} as timestamp_ntz) + make_interval(0, int({count}) * {months}))"
-    return f"(({time}) + ({count}) * interval 1 {unit})"
+    if months := _MONTHS_IN.get(unit.sql.lower()):
+        return f"(cast({time.sql} as timestamp_ntz) + make_interval(0, int({count.sql}) * {months}))"
+    start = time.sql if time.kind in _TIMES else f"cast({time.sql} as timestamp_ntz)"  # A date would drop the hours.
+    return f"(({start}) + bigint({count.sql}) * interval 1 {unit.sql})"
 
 
 def _units_between(unit: str, start: str, end: str) -> str:
@@ -146,7 +171,7 @@ def _units_between(unit: str, start: str, end: str) -> str:
     return _UNITS_BETWEEN.format(unit, start, end)
 
 
-def _rounded(number: str, digits: str) -> str:
+def rounded(number: str, digits: str) -> str:
     """Spark rounds a double as it is written, so that 1.005 becomes 1.01."""
     as_written = f"try_cast(string({number}) as decimal(38, 20))"
     return f"coalesce(double(string(round({as_written}, {digits}))), round({number}, {digits}))"

@@ -103,4 +103,9 @@ s = 'a' 'bc'; s = 'a\nb'; s = '\u00e9 ß'; s rlike '^' || '\\w'; s not ilike 'A%
 0.3 / 0.1 = 3; i / 10.0 + 0.2 = 0.3; int(i) / 3.0 = 0.333333; cast(a as decimal(5, 1)) / 7 * 7; 1.0 / 3 > a;
 zeroifnull(0.1) + 0.2 = 0.3; array_contains(array(a * 3), 0.3); e - t; u - d > interval 1 day; if(f, d, t);
 coalesce(d, u) < t; current_date() - t > interval 1 day; now() - d > interval 1 day;
+b != 0 and 3 / b > 1; b = 0 or 4 / b > 1; j > 0 and 6 % j = 0; f and j != 0 and 7 / j > 1 and a > 0;
+s rlike '^[0-9]+$' and smallint(s) > 0; i like '1%'; a * 1e7 like '%E%'; t like '%00:00:00'; d like '2020%';
+t rlike '29 13'; f = 'true'; d >= '2020-03'; d = '2020-02-29T10:00:00'; dateadd(hour, 1, d); dateadd(day, a, t);
+pow(a, 0.5) > 1; log(a, b); try_divide(i, 3.0) = 0.333333; try_divide(a, -b); cast(a + 1.005 as decimal(10, 2));
+cast(a * 1.15 as decimal(10, 1)); '<' || s rlike '^\\<1'; s rlike '\\>'; s rlike '\\++'; s rlike '[*+]';
 ~case when f then 1 end; a > 0 -- or so

@@ -91,6 +91,25 @@ def test_the_time_between_two_dates_is_no_number():
         for_sail("e - d > 30", lambda part: "date" if part in "de" else "daytimeinterval")
 
 
+@pytest.mark.parametrize(
+    ("condition", "fix"), [("came > 2020", "in quotes"), ("went - came < interval 1 year", "months_between")]
+)
+def test_what_spark_would_not_compare_is_refused(tmp_path, condition, fix):
+    days = pd.date_range("2019-06-01", periods=400).date
+    pd.DataFrame({"came": days, "went": days[::-1]}).to_parquet(path := tmp_path / "a.parquet")
+    with pytest.raises(InputError, match=fix):
+        evaluate(path, path, where=condition, only="fidelity", engine="embedded")
+
+
+def test_a_condition_can_guard_a_division():
+    table = pd.DataFrame({"cost": np.arange(1600) % 4 + 0.5, "days": np.arange(1600) // 4 % 4})
+    rules = {"cheap": "days = 0 or cost / days < 1"}
+    result = evaluate(
+        table, table, rules=rules, where="cost > 1 and days / (cost - 0.5) < 9", only="fidelity", engine="embedded"
+    )
+    assert result.scores.groupby("metric")["value"].first()["rule_violations"] == pytest.approx(6 / 12, abs=0.005)
+
+
 def test_rules_filters_and_analyses_are_all_reworded():
     table = pd.DataFrame({"a": np.arange(1600) % 4, "b": np.arange(1600) // 4 % 4})
     either = "~(cast(a as int) | cast(b as int))"
@@ -108,7 +127,12 @@ def test_rules_filters_and_analyses_are_all_reworded():
 
 
 @pytest.mark.parametrize(
-    "sql", ["split(s, '')", r"split(s, '\\s*')", "floor(a, 1)", "s rlike '[[:alpha:]]'", "string(e - d)"]
+    "sql",
+    [
+        *("split(s, '')", r"split(s, '\\s*')", "split(s, '|')", "floor(a, 1)", "string(e - d)", "trunc(d, 'day')"),
+        *("s rlike '[[:alpha:]]'", r"s rlike '\\p{Alpha}'", "s rlike 'a*+a'", r"regexp_replace(s, '(a)', '\\1')"),
+        "to_timestamp(1)",
+    ],
 )
 def test_what_is_known_to_differ_is_left_to_spark(sql):
     with pytest.raises(InputError, match="engine spark"):
