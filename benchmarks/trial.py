@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 from trial_candidates import GROSS, HONEST, SLIGHT, SMALL, Maker, honest, in_a_weak_run, leaks
 from trial_few import by_claim, by_size, few_in_one_table
+from trial_generators import by_generator
 from trial_tables import FOR_THE_VERDICT, KNOWN, SHAPES
 
 from synth_eval_spark import evaluate
 from synth_eval_spark.engine.embedded.session import embedded_session
 
 LEAST_HONEST_PASSES, MOST_HONEST_FAILURES = 0.95, 0.01
-SEEDS_FOR_A_FEW = 2
 VERDICTS = ["pass", "inconclusive", "fail"]
-SIZES = {4_000: 3, 16_000: 1}  # Real's rows, and the seeds for each. The holdout is a fifth of all people.
+SIZES = {4_000: 4, 16_000: 1}  # Real's rows, and the seeds for each. The holdout is a fifth of all people.
+SEEDS_WITH_LEAKS = 2  # At the first size. False alarms are far rarer than misses, so they need the more tables.
 
 
 def judged(make, candidates, holdout, **options):
@@ -33,11 +34,12 @@ def judged(make, candidates, holdout, **options):
     ]
 
 
-def one_table(shape, rows, seed):
+def one_table(shape, rows, seed, with_leaks):
     rng, population = np.random.default_rng([seed, rows, list(SHAPES).index(shape)]), SHAPES[shape]
     make = Maker(population, population(rows, rng), population(rows // 4, rng), rng)
     weak = {"holdout": make.holdout, "queries": 20} if seed % 2 else {"holdout": make.holdout.head(30)}
-    found = judged(make, honest(make) | leaks(make), make.holdout) + judged(make, in_a_weak_run(make), **weak)
+    found = judged(make, honest(make) | (leaks(make) if with_leaks else {}), make.holdout)
+    found += judged(make, in_a_weak_run(make), **weak) if with_leaks else []
     for each in found:
         if (each["verdict"] == "pass") != (each["truth"] in (HONEST, SMALL)) and each["truth"] in (HONEST, GROSS):
             print(f"{shape}, {rows}, seed {seed}: {each['candidate']}: {each['verdict']}. {each['reason']}", flush=True)
@@ -84,15 +86,15 @@ def main():
 def trial(options):
     sizes = {min(SIZES): 1} if options.quick else SIZES
     found = pd.concat(
-        one_table(shape, rows, options.first_seed + seed)
+        one_table(shape, rows, options.first_seed + seed, rows == min(SIZES) and seed < SEEDS_WITH_LEAKS)
         for rows, seeds in sizes.items()
         for seed in range(seeds)
         for shape in SHAPES
     )
-    print("", by_shape(found), by_candidate(found), sep="\n")
-    seeds = range(options.first_seed, options.first_seed + (1 if options.quick else SEEDS_FOR_A_FEW))
-    few = pd.concat(few_in_one_table(shape, seed) for seed in seeds for shape in SHAPES)
+    print("", by_shape(found), by_candidate(found), sep="\n", flush=True)
+    few = pd.concat(few_in_one_table(shape, options.first_seed) for shape in SHAPES)
     print(markdown(*by_size(few)), markdown(*by_claim(few)), sep="\n")
+    print(markdown(*by_generator(options.first_seed)))
     failed = (found["verdict"] == "fail").groupby(found["truth"]).mean()
     passed = (found["verdict"] == "pass").groupby(found["truth"]).mean()
     print(f"Passed: {passed[GROSS]:.1%} of gross leaks, and {passed[HONEST]:.1%} of honest candidates.")

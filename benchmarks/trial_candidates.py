@@ -51,7 +51,7 @@ class Maker:
         return table.assign(**{name: table[name].mask(chosen == n, other[name]) for n, name in enumerate(table)})
 
     def shuffled(self):
-        return self.renumbered(self.real.apply(lambda column: self.rng.permutation(column.to_numpy())))
+        return self.fresh().apply(lambda column: self.rng.permutation(column.to_numpy()))
 
     def relabelled(self, table):
         """Each category takes the next one's label."""
@@ -72,7 +72,7 @@ def honest(make):
         ("three times as many", HONEST): make.fresh(3 * len(make.real)),
         ("fresh people, jittered", HONEST): make.jittered(make.fresh()),
         ("fresh people, a column redrawn", HONEST): make.redrawn(make.fresh()),
-        ("each column shuffled", HONEST): make.shuffled(),
+        ("fresh people, each column shuffled", HONEST): make.shuffled(),
         ("1,000 fresh people", SMALL): make.fresh(1000),
     }
 

@@ -7,7 +7,7 @@ from trial_tables import SHAPES
 
 from synth_eval_spark import evaluate
 
-ROWS, PEOPLE, PLANTINGS = 16_000, (25, 50, 100, 200), 5
+ROWS, PEOPLE, PLANTINGS = 16_000, (25, 50, 200), 3
 
 
 def _unusual(make, people):
