@@ -18,6 +18,7 @@ _BROAD_ENOUGH, _NARROW_ENOUGH = 1.4, 2.5  # Standard errors. There are many narr
 _THE_WRONG_WAY = 3.0
 _MOST_BROAD, _MOST_NARROW = 60, 20
 _ROOM = 0.1  # A weight's prior variance, over the square of what the sign would get by itself.
+_FRONT, _PLAIN_LEAK = 0.45, 10.0  # The share that is ranked again, if a sign is so many standard errors strong.
 _STEPS = 5  # Of Newton's method.
 _TOP = 0.12  # The share of the targets who are in a sign's tail.
 _HUNCH = 1e-3  # What each tail counts for before anything is learnt.
@@ -51,8 +52,11 @@ def likelihoods(signs: Signs, sides: Sides) -> Floats:
         chosen = [each for screened, enough, most in groups for each in screened.best(fold, enough, most)]
         if chosen:
             table, rooms = np.array([sign for sign, _ in chosen]), np.array([room for _, room in chosen])
-            weights = _fit(table, sides.real * taught, people * taught, rooms / information[fold], shares[fold])
-            scores[~taught] += weights @ table[:, ~taught]
+            lesson = _Lesson(table, sides.real * taught, people * taught, rooms / information[fold])
+            own = lesson.scores(np.zeros_like(people))
+            scores[~taught] += (lesson.with_the_front_again(own) if rooms.max() > _ROOM * _PLAIN_LEAK**2 else own)[
+                ~taught
+            ]
     return scores
 
 
@@ -92,17 +96,33 @@ class _Screened:
                 yield standard, _ROOM * (strengths[sign] ** 2 - enough**2)
 
 
-def _fit(table: Array, real: Ints, people: Array, variances: Floats, share: float) -> Floats:
-    """The weights, without the intercept, which would only tell how many of a fold's people are real's."""
-    from scipy.special import expit
+@dataclass(frozen=True)
+class _Lesson:
+    """The chosen signs of all targets. Those of the fold that is to be ranked count as no people."""
 
-    table, variances = np.vstack([table, np.ones_like(people)]), np.r_[variances, 100.0]
-    weights = np.r_[np.zeros(len(table) - 1), np.log(share / (1 - share))]
-    for _ in range(_STEPS):
-        chances = expit(weights.astype(np.float32) @ table)
-        scaled = table * np.sqrt(people * (chances * (1 - chances) + np.float32(1e-3)))
-        slope = table @ (real - people * chances).astype(np.float32) - weights / variances
-        weights += np.linalg.solve(scaled @ scaled.T + np.diag(1 / variances), slope)
-        # A sign that settles the matter for a few people needs a far larger weight than its mean suggested.
-        variances = np.maximum(variances, 2 * weights**2)
-    return weights[:-1]
+    table: Array
+    real: Ints
+    people: Array
+    variances: Floats
+
+    def scores(self, start: Array) -> Array:
+        """The log odds, less the intercept, which would only tell how many of a fold's people are real's."""
+        from scipy.special import expit, logit
+
+        table, variances = np.vstack([self.table, np.ones_like(start)]), np.r_[self.variances, 100.0]
+        weights = np.r_[np.zeros(len(self.table)), logit((self.real.sum() + 0.5) / (self.people.sum() + 1))]
+        for _ in range(_STEPS):
+            chances = expit(start + weights.astype(np.float32) @ table)
+            scaled = table * np.sqrt(self.people * (chances * (1 - chances) + np.float32(1e-3)))
+            slope = table @ (self.real - self.people * chances).astype(np.float32) - weights / variances
+            weights += np.linalg.solve(scaled @ scaled.T + np.diag(1 / variances), slope)
+            # A sign that settles the matter for a few people needs a far larger weight than its mean suggested.
+            variances = np.maximum(variances, 2 * weights**2)
+        return start + weights[:-1].astype(np.float32) @ self.table
+
+    def with_the_front_again(self, scores: Array) -> Array:
+        """Weights that suit everyone are not the best for those who come first, and the verdict rests on them."""
+        front, again = np.flatnonzero(scores > np.quantile(scores, 1 - _FRONT)), scores.copy()
+        lesson = _Lesson(self.table[:, front], self.real[front], self.people[front], self.variances)
+        again[front[np.argsort(lesson.scores(scores[front]), kind="stable")]] = np.sort(scores[front])
+        return again
