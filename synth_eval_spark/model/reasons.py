@@ -6,6 +6,7 @@ from typing import Any
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits, to_places
 
 PASSED = "passed"
+LEAK = "leak"  # Explains a failure: its figures are the kind of leak, and the columns that it is in.
 NOT_USABLE = "not_usable"
 
 

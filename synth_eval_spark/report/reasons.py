@@ -8,7 +8,7 @@ from typing import Any
 from synth_eval_spark.display.figures import about, people_found
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import NOT_USABLE, PASSED, Reason, least_percent, most_percent, percent
+from synth_eval_spark.model.reasons import LEAK, NOT_USABLE, PASSED, Reason, least_percent, most_percent, percent
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits
 from synth_eval_spark.values.columns import LEAST_VALUES
 from synth_eval_spark.verdict.blindness import IF_UNROUNDED
@@ -105,6 +105,12 @@ _LOSSES = {
     "reversed_effect": "the link between {column!r} and {other_column!r} runs the opposite way to real's",
     "association_kept": "the link between {column!r} and {other_column!r} is {how}",
     "same_conclusion": "in the analysis {analysis!r}, the effect of {column!r} runs the opposite way to real's",
+}
+_LEAKS = {
+    "rows": "The leak is in whole rows, which are too like real people's.",
+    "values": "The leak is in the values of {columns:few}, which are real people's own.",
+    "parts": "The leak is in {columns:listed}, which keep a real person's values together.",
+    "text": "The leak is in the phrases of {columns:few}.",
 }
 _OUT_OF_DOMAIN = {
     "missing": "Most of column {column!r} is empty, as real's never is",
@@ -252,6 +258,10 @@ def _picked_out(said: _Said) -> Words:
             "only holds labels from a public list, make it categorical in `kinds`."
         )
     return why, f"{_RETRAIN} To find the cause, set `matches` to list the rows."
+
+
+def _leak(said: _Said) -> Words:
+    return said.fill(_LEAKS[said["kind"]]), None
 
 
 def _named(said: _Said) -> Words:
@@ -406,6 +416,7 @@ _FAILURES = {
 _WORDERS = {
     PASSED: _passed,
     "over_limit": _over_limit,
+    LEAK: _leak,
     "not_computed": _not_computed,
     "imprecise": _imprecise,
     "checks_dropped": _checks_dropped,

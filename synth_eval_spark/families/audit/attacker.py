@@ -36,7 +36,7 @@ class Sides:
 
 def likelihoods(signs: Signs, sides: Sides) -> Floats:
     """For each target: the higher, the likelier that it is real's."""
-    tails = [_tail(sign) for (kind, _), sign in signs.broad.items() if kind in _WITH_A_TAIL]
+    tails = [tail(sign) for (kind, _), sign in signs.broad.items() if kind in _WITH_A_TAIL]
     broad = np.array([*signs.broad.values(), *tails], np.float32)
     scores = _HUNCH * np.sum(tails, axis=0, dtype=np.float64) + np.zeros(len(sides.folds))
     people = (sides.real + sides.holdout).astype(np.float32)
@@ -60,12 +60,20 @@ def likelihoods(signs: Signs, sides: Sides) -> Floats:
     return scores
 
 
-def _tail(sign: Array) -> Array:
+def strengths(matrices: list[Array], sides: Sides) -> Floats:
+    """For each sign, by how many standard errors it is higher for real's people, over all the targets."""
+    people = (sides.real + sides.holdout).astype(np.float32)
+    share = sides.real.sum() / people.sum()
+    surplus, information = (sides.real - share * people).astype(np.float32), people.sum() * share * (1 - share)
+    return _Screened.of(matrices, people, surplus[None], np.array([information])).strengths[:, 0]
+
+
+def tail(sign: Array) -> Array:
     """0 for most targets, and rising with the log of the rank for the first few: a leak of a few people is there."""
     top = np.sort(sign)[-max(int(_TOP * len(sign)), 1) :]
-    tail, is_in = np.zeros(len(sign), np.float32), sign > top[0]
-    tail[is_in] = np.log(len(top) / (len(top) - np.searchsorted(top, sign[is_in])))
-    return tail
+    own, is_in = np.zeros(len(sign), np.float32), sign > top[0]
+    own[is_in] = np.log(len(top) / (len(top) - np.searchsorted(top, sign[is_in])))
+    return own
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class _Screened:
         squares = np.concatenate([np.zeros(0), *(np.einsum("st,st,t->s", each, each, shares) for each in matrices)])
         # Rounding leaves a little spread in a sign that is the same for everyone.
         spreads = np.where(squares - means**2 > 1e-4 * squares, np.sqrt(np.abs(squares - means**2)), np.inf)
-        gaps = np.concatenate([np.zeros((0, FOLDS)), *(each @ surplus.T for each in matrices)])
+        gaps = np.concatenate([np.zeros((0, len(surplus))), *(each @ surplus.T for each in matrices)])
         strengths = (gaps - np.outer(means, surplus.sum(axis=1))) / np.outer(spreads, np.sqrt(information))
         return cls([sign for each in matrices for sign in each], means, spreads, strengths)
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array
 from synth_eval_spark.families.audit.attacker import likelihoods
+from synth_eval_spark.families.audit.cause.blame import blame
+from synth_eval_spark.families.audit.cause.reporting import would_fail
 from synth_eval_spark.families.audit.ranked import Attack, Ranked
 from synth_eval_spark.families.audit.signs.evidence import Signs
 from synth_eval_spark.families.audit.targets import Targets
@@ -33,8 +35,10 @@ def attack(targets: Targets, shared: Signs, own: Signs, earlier: Signs | None = 
     singles = {
         name: [shared.broad[each] for each in signs if each in shared.broad] for name, signs in SINGLE_ATTACKS.items()
     }
+    by_sign = {name: ranked(targets, np.sum(signs, axis=0)) for name, signs in singles.items() if signs}
     return Attack(
         weighed(targets, shared | own),
         weighed(targets, shared | own | (shared + earlier).marked("in all")) if earlier else None,
-        by_sign={name: ranked(targets, np.sum(signs, axis=0)) for name, signs in singles.items() if signs},
+        by_sign=by_sign,
+        blame=blame(shared | own, targets.sides, len(targets.rows.keys), would_fail(by_sign["distance"])),
     )

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.audit import reviewing, scoring
+from synth_eval_spark.families.audit.cause.reporting import COLUMN_EXPOSURE, leak
 from synth_eval_spark.families.audit.curve import AUC, TPR
 from synth_eval_spark.families.audit.epsilon import EPSILON
 from synth_eval_spark.families.audit.few import reporting
@@ -49,6 +50,7 @@ class Audit(Family[Audited]):
             listed=False,
         ),
         Metric(scoring.SINGLE, "People named by one kind of sign", listed=False),
+        Metric(COLUMN_EXPOSURE, "What the attack rests on", listed=False),
         Metric(EPSILON, "Least ε of differential privacy", listed=False),
         Metric(reporting.EXPOSED, "People picked out", is_count=True, listed=False),
         Metric(reporting.SMALLEST, "Smallest leak seen", is_count=True, listed=False),
@@ -75,6 +77,7 @@ class Audit(Family[Audited]):
             reviewing.add_attack(said, attack, case)
             reviewing.add_surest(said, attack, exposure, case)
         reviewing.add_claim(said, case)
+        said.causes += leak(attack, exposure)
         return said
 
     def suspects(self, found: Audited, table: TableId, has_failed: bool) -> Iterator[Suspects]:

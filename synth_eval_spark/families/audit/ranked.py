@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.families.audit.cause.blame import Blame
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,5 @@ class Attack:
     earlier: Ranked | None = None  # Those, without the candidate.
     by_sign: dict[str, Ranked] = field(default_factory=dict)  # What each kind of sign gives by itself, unweighed.
     with_the_holdouts_values: tuple[str, ...] = ()  # Columns which show that the generator saw the holdout too.
+    blame: Blame | None = None
+    columns: tuple[str, ...] = ()  # By place: the user's column, of which a table of people has several summaries.

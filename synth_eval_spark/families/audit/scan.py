@@ -107,15 +107,18 @@ def _attacks(
     earlier = reduce(add, map(shared, released)) if released else None
     by_themselves = weighed(targets, earlier) if earlier else None
 
+    named = {column.key: column.name for each in run.related.given for column in each.profile.columns}
+    given = tuple(named.get(column.made_from or column.key, column.name) for column in run.profile.columns)
+
     def on(table: TableId) -> Attack:
         undone = ((table, number) for number in range(len(readings.get(table, ()))))
         again = ((gathered.signs(each) | gathered.own_signs(each)).marked(f"in reading {each[1]}") for each in undone)
         own = reduce(or_, again, gathered.own_signs(table))
         sizes = Sizes(run.tables.real.rows, run.tables[table].rows, run.tables[HOLDOUT].rows, None)
         seen = columns_with_its_values(targets, gathered.cells, gathered.seen[table].tallies, sizes)
-        names = tuple(run.profile.columns[place].name for place in seen)
+        names = tuple(dict.fromkeys(given[place] for place in seen))
         made = attack(targets, shared(table), own, earlier)
-        return replace(made, earlier=by_themselves, with_the_holdouts_values=names)
+        return replace(made, earlier=by_themselves, with_the_holdouts_values=names, columns=given)
 
     candidates = [table.id for table in run.tables.candidates]
     return dict(zip(candidates, concurrently(on, candidates), strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from synth_eval_spark.families.audit.cause.reporting import column_exposure
 from synth_eval_spark.families.audit.curve import AUC, CHANCE, TPR, Curve, membership_auc, membership_tpr, unmeasured
 from synth_eval_spark.families.audit.epsilon import EPSILON, audited_epsilon
 from synth_eval_spark.families.audit.ranked import Attack
@@ -20,6 +21,7 @@ _BY_THE_ATTACKER = "They head the attacker's ranking, at odds of four to one or 
 
 
 def scores(attack: Attack | None, candidate: str, run: Scoring) -> Iterator[Score]:
+    yield from column_exposure(attack, _NO_HOLDOUT)
     if attack is None:
         yield from (unmeasured(metric, _NO_HOLDOUT) for metric in FORMULAS)
         yield Score(metric=EPSILON, baseline=0.0, note=_NO_HOLDOUT)

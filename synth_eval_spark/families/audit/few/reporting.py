@@ -62,7 +62,7 @@ def _notes(exposure: Exposure, best: Finding) -> list[str]:
     notes = []
     if best.people and best.linkage.text:
         notes.append(f"Phrases of their own from {best.linkage.text!r} give them away.")
-    if best.people and (views := _telling_views(best)):
+    if best.people and (views := "; ".join(map(_named, telling_views(best)))):
         notes.append(f"Values that hardly anyone else has give them away: {views}.")
     if best.people and best.linkage.reading and not _is_seen_as_it_is(exposure):
         notes.append(f"They are found by reading it with {best.linkage.reading}.")
@@ -71,7 +71,7 @@ def _notes(exposure: Exposure, best: Finding) -> list[str]:
     return notes + [_WITH_THE_HOLDOUT] * (best.people > best.linkage.pool.real)
 
 
-def _telling_views(finding: Finding) -> str:
+def telling_views(finding: Finding) -> list[tuple[str, ...]]:
     """The columns of the views that have most one-offs beyond chance, if that is what was found."""
     beyond: defaultdict[tuple[str, ...], float] = defaultdict(float)
     for table, hits in finding.linkage.hits.items():
@@ -79,7 +79,7 @@ def _telling_views(finding: Finding) -> str:
         for names, is_real in zip(hits.agreeing(chosen), hits.pairs.is_real[chosen], strict=True):
             beyond[names] += 1 if is_real else -finding.curve.odds
     most = sorted(beyond, key=beyond.__getitem__, reverse=True)[:_MOST_VIEWS]
-    return "; ".join(_named(names) for names in most if beyond[names] >= _WORTH_NAMING * beyond[most[0]])
+    return [names for names in most if beyond[names] >= _WORTH_NAMING * beyond[most[0]]]
 
 
 def _named(names: tuple[str, ...]) -> str:

@@ -1,7 +1,7 @@
 """From what the passes counted to signs: numbers for each target that are higher if it was likelier trained on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,18 +24,19 @@ class Signs:
 
     broad: dict[tuple[str, str], Array]  # By the kind of sign, and which one of that kind.
     narrow: list[Array] = field(default_factory=list)  # Matrices of signs that are each about one subset.
+    subsets: list[Subset] = field(default_factory=list)  # For each row of those, in turn.
 
     def __or__(self, other: "Signs") -> "Signs":
         """Both sets. Their names must differ."""
-        return Signs(self.broad | other.broad, self.narrow + other.narrow)
+        return Signs(self.broad | other.broad, self.narrow + other.narrow, self.subsets + other.subsets)
 
     def __add__(self, other: "Signs") -> "Signs":
         """The same signs from two tables, whose evidence adds up."""
         broad = {name: sign + other.broad[name] for name, sign in self.broad.items()}
-        return Signs(broad, [own + its for own, its in zip(self.narrow, other.narrow, strict=True)])
+        return Signs(broad, [own + its for own, its in zip(self.narrow, other.narrow, strict=True)], self.subsets)
 
     def marked(self, mark: str) -> "Signs":
-        return Signs({(kind, f"{which} {mark}"): sign for (kind, which), sign in self.broad.items()}, self.narrow)
+        return replace(self, broad={(kind, f"{which} {mark}"): sign for (kind, which), sign in self.broad.items()})
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def matches(pool: Sequence[Cells], made: Tallies) -> Signs:
     sums: dict[str, Array] = {each.subset.kind: np.zeros((len(_SUMS), targets), np.float32) for each in pool}
     evidence = np.empty((len(pool), targets), np.float32)
     rare: list[Array] = []
+    subsets = [each.subset for each in pool]
     one_offs: dict[tuple[str, str], Array] = {}
     for cells, rows, own in zip(pool, made.counts, evidence, strict=True):
         kind = cells.subset.kind
@@ -69,9 +71,10 @@ def matches(pool: Sequence[Cells], made: Tallies) -> Signs:
         if kind in _OWN_SIGNS:
             for people, sign in _rare_matches(cells, rows):
                 rare.append(sign)
+                subsets.append(cells.subset)
                 one_offs[kind, "one-offs"] = one_offs.get((kind, "one-offs"), 0) + sign / people**2
     broad = {(kind, which): sign for kind, own in sums.items() for which, sign in zip(_SUMS, own, strict=True)}
-    return Signs(broad | one_offs, [evidence, np.array(rare, np.float32).reshape(-1, targets)])
+    return Signs(broad | one_offs, [evidence, np.array(rare, np.float32).reshape(-1, targets)], subsets)
 
 
 def _rare_matches(cells: Cells, rows: Array) -> Iterator[tuple[int, Array]]:

@@ -1,0 +1,1 @@
+"""Which kind of leak the attacker found, and in which columns."""
