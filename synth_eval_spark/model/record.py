@@ -108,6 +108,35 @@ class Run:
 
 
 @dataclass(kw_only=True)
+class Try:
+    """How one table fared in a mend: the candidate as it came, or with a recipe."""
+
+    recipe: dict[str, Any]  # By column, as the option `recipe` takes it.
+    verdict: Verdict
+    usable: bool | None
+    causes: list[tuple[str, list[str]]] = field(default_factory=list)  # Each kind of leak, and its columns.
+    # By metric, as shown: `membership_tpr`, and the means that decide whether it is usable. Only those that it has.
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class Mending:
+    """The run that holds this is of the table that was written, or else of the candidate as it came."""
+
+    candidate: str
+    source: str  # Of the candidate as it came.
+    before: Try
+    tries: list[Try] = field(default_factory=list)
+    most_tries: int  # What the limits of each try allowed for.
+    recipe: dict[str, Any] | None = None  # None if nothing was written, and empty if it passed as it came.
+    why_not: str | None = None  # In words, if nothing was written.
+
+    @property
+    def after(self) -> Try | None:
+        return next((each for each in (*self.tries, self.before) if each.recipe == self.recipe), None)
+
+
+@dataclass(kw_only=True)
 class Record:
     format_version: int = FORMAT_VERSION
     run: Run
@@ -120,6 +149,7 @@ class Record:
     scores: list[Score]
     distributions: list[Cell]
     real_people: int | None = None  # In a run with `person`.
+    mending: Mending | None = None  # In a run that `mend` made.
 
     def people(self, candidate: str | None = None) -> int:
         """Of real, or of a candidate."""
