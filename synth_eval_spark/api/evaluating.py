@@ -58,6 +58,7 @@ def evaluate(
     missing: str | float | Sequence[str | float] = (),
     kinds: Mapping[str, Kind] | None = None,
     generalise: Mapping[str, Any] | None = None,
+    coarsened: Mapping[str, Any] | None = None,
     by: str | None = None,
     weight: str | None = None,
     targets: Names = (),

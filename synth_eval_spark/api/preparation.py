@@ -17,6 +17,7 @@ from synth_eval_spark.people.keying import with_keys
 from synth_eval_spark.people.profiling import profile_with_keys
 from synth_eval_spark.people.related import Given
 from synth_eval_spark.profiling import conditions
+from synth_eval_spark.profiling.coarsening.scan import coarsened
 from synth_eval_spark.profiling.matching import Matching, check_generalisations, columns_to_profile, match_columns
 from synth_eval_spark.store.delta_store import Store
 
@@ -48,6 +49,7 @@ def prepare(
             kept.enter_context(unchanged(tables.opened, options[link].ignore))
     opened, options = with_keys(opened, options)
     keys = {link: columns_to_profile(tables, options[link]) for link, tables in opened.items()}
+    opened = {link: coarsened(tables, options[link], warn, kept) for link, tables in opened.items()}
     chosen = conditions.filter_rows(opened[None], options[None], warn)
     opened = checking.without_the_others(opened, chosen, options)
     if settings.delta:

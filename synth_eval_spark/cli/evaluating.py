@@ -37,6 +37,9 @@ def run(
     weight: Annotated[Text, flag("COLUMN", "Survey weights, for the column distances and the analyses.")] = None,
     targets: Annotated[Text, flag("A,B", "Columns to predict, training on real and on each candidate.")] = None,
     ignore: Annotated[Text, flag("A,B", "Columns to leave out.")] = None,
+    coarsened: Annotated[
+        list[str] | None, flag("COLUMN=RULE", "The candidates hold it coarsely, as age=5 or born=year. Repeatable.")
+    ] = None,
     missing: MissingFlag = None,
     reader: ReaderFlag = None,
     only: Annotated[Text, flag("FAMILY,FAMILY", f"Of {', '.join(OPTIONAL)}.")] = None,
@@ -76,6 +79,8 @@ def run(
     for option, figures in (("epsilon", epsilon), ("delta_dp", delta_dp)):
         if figures and any(figures):
             options[option] = flags.claim(option, list(filter(None, figures)))
+    if coarsened and any(coarsened):
+        options["coarsened"] = flags.rules(list(filter(None, coarsened)))
     if reader:
         options["readers"] = flags.readers(reader, options.get("readers"))
     settings = parse_settings(options)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+import yaml
 
 from synth_eval_spark.errors import InputError
 
@@ -52,6 +53,20 @@ def claim(option: str, figures: list[str]) -> str | dict[str, str]:
     if len(named) < len(figures) or ("" in named and len(named) > 1):
         raise InputError(f"--{option.replace('_', '-')} takes one number, or NAME=NUMBER once for each candidate.")
     return named.get("", named)
+
+
+def rules(given: list[str]) -> dict[str, Any]:
+    """From COLUMN=RULE, where the rule is written as in a configuration file."""
+    found = {}
+    for each in given:
+        name, _, rule = each.partition("=")
+        try:
+            found[name] = yaml.load(rule, yaml.BaseLoader)  # All text, so that `no` and 007 stay so.
+        except yaml.YAMLError:
+            found[name] = None
+        if not (name and found[name]):
+            raise InputError(f"--coarsened {each} should be COLUMN=RULE, such as age=5 or 'zip={{prefix: 3}}'.")
+    return found
 
 
 def readers(options: list[str] | None, from_file: Any = None) -> dict[str, Any]:

@@ -123,6 +123,7 @@ def of_table(settings: Settings, link: str | None) -> Settings:
         "analyses": _analyses_of(settings, link),
         "kinds": kinds,
         "generalise": {name: settings.generalise[name] for name in own(settings.generalise)},
+        "coarsened": {name: settings.coarsened[name] for name in own(settings.coarsened)},
         "rules": {name: _quoted(link, rule) for name, rule in rules.items()} if link else rules,
     }
     if link:

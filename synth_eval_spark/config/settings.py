@@ -28,7 +28,7 @@ PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinst
 
 
 class Generalise(Options):
-    """How coarsely the attacker knows one column."""
+    """How coarsely the attacker knows one column, or the candidates hold it."""
 
     band: float | None = Field(None, gt=0)
     bands: tuple[float, ...] | None = Field(None, min_length=1)
@@ -101,6 +101,7 @@ class Settings(Options):
     missing: tuple[str, ...] = ()
     kinds: dict[str, Kind] = Field({})
     generalise: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = Field({})
+    coarsened: dict[str, Annotated[Generalise, BeforeValidator(_shorthand)]] = Field({})
     by: str | None = None
     weight: str | None = None
     targets: Names = ()
@@ -195,6 +196,7 @@ class Settings(Options):
             "quasi_identifiers": self.quasi_identifiers,
             "sensitive": self.sensitive,
             "targets": self.targets,
+            "coarsened": tuple(self.coarsened),
             "by": (self.by,) if self.by else (),
             "kinds": tuple(name for name in self.kinds if column_key(name) not in ignored),
         }
@@ -227,8 +229,10 @@ class Settings(Options):
             for metric, limit in self.usable_limits
             if metric in USABLE_MEANS or ("utility" in self.only if metric in USABLE_UTILITY else self.person)
         }
-        for option in ("generalise", "readers"):
+        for option in ("generalise", "coarsened", "readers"):
             recorded[option] = {
                 name: given.model_dump(mode="json", exclude_unset=True) for name, given in getattr(self, option).items()
             }
+        if not self.coarsened:
+            del recorded["coarsened"]
         return recorded
