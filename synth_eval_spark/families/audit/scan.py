@@ -7,6 +7,7 @@ from functools import partial, reduce
 from operator import add, or_
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.engine.table import Table
@@ -41,6 +42,12 @@ Readings = dict[TableId, list[Reading]]
 
 
 def scan_audit(run: Prepared, common: Common) -> Audited:
+    # Candidates are worked on side by side. BLAS's own threads would then spin, and make it many times slower.
+    with threadpool_limits(1, "blas"):
+        return _audit(run, common)
+
+
+def _audit(run: Prepared, common: Common) -> Audited:
     settings, readings = run.settings, scan_readings(run, common)
     gathering = in_background(partial(_gather, run, common, readings)) if common.use_holdout else None
     is_scored, limit = looks_for_a_few(common.rows[REAL], run.profile, settings), settings.limits.get(EXPOSED) or 0
