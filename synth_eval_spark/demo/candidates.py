@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.demo.cohort import SCHEMA, cohort_batches, most_unusual
 from synth_eval_spark.demo.episodes import EPISODE_SCHEMA, PEOPLE_SCHEMA, episode_batches, people_batches
+from synth_eval_spark.demo.trees import BLOCK, tree_batches
 from synth_eval_spark.engine.transport import run_kernel
 
 _ROWS_PER_PARTITION = 1_000_000
@@ -19,7 +20,7 @@ def demo_tables(spark: SparkSession, rows: int, seed: int) -> dict[str, DataFram
         numbers = spark.range(start, start + count, numPartitions=1 + count // _ROWS_PER_PARTITION)
         return run_kernel(numbers, partial(cohort_batches, seed, apart), SCHEMA)
 
-    copied = rows // 5
+    copied, blocks = rows // 5, -(-rows // BLOCK)
     numbers = most_unusual(_UNUSUAL, min(rows, _ROWS_PER_PARTITION), seed).tolist()
     unusual = run_kernel(
         spark.range(1).select(F.explode(F.lit(numbers).cast("array<long>"))),
@@ -33,6 +34,7 @@ def demo_tables(spark: SparkSession, rows: int, seed: int) -> dict[str, DataFram
         "shuffled": people(3 * rows, rows, apart=True),
         "leaky": people(0, copied).union(people(4 * rows, rows - copied)),
         "outliers": unusual.union(people(5 * rows, rows - _UNUSUAL)),
+        "trees": run_kernel(spark.range(blocks, numPartitions=blocks), partial(tree_batches, seed, rows), SCHEMA),
     }
 
 

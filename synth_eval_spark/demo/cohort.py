@@ -10,10 +10,11 @@ from synth_eval_spark.arrays import Array, Floats, Ints, uniform
 QUASI_IDENTIFIERS = ("ethnicity", "gender", "death", "religion", "marital_status")
 DIAGNOSES = ("sepsis", "birth", "chest_pain", "hypertension", "overdose")
 SCHEMA = (
-    "ethnicity string, gender string, death long, religion string, marital_status string, insurance string, age long, "
-    + ", ".join(f"{name} long" for name in DIAGNOSES)
+    "admitted date, ethnicity string, gender string, death long, religion string, marital_status string, "
+    "insurance string, age long, " + ", ".join(f"{name} long" for name in DIAGNOSES) + ", cost double"
 )
 
+_DAYS = 1100
 _ETHNICITIES = ["White", "Black", "Hispanic", "Asian", "Other", "Not recorded"]
 _RELIGIONS = ["Catholic", "Protestant", "Jewish", "Muslim", "Buddhist", "Other", "None", "Not recorded"]
 _RELIGION_BY_ETHNICITY = [
@@ -62,6 +63,15 @@ def patients(people: Ints, seed: int) -> dict[str, Array]:
     }
 
 
+def billed_patients(people: Ints, seed: int) -> dict[str, Array]:
+    """With the day of their stay, and its cost: so fine a measure that most people's is their own."""
+    own = patients(people, seed)
+    usual = 2500 + 45 * own["age"] + 6000 * own["sepsis"] + 1500 * own["chest_pain"]
+    spread = sum(uniform([people], seed * 100 + stream) for stream in (20, 21, 22)) - 1.5
+    admitted = np.datetime64("2020-01-01") + (_DAYS * uniform([people], seed * 100 + 23)).astype("timedelta64[D]")
+    return {"admitted": admitted, **own, "cost": np.round(usual * np.exp(spread), 2)}
+
+
 def most_unusual(count: int, among: int, seed: int) -> Ints:
     """The numbers of the patients whose values are the rarest."""
     surprise = np.zeros(among)
@@ -75,7 +85,7 @@ def cohort_batches(seed: int, apart: bool, batches: Iterable[pa.RecordBatch]) ->
     """Patients for person numbers. With `apart`, each column comes from a different person."""
     for batch in batches:
         people = batch.column(0).to_numpy()
-        columns = patients(people, seed)
+        columns = billed_patients(people, seed)
         if apart:
-            columns = {name: patients(people + (place << 48), seed)[name] for place, name in enumerate(columns)}
+            columns = {name: billed_patients(people + (place << 48), seed)[name] for place, name in enumerate(columns)}
         yield pa.RecordBatch.from_pydict(columns)

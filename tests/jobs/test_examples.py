@@ -109,7 +109,7 @@ def test_the_bundle_s_task_runs_the_governance_policy_and_a_notebook_reports_it(
     verdicts, checks, columns = notebook(spark, "reporting", delta="scheduled")
     assert verdicts[["dataset", "verdict"]].values.tolist() == [["patients", "pass"]]
     assert {"idr", "meaningful_idr", "attribute_risk", "rule_violations"} <= set(checks["metric"])
-    assert len(columns) == 12
+    assert len(columns) == 14
 
 
 def test_the_quick_start(spark):
@@ -123,7 +123,7 @@ def test_comparing_generators(spark):
     by_column, tests = notebook(
         spark, "compare_generators", real=f"{TABLES}/real", candidates=candidates, quasi_identifiers=KNOWN
     )
-    assert by_column.shape == (12, 3)
+    assert by_column.shape == (14, 3)
     assert tests.set_index("metric")["value"]["dpc_p_value"] < 0.001
 
 
