@@ -27,6 +27,8 @@ def _end(value: float | None, way: str, is_count: bool) -> str:
     """Of an interval."""
     if value is None or abs(value) < 1e-12:
         return count(value and 0) if is_count else figure(value)
+    if is_count and way == DOWN and value > 0:
+        return at_least(value)  # As sentences give it.
     return count(to_places(value, 0, way)) if is_count else figure(to_places(value, _places(value), way))
 
 

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from synth_eval_spark.display import figures
+from synth_eval_spark.display.options import without_options
 from synth_eval_spark.errors import printable
 
 
@@ -22,7 +23,7 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.globals |= {"figures": figures}
-    environment.filters |= {"figure": figures.figure, "thousands": "{:,}".format}
+    environment.filters |= {"figure": figures.figure, "thousands": "{:,}".format, "without_options": without_options}
     return environment
 
 

@@ -1,4 +1,4 @@
-"""The sentences of the report's first page, which should be enough to decide on."""
+"""The sentences of the report's first page, which should be enough to decide on, and of the parts folded next to it."""
 
 from collections.abc import Iterator
 
@@ -10,17 +10,50 @@ from synth_eval_spark.model.policy import DEFAULT
 from synth_eval_spark.model.record import Candidate, Record
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.report.reasons import title
-from synth_eval_spark.report.wording import brief, plain
+from synth_eval_spark.report.wording import Plain, lay
 from synth_eval_spark.verdict.checks import CONFIGURED, backups, default_limits
 
+_ROOM = 2400  # Characters of the answers that one sheet holds beside the chart, at full size.
+_FOR_A_ROW = 120  # What a candidate's margins and unfilled lines take of that.
+_SMALLEST = 0.78
 
-def reasons(candidate: Candidate) -> list[str]:
-    """All of a pass's, since they say what was seen; otherwise the first few."""
-    return brief(candidate, len(candidate.reasons) if candidate.verdict == "pass" else 2) + plain(candidate).loss
+
+def decision(record: Record) -> str:
+    def those(verdict: str, is_usable: bool | None = None) -> list[str]:
+        own = {name: each for name, each in record.candidates.items() if each.verdict == verdict}
+        return [name for name, each in own.items() if is_usable in (None, each.usable is not False)]
+
+    if ready := those("pass", is_usable=True):
+        is_measured = all(record.candidates[name].usable for name in ready)
+        usable = f" and {'are' if ready[1:] else 'is'} usable" if is_measured else "; usefulness was not measured"
+        only = "only " * (len(ready) < len(record.candidates))
+        return f"Yes, if the committee agrees: {only}{listed(ready, 3)} passed the checks{usable}."
+    if unusable := those("pass", is_usable=False):
+        return (
+            f"Not as it is: {listed(unusable, 3)} passed the checks, but {'are' if unusable[1:] else 'is'} not usable."
+        )
+    if unsure := those("inconclusive"):
+        return f"Not yet: the checks could have missed a leak in {listed(unsure, 3)}."
+    return f"No: {'every candidate' if len(record.candidates) > 1 else listed(record.candidates)} failed the checks."
 
 
-def to_fix(candidate: Candidate) -> list[str]:
-    return [*([] if candidate.verdict == "pass" else plain(candidate).steps[:2]), *candidate.fixes]
+def answer(candidate: Candidate, said: Plain, scores: Scores) -> list[tuple[str, str]]:
+    """Its lines, each with any heading. A pass has all its reasons, since they say what was seen."""
+    why = said.why if candidate.verdict == "pass" else said.why[:2]
+    lines = [("Also" if place else "", line) for place, line in enumerate(why)]
+    if candidate.verdict == "fail":
+        lines += [("Cause", " ".join(said.causes)), ("Cure", " ".join(said.steps[:2])), ("Use", " ".join(said.loss))]
+    else:
+        steps = said.steps[:2] if candidate.verdict != "pass" else [*said.steps, *candidate.fixes[:1]] * bool(said.loss)
+        lines += [("Use", " ".join([*said.loss, *on_use(scores)])), ("Next", " ".join(steps))]
+    return [(heading, lay(line)) for heading, line in lines if line]
+
+
+def scale(lines: list[list[tuple[str, str]]]) -> float:
+    """How much smaller the page is printed, so that long answers keep to one sheet if they can still be read there."""
+    length = sum(_FOR_A_ROW + sum(len(line) for _, line in own) for own in lines)
+    needed = min((_ROOM / length) ** 0.5, 1)
+    return round(max(needed, _SMALLEST), 2)
 
 
 def limits(record: Record) -> list[tuple[str, float, str]]:

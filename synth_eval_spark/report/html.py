@@ -11,7 +11,9 @@ from synth_eval_spark.families.registry import FAMILIES, METRICS
 from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.report import first_page, overview, wording
+from synth_eval_spark.report import first_page, mended, overview, standing, wording
+from synth_eval_spark.report.reasons import title
+from synth_eval_spark.report.wording import lay
 
 _SUBGROUPS_SHOWN = 10
 _BY_GROUP = {name: metric.in_groups for name, metric in METRICS.items() if metric.in_groups}
@@ -23,8 +25,17 @@ def _scores(record: Record) -> dict[str, Scores]:
     return {name: Scores(record.scores, name) for name in record.candidates}
 
 
-def _render(template: str, record: Record, **context: Any) -> str:
-    return str(render(f"report/templates/{template}", record=record, wording=wording, first_page=first_page, **context))
+def _render(template: str, record: Record, scores: dict[str, Scores], **context: Any) -> str:
+    said = wording.plain_in(record)
+    context |= {
+        "said": said,
+        "answers": {
+            name: first_page.answer(each, said[name], scores[name]) for name, each in record.candidates.items()
+        },
+        "mend": [(heading, lay(line)) for heading, line in mended.summary(record.mending)] if record.mending else [],
+    }
+    words = {"wording": wording, "first_page": first_page, "mended": mended, "lay": lay, "title": title}
+    return str(render(f"report/templates/{template}", record=record, scores=scores, **words, **context))
 
 
 def notebook_summary(record: Record) -> str:
@@ -38,12 +49,12 @@ def page(record: Record) -> str:
         for family in FAMILIES:
             if family.is_among(record.run.configuration["only"]):
                 sections[family.question].append(family.section(record, scores))
-        privacy = _privacy(record, scores)
+        charts = {"privacy": _privacy(record, scores), "standing": standing.chart(record, scores)}
         cair = {"radars": overview.radars(ranked(published())), "dimensions": rubric(), "credit": CREDIT}
     listed = [name for name, metric in METRICS.items() if metric.listed]
     further = [score for own in scores.values() for metric in listed for score in own.overall(metric)]
     return _render(
-        "report.html", record, scores=scores, sections=sections, privacy=privacy, cair=cair, further=further, svg=svg
+        "report.html", record, scores=scores, sections=sections, cair=cair, further=further, svg=svg, **charts
     )
 
 
@@ -56,7 +67,6 @@ def _privacy(record: Record, scores: dict[str, Scores]) -> dict[str, Any]:
         "subgroups": {name: groups for name, own in scores.items() if (groups := _subgroups(own, by_group))},
         "subgroup_headings": [_BY_GROUP[name].heading for name in by_group],
         "subgroups_shown": _SUBGROUPS_SHOWN,
-        "trade_off": overview.trade_off(scores, limits),
     }
 
 

@@ -5,24 +5,16 @@ from functools import partial
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from synth_eval_spark.cair.assessments import Assessment, rubric
-from synth_eval_spark.config.settings import USABLE_MEANS
 from synth_eval_spark.display import svg
-from synth_eval_spark.display.figures import figure, with_interval
-from synth_eval_spark.families.audit.curve import TPR
+from synth_eval_spark.display.figures import with_interval
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.scores import Score, Scores
-from synth_eval_spark.verdict.advice import fidelity_loss
 from synth_eval_spark.verdict.checks import backups, default_limits
 
 _REQUIRED = default_limits(True) | default_limits(False)
-# Shares of people or rows. A retired check decided in the results from before the audit.
-_BEYOND_CHANCE = [
-    rule.metric for rule in POLICY.rules if not rule.backs and (METRICS[rule.metric].risk or rule.metric == TPR)
-]
 # The required checks come first, then their backups, then the rest.
 _CHARTED = [name for name in dict.fromkeys([*_REQUIRED, *backups(True), *METRICS]) if METRICS[name].charted]
 
@@ -64,27 +56,6 @@ def risks(scores: dict[str, Scores], limits: dict[str, float]) -> list[Markup]:
 
     measured = [metric for metric in _CHARTED if any(worst(own, metric).value is not None for own in scores.values())]
     return svg.in_pages(measured, 2 * max(int(7.5 / (0.6 + 0.19 * len(scores))), 1), draw)
-
-
-def trade_off(scores: dict[str, Scores], limits: dict[str, float]) -> Markup | None:
-    """Only the risks that decide the verdict are drawn."""
-    chart, told = svg.canvas(2.8), []
-    axes = chart.subplots()
-    for place, (name, own) in enumerate(scores.items()):
-        losses = [own.one(metric).value for metric in USABLE_MEANS]
-        checked = [own.one(metric) for metric in _BEYOND_CHANCE if metric in limits]
-        measured = [each.value - (each.baseline or 0) for each in checked if each.value is not None]
-        if checked and len(measured) == len(checked) and None not in losses:
-            loss, risk = fidelity_loss(own), max(0.0, *measured)
-            axes.plot([loss], [risk], **svg.mark(place) | {"markersize": 8}, clip_on=False)
-            told.append(f"{name}: loss {figure(loss)}, risk {figure(risk)}")
-    axes.set_xlim(0, axes.get_xlim()[1] * 1.1)
-    axes.set_ylim(0, max(axes.get_ylim()[1] * 1.1, 0.05))
-    axes.set(xlabel="Loss of faithfulness (columns + links)", ylabel="Highest risk beyond chance")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(True)
-    svg.legend(chart, list(scores))
-    return svg.inline(chart, f"Faithfulness against risk. {'; '.join(told)}.") if told else None
 
 
 def radars(assessments: Sequence[Assessment]) -> Markup:

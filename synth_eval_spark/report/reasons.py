@@ -1,28 +1,31 @@
-"""Each reason in words, with what to do about it. No other module words one."""
+"""Each reason in words, with what to do about it. Only the kinds of leak and their cures are elsewhere, in `cures`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
-from synth_eval_spark.display.figures import about, people_found
+from synth_eval_spark.display.figures import about, at_least, people_found
 from synth_eval_spark.errors import listed
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.reasons import LEAK, NOT_USABLE, PASSED, Reason, least_percent, most_percent, percent
 from synth_eval_spark.model.rounding import DOWN, UP, to_digits
+from synth_eval_spark.report.cures import RETRAIN, cause_words, cures, leaks
 from synth_eval_spark.values.columns import LEAST_VALUES
 from synth_eval_spark.verdict.blindness import IF_UNROUNDED
+from synth_eval_spark.verdict.cause import Cause
+from synth_eval_spark.verdict.text_only import IMPROVE, SIGN_OFF
 
 Words = tuple[str, str | None]  # Why, and the next step.
 
 _NAMED = 4
-_RETRAIN = (
-    "Retrain the generator so that it memorises less (fewer epochs, larger leaves, or differential privacy). "
-    "Deleting the matching rows is not enough: near copies stay."
-)
 _TELL_THEM = "Tell whoever approved the earlier releases. No new file can undo what they gave away."
 _FALSE_ALARMS = "while wrongly naming 1% of others"
 _SPLIT = "Split a holdout off the real table with `synth-eval split` before training, and give it to the run."
+_SPLIT_AGAIN = (
+    "This holdout won't do. Set other people aside at random with `synth-eval split`, all of a person's rows together, "
+    "and train the generator again without them."
+)
 _FAR_FEWER = (
     "It matches far fewer real people than chance would, so matching rows were probably deleted. That hides "
     "memorising, and the gaps can show who was in the real table."
@@ -41,20 +44,19 @@ _NO_HOLDOUT = {"none": "There is no holdout", "set aside": "The holdout was set 
 # By code, the reasons whose words only need filling in: with `column`, or a figure in one of the _FORMATS.
 _TEXTS: dict[str, Words] = {
     "no_checks": ("Every check was dropped, so nothing was tested.", "Keep at least one check in `limits`."),
-    "no_holdout": ("{holdout:lack}, and without one even a gross leak can hide.", _SPLIT),
     "holdout_waived": ("{holdout:lack}; `require_holdout: false` waived it, although a leak can then hide.", None),
     "holdout_too_near": (
         "Many of the holdout's rows are near copies of real's, so it can't show what chance gives.",
-        _SPLIT,
+        _SPLIT_AGAIN,
     ),
     "holdout_seen": (
         "The holdout's people are found about as often as real's, so the generator has probably seen the holdout too.",
-        _SPLIT,
+        _SPLIT_AGAIN,
     ),
     "holdout_values": (
         "It has values that only the holdout's people have, in {columns:few}, far more often than chance gives. So the "
         "generator has probably seen the holdout, which then can't show what it gives away.",
-        _SPLIT,
+        _SPLIT_AGAIN,
     ),
     "hidden_rows": (
         "{table:capital} {hiding}, so this run may not see all of it, which could hide copies.",
@@ -88,7 +90,7 @@ _TEXTS: dict[str, Words] = {
     "fewer_matches": (_FAR_FEWER, None),
     "far_fewer_matches": (
         _FAR_FEWER,
-        f"Evaluate the generator's output as it came, with no rows deleted. If it fails: {_RETRAIN}",
+        f"Evaluate the generator's output as it came, with no rows deleted. If it fails: {RETRAIN}",
     ),
 }
 # By metric, what follows "It is not usable".
@@ -105,12 +107,6 @@ _LOSSES = {
     "reversed_effect": "the link between {column!r} and {other_column!r} runs the opposite way to real's",
     "association_kept": "the link between {column!r} and {other_column!r} is {how}",
     "same_conclusion": "in the analysis {analysis!r}, the effect of {column!r} runs the opposite way to real's",
-}
-_LEAKS = {
-    "rows": "The leak is in whole rows, which are too like real people's.",
-    "values": "The leak is in the values of {columns:few}, which are real people's own.",
-    "parts": "The leak is in {columns:listed}, which keep a real person's values together.",
-    "text": "The leak is in the phrases of {columns:few}.",
 }
 _OUT_OF_DOMAIN = {
     "missing": "Most of column {column!r} is empty, as real's never is",
@@ -189,13 +185,18 @@ def words(reason: Reason, is_plain: bool = False) -> Words:
     return said.fill(why), step and said.fill(step)
 
 
-def all_words(reasons: list[Reason], is_plain: bool = False) -> tuple[list[str], list[str]]:
-    """A line for each reason, and the next steps, each said once."""
-    said = [words(reason, is_plain) for reason in reasons]
-    steps = list(dict.fromkeys(step for _, step in said if step))
-    if any(step != _RETRAIN and step.startswith(_RETRAIN) for step in steps):
-        steps = [step for step in steps if step != _RETRAIN]
-    return [why for why, _ in said], steps
+def all_words(
+    reasons: list[Reason], is_plain: bool = False, is_mend_tried: bool = False
+) -> tuple[list[str], list[str]]:
+    """A line for each reason, and the next steps, each said once. The cures come first."""
+    said, found = [words(reason, is_plain) for reason in reasons], leaks(reasons)
+    # Retraining is the advice for a check that fails only where the kind of leak is not known.
+    is_explained = any(cause.kind in ("rows", "values", "parts", "text") for cause in found)
+    steps = [step for _, step in said if step and not (is_explained and step == RETRAIN)]
+    if reasons and reasons[0].code == PASSED and any(reason.code == NOT_USABLE for reason in reasons):
+        steps = [IMPROVE if step == SIGN_OFF else step for step in steps]
+    may_mend = not is_mend_tried and RETRAIN not in steps
+    return [why for why, _ in said], list(dict.fromkeys([*cures(found, may_mend), *steps]))
 
 
 def _passed(said: _Said) -> Words:
@@ -211,7 +212,7 @@ def _passed(said: _Said) -> Words:
     if unmatchable := said.get("unmatchable"):
         share = percent(unmatchable)
         lines.append(f"About {share} of its rows have several values that real never has, which could hide copies.")
-    return " ".join(filter(None, lines)), "Take this result to whoever approves releases."
+    return " ".join(filter(None, lines)), SIGN_OFF
 
 
 def _over_limit(said: _Said) -> Words:
@@ -219,7 +220,7 @@ def _over_limit(said: _Said) -> Words:
     if said["value"] is not None and said.metric in _FAILURES:
         return _FAILURES[said.metric](said)
     if metric.risk and said["low"] is not None:
-        return f"{metric.risk.failure.format(percent(said['value']))}{said.at_least}.", _RETRAIN
+        return f"{metric.risk.failure.format(percent(said['value']))}{said.at_least}.", RETRAIN
     value = "" if said["value"] is None else f"{said['value']:.3g}, "
     side = "below" if metric.higher_is_safer else "above"
     why = f"{name} is {value}{side} the limit of {said['limit']:g}. {said['note'] or ''}"
@@ -232,36 +233,30 @@ def _singled_out(said: _Said) -> Words:
         return (
             f"{why}, but unrelated real people fail too, at {said['baseline']:.3g}: the quasi-identifiers are too "
             "fine.",
-            "Coarsen the quasi-identifiers in the release, or use `generalise` if an attacker would know them only "
-            "roughly.",
+            None
+            if said.get("is_generalised")
+            else "If an attacker would know them only roughly, say so in `generalise`.",
         )
-    return f"{why}.", "Coarsen or drop a quasi-identifier, and generate the table again."
+    return f"{why}.", None
 
 
 def _real_identifiers(said: _Said) -> Words:
     share = percent(said["high"] or 0) if said["rows"] else "some"
     how = ", hashed," if said.reason.column in (said.get("hashed") or ()) else ""
     where = said.fill(f"of those in {{column!r}} appear{how} in its column {{detail!r}}")
-    return f"It holds real identifiers: {share} {where}{said.at_least}.", said.fill(_REMOVE)
+    return f"It holds real identifiers: {share} {where}{said.at_least}.", None
 
 
 def _picked_out(said: _Said) -> Words:
     people = people_found(said["value"], said["low"], said["high"], said["rows"])
-    figures = said.beside_the_limit(f"at least {said['low']:,.0f}")
+    figures = said.beside_the_limit(f"at least {at_least(said['low'])}")
     how = "beyond chance, at odds of four to one or better" if said.get("by_the_attacker") else "with confidence"
     why = " ".join([f"An attacker could pick out {people} real people {how}{figures}.", *said["notes"]])
-    if said["by_earlier_releases"]:
-        return why, _TELL_THEM
-    if said["by_free_text"]:
-        return why, (
-            "Leave the free text out of the release, or write it without the real text as a source. If the column "
-            "only holds labels from a public list, make it categorical in `kinds`."
-        )
-    return why, f"{_RETRAIN} To find the cause, set `matches` to list the rows."
+    return why, _TELL_THEM if said["by_earlier_releases"] else RETRAIN
 
 
 def _leak(said: _Said) -> Words:
-    return said.fill(_LEAKS[said["kind"]]), None
+    return cause_words(Cause(said["kind"], tuple(said["columns"]))), None
 
 
 def _named(said: _Said) -> Words:
@@ -279,7 +274,7 @@ def _ranks(area: float) -> str:
 def _by_the_attack(said: _Said, what: str) -> Words:
     attack = f"an attack {said['detail']}" if said["detail"] else "an attack"
     why = " ".join([f"It shows who was in the real table: {attack} {what}{said.at_least}.", *(said.get("notes") or ())])
-    return why, _TELL_THEM if said.get("by_earlier_releases") else _RETRAIN
+    return why, _TELL_THEM if said.get("by_earlier_releases") else RETRAIN
 
 
 def _claim_refuted(said: _Said) -> Words:
@@ -290,6 +285,11 @@ def _claim_refuted(said: _Said) -> Words:
         "Find what the generator takes from real without noise, such as its categories, ranges or tuning, and check "
         "that its ε is for a whole person and for every run of it together.",
     )
+
+
+def _no_holdout(said: _Said) -> Words:
+    step = _SPLIT if said["holdout"] == "none" else _SPLIT_AGAIN
+    return said.fill("{holdout:lack}, and without one even a gross leak can hide."), step
 
 
 def _not_computed(said: _Said) -> Words:
@@ -365,9 +365,16 @@ def _exposed_groups(said: _Said) -> Words:
 
 
 def _exact_matches(said: _Said) -> Words:
-    chance = "although no two real people are equal" if said["real_is_unique"] else "more than chance explains"
     equal = "equals" if said["count"] == 1 else "equal"
-    return f"{said['count']:,} of its {said['unit']} exactly {equal} a real person, {chance}.", None
+    found, by_chance = f"{said['count']:,} of its {said['unit']} exactly {equal} a real person", said.get("by_chance")
+    if said["real_is_unique"]:
+        return f"{found}, although no two real people are equal.", None
+    if by_chance is None:
+        return f"{found}, and chance does not explain them all.", None
+    if by_chance < said["count"]:
+        return f"{found}, where unrelated real people would give about {by_chance:,}.", None
+    # It is who is matched that tells, and not how many rows match.
+    return "Its exact matches with real people are few in all, but favour those that it was trained on.", None
 
 
 def _nearer_than_chance(said: _Said) -> Words:
@@ -377,7 +384,8 @@ def _nearer_than_chance(said: _Said) -> Words:
 
 def _tilt(said: _Said) -> Words:
     attack = f"an attack {said['detail']}" if said["detail"] else "an attack"
-    named = f"names {percent(said['value'])} of them {_FALSE_ALARMS}"
+    # The pass itself gives that share.
+    named = "names more of them than chance would"
     what = named if said.metric == "membership_tpr" else _ranks(said["value"])
     return f"It tilts towards the people that it was trained on: {attack} {what}.", None
 
@@ -417,6 +425,7 @@ _WORDERS = {
     PASSED: _passed,
     "over_limit": _over_limit,
     LEAK: _leak,
+    "no_holdout": _no_holdout,
     "not_computed": _not_computed,
     "imprecise": _imprecise,
     "checks_dropped": _checks_dropped,

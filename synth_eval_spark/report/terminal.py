@@ -15,7 +15,7 @@ from synth_eval_spark.errors import printable
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
-from synth_eval_spark.report import wording
+from synth_eval_spark.report import mended, wording
 from synth_eval_spark.report.first_page import on_use
 from synth_eval_spark.verdict.checks import default_limits
 
@@ -53,14 +53,16 @@ def as_text(content: RenderableType) -> str:
 
 def summary(record: Record, verbose: bool = False) -> Group:
     """The verdicts, then a few lines on each candidate or, if `verbose`, all of them and the figures."""
-    candidates = record.candidates
+    candidates, said = record.candidates, wording.plain_in(record)
     parts: list[RenderableType] = [_verdict(name, candidate) for name, candidate in candidates.items()]
     for number, (name, candidate) in enumerate(candidates.items()):
         if len(candidates) > 1:
             parts.append(text("\n" * (not number) + name, "bold"))
-        use = " ".join([*([] if verbose else wording.plain(candidate).loss), *on_use(Scores(record.scores, name))])
-        lines = _everything(candidate) if verbose else _few_lines(candidate, _LINES - bool(use))
+        use = " ".join([*([] if verbose else said[name].loss), *on_use(Scores(record.scores, name))])
+        lines = _everything(candidate) if verbose else _few_lines(candidate, said[name], _LINES - bool(use))
         parts.append(bullets(filter(None, [*lines, use])))
+    if record.mending:
+        parts.append(bullets(f"{heading}: {line}" for heading, line in mended.summary(record.mending)))
     if verbose:
         parts += _figures(record)
     run = " · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"]))
@@ -74,20 +76,19 @@ def _verdict(name: str, candidate: Candidate) -> Text:
     )
 
 
-def _few_lines(candidate: Candidate, most: int) -> list[str]:
+def _few_lines(candidate: Candidate, said: wording.Plain, most: int) -> list[str]:
     if candidate.verdict == "pass":
         # The reasons for a pass are what was seen and what was waived, so none gives way to advice.
-        lines = wording.brief(candidate, len(candidate.reasons))
-        return lines + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(lines) < most else 0]]
-    said = wording.plain(candidate)
-    lines, left = said.of_verdict[: _LINES - 2], len(said.of_verdict) - (_LINES - 2)
-    if left > 0:
+        return said.why + [f"Fix: {fix}" for fix in candidate.fixes[: 1 if len(said.why) < most else 0]]
+    cause = [f"Cause: {' '.join(said.causes)}"] if said.causes else []
+    lines = said.why[: _LINES - 2 - len(cause)]
+    if left := len(said.why) - len(lines):
         lines[-1] += f" (And {left} more.)"
-    return lines + [f"Next: {step}" for step in said.steps[: min(2, most - len(lines))]]
+    return lines + cause + [f"Next: {step}" for step in said.steps[: min(2, most - len(lines + cause))]]
 
 
 def _everything(candidate: Candidate) -> list[str]:
-    steps = [f"Next: {step}" for step in candidate.next_steps] + [f"Fix: {fix}" for fix in candidate.fixes]
+    steps = [f"Next: {step}" for step in wording.steps(candidate)] + [f"Fix: {fix}" for fix in candidate.fixes]
     return [*dict.fromkeys([*candidate.reasons, *candidate.findings]), *steps]
 
 

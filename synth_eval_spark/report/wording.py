@@ -1,22 +1,24 @@
 """Answers in the words that the terminal and the report share."""
 
 from contextlib import suppress
-from itertools import compress, filterfalse
-from operator import not_
+from itertools import filterfalse
 from typing import NamedTuple
 
 from synth_eval_spark.config.settings import USABLE_MEANS
 from synth_eval_spark.display import figures
+from synth_eval_spark.display.options import without_options
 from synth_eval_spark.families.registry import METRICS
-from synth_eval_spark.model.reasons import NOT_USABLE
-from synth_eval_spark.model.record import Candidate, Check, Input
+from synth_eval_spark.model.reasons import LEAK, NOT_USABLE
+from synth_eval_spark.model.record import Candidate, Check, Input, Record
 from synth_eval_spark.model.scores import Score, Scores
+from synth_eval_spark.report.cures import cause_words, leaks
 from synth_eval_spark.report.reasons import all_words, quoted_title
 from synth_eval_spark.verdict import text_only
 
 NOT_PROOF = "A pass is evidence against these attacks, not proof of anonymity."
 SAFE = {"pass": "✓ Passed the checks", "fail": "✗ No", "inconclusive": "? Can't tell"}
 USABLE = {True: "Yes", False: "No", None: "Not measured"}
+DETAILS = {"quasi_identifiers": "from the quasi-identifiers", "all_other_columns": "from all other columns"}
 USABLE_HEADINGS = ("Candidate", "Mean difference in", "Corrected for size", "Usable up to")
 
 
@@ -34,28 +36,48 @@ class Plain(NamedTuple):
     of_verdict: list[str]
     loss: list[str]  # Why it is not usable, if it is not.
     steps: list[str]
+    causes: list[str]  # The kinds of leak. A result without codes has none.
+    why: list[str]  # `of_verdict`, less what `causes` says and the groups that only share in everyone's leak.
 
 
-def plain(candidate: Candidate) -> Plain:
+def plain(candidate: Candidate, is_mend_tried: bool = False) -> Plain:
     if candidate.reason_records:
         # A later release may have saved a code that this one can't word, or other figures. Its text is still good.
         with suppress(KeyError, TypeError, ValueError):
-            lines, steps = all_words(candidate.reason_records, is_plain=True)
-            is_loss = [reason.code == NOT_USABLE for reason in candidate.reason_records]
-            return Plain(list(compress(lines, map(not_, is_loss))), list(compress(lines, is_loss)), steps)
-    return Plain(
-        [text_only.plain(text, quoted_title) for text in filterfalse(text_only.is_a_loss, candidate.reasons)],
-        list(filter(text_only.is_a_loss, candidate.reasons)),
-        [text_only.plain(step, quoted_title) for step in candidate.next_steps],
-    )
+            return _from_records(candidate, is_mend_tried)
+    lines = [text_only.plain(text, quoted_title) for text in filterfalse(text_only.is_a_loss, candidate.reasons)]
+    loss = list(filter(text_only.is_a_loss, candidate.reasons))
+    if candidate.verdict == "pass" and candidate.usable is False and not loss:  # An earlier release's.
+        loss = ["It is not usable: it is too unlike the real table."]
+    return Plain(lines, loss, [text_only.plain(step, quoted_title) for step in steps(candidate)], [], lines)
 
 
-def brief(candidate: Candidate, most: int) -> list[str]:
-    """The first reasons for the verdict, in plain words."""
-    lines = plain(candidate).of_verdict[:most]
-    if candidate.verdict == "pass" and candidate.usable is False and not plain(candidate).loss:  # An earlier release's.
-        lines[0] += " But it is too unlike the real table."
-    return lines
+def _from_records(candidate: Candidate, is_mend_tried: bool) -> Plain:
+    records = candidate.reason_records
+    (lines, next_steps), found = all_words(records, True, is_mend_tried), leaks(records)
+    is_everyones = candidate.verdict == "fail" and all(cause.kind != "subgroup" for cause in found)
+
+    def without(*codes: str) -> list[str]:
+        return [line for line, reason in zip(lines, records, strict=True) if reason.code not in codes]
+
+    of_verdict = without(NOT_USABLE)
+    why = without(NOT_USABLE, LEAK, *["exposed_groups"] * is_everyones)
+    loss = [line for line in lines if line not in of_verdict]
+    return Plain(of_verdict, loss, next_steps, list(map(cause_words, found)), why)
+
+
+def lay(text: str) -> str:
+    """As a committee reads it. The terminal keeps the options' names, which its reader has to type."""
+    return text_only.plain(without_options(text), quoted_title)
+
+
+def plain_in(record: Record) -> dict[str, Plain]:
+    return {name: plain(each, record.mending is not None) for name, each in record.candidates.items()}
+
+
+def steps(candidate: Candidate) -> list[str]:
+    """As stored, except that earlier releases sent a table that is not usable on for approval."""
+    return [text_only.IMPROVE] if (candidate.verdict, candidate.usable) == ("pass", False) else candidate.next_steps
 
 
 def usable_means(scores: dict[str, Scores]) -> list[list[str]]:

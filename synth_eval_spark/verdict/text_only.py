@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.display.options import QUOTED
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.facts import Facts, Sizes
 from synth_eval_spark.model.policy import HU, Policy, Rule, When
@@ -19,11 +20,12 @@ from synth_eval_spark.verdict.judge import Evidence, trials
 from synth_eval_spark.verdict.precision import is_precise
 
 _PASSED = "No check found a risk above its limit."
-_SIGN_OFF = "Take this result to whoever approves releases."
+SIGN_OFF = "Take this result to whoever approves releases."
+# In its place, for a pass that is not usable. Earlier releases gave the sign-off there too.
+IMPROVE = "Make it usable before it is released, and evaluate it again."
 _NOT_USABLE = "It is not usable: "
-_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""  # This is the user's text, and stays as it is.
 _FIGURES = r"(?P<figures> \(\w+ is [^()]*; the limit is [-+.e0-9]+\))"
-_TECHNICAL = re.compile(rf"{_QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
+_TECHNICAL = re.compile(rf"{QUOTED}|{_FIGURES}|\b(?P<name>{'|'.join(METRICS)})\b")
 _COARSER = 2  # Times. A stored interval may be this much wider than the true one.
 _WITH: When = "with a holdout"
 _WITHOUT: When = "without a holdout"
@@ -62,19 +64,24 @@ def plain(text: str, name: Callable[[str], str]) -> str:
     return _TECHNICAL.sub(lambda found: "" if found["figures"] else name(found[0]) if found["name"] else found[0], text)
 
 
+def _reads_as_a_pass(candidate: Candidate) -> bool:
+    steps = candidate.next_steps
+    is_signed_off = bool(steps) and all(SIGN_OFF in step for step in steps)
+    is_held_back = steps == [IMPROVE] and any(map(is_a_loss, candidate.reasons))
+    return "".join(candidate.reasons).startswith(_PASSED) and (is_signed_off or is_held_back)
+
+
 def evidence(
     name: str, candidate: Candidate, checks: list[Check], scores: Scores, run: Run, settings: Settings, floor: Policy
 ) -> Evidence:
     """Enough to tell whether a pass was earned. Its doubts and losses were saved only as words."""
-    steps = candidate.next_steps
-    reads_as_a_pass = "".join(candidate.reasons).startswith(_PASSED) and steps and all(_SIGN_OFF in s for s in steps)
     raised = (each for each in checks if each.whose == RAISED and run.holdout == "used" and each.metric in METRICS)
     facts = Facts(
         # The numbers only serve to advise on a larger table.
         sizes=Sizes(1, 1, None, None),
         has_histories=bool(run.configuration.get("person")),
         raised_limits={each.metric: each.limit for each in raised if not METRICS[each.metric].is_count},
-        doubts=[] if reads_as_a_pass else [Reason("in_its_words")],
+        doubts=[] if _reads_as_a_pass(candidate) else [Reason("in_its_words")],
         loss=Reason(NOT_USABLE) if any(map(is_a_loss, candidate.reasons)) else None,
     )
     found = Evidence(name, scores, facts, run.holdout, settings)

@@ -100,10 +100,11 @@ def test_the_summary_leads_with_the_verdicts_and_is_short_and_plain(result, tmp_
     assert len(blocks) == len(result.verdicts)
     assert all(1 <= block.count("\n  - ") <= 5 for block in blocks)
     result.write_html(tmp_path / "report.html")
-    first_page = (tmp_path / "report.html").read_text().split("<body>")[1].split('id="reasons"')[0]
+    first_page, folded = (tmp_path / "report.html").read_text().split("<body>")[1].split("<details", 1)
     assert "4 of its rows exactly equal" in first_page
-    rows = [row for row in first_page.split("<tr>") if "trained on the holdout" in row]
+    rows = [row for row in folded.split("<h2>") if "trained on the holdout" in row]
     assert any("People copied exactly: can&#39;t be counted" in row for row in rows)
+    assert "`" not in first_page + folded
     assert not set(re.findall(r"\w+", first_page.lower() + str(result).lower())) & set(FAMILY_OF)
 
 

@@ -12,7 +12,7 @@ from tests.support.results import FIXTURE, HOSTILE, widened
 
 
 def first_page(path):
-    return re.sub(r"\s+", " ", re.sub("<[^>]+>", " ", path.read_text().split("<body>")[1].split('id="reasons"')[0]))
+    return re.sub(r"\s+", " ", re.sub("<[^>]+>", " ", path.read_text().split("<body>")[1].split("<details")[0]))
 
 
 def test_the_first_page_is_enough_to_decide_and_needs_no_spark(tmp_path):
@@ -25,14 +25,21 @@ def test_the_first_page_is_enough_to_decide_and_needs_no_spark(tmp_path):
     for expected in (
         "copy ✗ No Yes It copies real people",
         "fresh ✓ Passed the checks Yes (preferred*)",
+        "Cure: Retrain",
+        "Risk against usefulness",
+        "approves nothing",
+    ):
+        assert expected in page
+    folded = re.sub(r"\s+", " ", re.sub("<[^>]+>", " ", (tmp_path / "report.html").read_text().split("<details", 1)[1]))
+    assert not re.search(r"`|\w_\w", page + folded)
+    for expected in (
         "1,500 synthetic rows equal a real person; unrelated real people would give about 0",
         "none beyond chance",
-        "approves nothing",
         "To single someone out: their sex, region",
         "not pinned 1,500",
         "European Medicines Agency",
     ):
-        assert expected in page
+        assert expected in folded
 
 
 @pytest.mark.slow

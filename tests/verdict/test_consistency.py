@@ -10,6 +10,7 @@ from synth_eval_spark import InputError, read_json
 from synth_eval_spark.store.delta_store import Store
 from synth_eval_spark.store.past_runs import read_history
 from synth_eval_spark.verdict.checks import RAISED
+from synth_eval_spark.verdict.text_only import IMPROVE
 from tests.support.results import FIXTURE
 
 
@@ -76,6 +77,7 @@ EDITS = {
     "identifier_risk was not measured": [add_score("identifier_risk", column="id", note="It may be a row number.")],
     "membership_risk is too imprecise": [edit("scores", "fresh", "membership_risk", high=0.25)],
     "not those of a pass": [mark("fresh", next_steps=["Write 'age' in the real table's units and codes."])],
+    "next steps are not those": [mark("fresh", next_steps=[IMPROVE])],
     "the run had no holdout": [lambda saved: saved["run"]["inputs"].pop()],
     "no holdout was used": [
         lambda saved: saved["run"].update(holdout="set aside"),
@@ -103,6 +105,11 @@ def test_an_edited_result_is_refused(message, tmp_path):
         opened(EDITS[message], tmp_path)
 
 
+def not_usable(saved):
+    mark("fresh", usable=False, preferred=False)(saved)
+    saved["candidates"]["fresh"]["reasons"].append("It is not usable: its columns are too unlike real's.")
+
+
 def with_a_raised_limit(saved):
     raised = {"metric": "near_copy_risk", "limit": 0.05, "whose": RAISED, **OVER}
     saved["checks"].append(rows(saved, "checks", "fresh")[0] | raised)
@@ -114,11 +121,21 @@ def with_a_raised_limit(saved):
     [
         [with_a_lookalike],
         [with_a_raised_limit],
+        [not_usable],
+        [not_usable, mark("fresh", next_steps=[IMPROVE])],
         [edit(table, "fresh", "membership_risk", high=0.2) for table in ("checks", "scores")],
         [configure(limits={"of_a_later_release": 1}, usable_limits={"of_a_later_release": 1})],
         [edit("scores", "fresh", "dpc_mean", value=0.3), add_score("dpc_mean_corrected", value=0.01)],
     ],
-    ids=["two that pass", "a raised limit", "a widened interval", "unknown limits", "a small candidate"],
+    ids=[
+        "two that pass",
+        "a raised limit",
+        "signed off",
+        "held back",
+        "a widened interval",
+        "unknown limits",
+        "a small candidate",
+    ],
 )
 def test_what_a_run_could_have_written_opens(edits, tmp_path):
     assert opened(edits, tmp_path).verdicts["fresh"] == "pass"

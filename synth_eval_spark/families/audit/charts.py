@@ -1,4 +1,4 @@
-"""The attacker's whole curve, beside chance."""
+"""The attacker's whole curve, beside chance, and the columns that it rests on."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,9 @@ from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from synth_eval_spark.display import svg
-from synth_eval_spark.display.figures import with_interval
+from synth_eval_spark.display.figures import figure, with_interval
 from synth_eval_spark.display.templates import render
+from synth_eval_spark.families.audit.cause.reporting import COLUMN_EXPOSURE
 from synth_eval_spark.families.audit.curve import AUC, FALSE_ALARMS, TPR
 from synth_eval_spark.families.audit.epsilon import EPSILON
 from synth_eval_spark.families.audit.reviewing import ALONE
@@ -16,6 +17,7 @@ from synth_eval_spark.families.audit.scoring import TOGETHER
 from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.scores import Score, Scores
 
+_COLUMNS = 6
 _LINES: dict[str, dict[str, Any]] = {
     ALONE: {"color": svg.COLOURS[1], "linewidth": 1.8},
     TOGETHER: {"color": svg.COLOURS[0], "linewidth": 1.4, "linestyle": "-."},
@@ -55,6 +57,33 @@ def curves(record: Record, scores: dict[str, Scores]) -> list[Markup]:
     return svg.in_pages([name for name, own in drawn.items() if own], 9, draw)
 
 
+def columns(record: Record, scores: dict[str, Scores]) -> list[Markup]:
+    """Of a candidate that passes, the shares would be those of noise."""
+    worst = {
+        name: sorted((each for each in own.overall(COLUMN_EXPOSURE) if each.value), key=_value, reverse=True)[:_COLUMNS]
+        for name, own in scores.items()
+        if record.candidates[name].verdict == "fail"
+    }
+
+    def draw(names: Sequence[str]) -> Markup:
+        chart, all_axes = svg.panels(len(names), 3, 1.3, sharex=True)
+        for axes, name in zip(all_axes, names, strict=True):
+            bars = axes.barh(range(len(worst[name])), list(map(_value, worst[name])), 0.7, color=svg.COLOURS[1])
+            axes.bar_label(bars, [figure(each.value) for each in worst[name]], padding=2, fontsize=7)
+            svg.rows_axis(axes, [each.column or "" for each in worst[name]], 16)
+            axes.set(title=svg.short(name), ylim=(_COLUMNS - 0.5, -0.5), xmargin=0.3)
+        told = (
+            f"{name}: " + ", ".join(f"{each.column} {figure(each.value)}" for each in worst[name]) for name in names
+        )
+        return svg.inline(chart, f"What the attack rests on. {'; '.join(told)}.")
+
+    return svg.in_pages([name for name, own in worst.items() if own], 12, draw)
+
+
+def _value(score: Score) -> float:
+    return score.value or 0
+
+
 def _rows(scores: Scores) -> list[tuple[Score, Score, Score | None]]:
     pairs = zip(scores.overall(TPR), scores.overall(AUC), strict=False)
     return [(tpr, auc, None if tpr.detail else scores.one(EPSILON)) for tpr, auc in pairs if tpr.value is not None]
@@ -62,4 +91,6 @@ def _rows(scores: Scores) -> list[tuple[Score, Score, Score | None]]:
 
 def section(record: Record, scores: dict[str, Scores]) -> Markup:
     rows = [row for own in scores.values() for row in _rows(own)]
-    return render("families/audit/section.html", charts=curves(record, scores), rows=rows)
+    return render(
+        "families/audit/section.html", charts=curves(record, scores), columns=columns(record, scores), rows=rows
+    )

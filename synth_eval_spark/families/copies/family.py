@@ -65,7 +65,8 @@ class Copies(Family[None]):
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterator[str]:
         matches, rows = scores.one("exact_match_rate"), record.people(name)
-        if matches.value is None:
+        is_said = any(reason.code == "exact_matches" for reason in record.candidates[name].reason_records)
+        if matches.value is None or is_said:
             return
         count = round(matches.value * rows)
         one, several = ("person", "people") if record.real_people else ("row", "rows")

@@ -13,6 +13,8 @@ def add_to(said: Review, scores: Scores, use_holdout: bool, unit: str = "rows") 
         matches = scores.one("exact_match_rate")
         count = round((matches.value or 0) * (matches.rows or 0))
         figures = {"count": count, "unit": unit, "real_is_unique": bool(unlikely)}
+        if use_holdout and matches.baseline is not None:
+            figures["by_chance"] = round(matches.baseline * (matches.rows or 0))
         said.signs["copying"] = Reason("exact_matches", "exact_match_rate", figures=figures)
     most = scores.one("copy_risk").high
     if use_holdout and most is not None and most < 0:

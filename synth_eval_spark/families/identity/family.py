@@ -67,7 +67,9 @@ class Identity(Family[Found]):
         if not case.run.known:
             return lacking_quasi_identifiers(self.metrics)
         limit = case.checks["idr"].limit if "idr" in case.checks else None
-        return Review(findings=list(drivers(case.scores, [column.name for column in case.run.known], limit)))
+        known = [column.name for column in case.run.known]
+        details = {"columns": known, "is_generalised": bool(case.run.settings.generalise)}
+        return Review(findings=list(drivers(case.scores, known, limit)), details={"idr": details})
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
         from synth_eval_spark.families.identity.charts import section

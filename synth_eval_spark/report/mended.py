@@ -1,0 +1,69 @@
+"""A mend in plain words: its recipe, its tries and what it cost."""
+
+from collections.abc import Iterator
+from typing import Any, cast, get_args
+
+from synth_eval_spark.config.settings import USABLE_MEANS, Generalise
+from synth_eval_spark.display.figures import figure
+from synth_eval_spark.model.record import Mending, Try
+from synth_eval_spark.report.cures import cause_words
+from synth_eval_spark.verdict.cause import Cause, Kind
+
+_SUBJECTS = dict(zip(USABLE_MEANS, ("columns", "links"), strict=True))
+_OUTCOMES = {"pass": "Passed", "fail": "Failed", "inconclusive": "Can't tell"}
+
+
+def summary(mending: Mending) -> Iterator[tuple[str, str]]:
+    """Each line with its heading."""
+    tries = f"{len(mending.tries)} of at most {mending.most_tries}, which the limits allow for."
+    if mending.recipe is None:
+        yield "Not mended", f"No table was written. {mending.why_not or ''}".strip()
+    elif not mending.recipe:
+        yield "Not changed", f"{mending.candidate!r} passed as it came."
+    else:
+        yield "Before", " ".join([f"{mending.candidate!r} did not pass as it came.", *_causes(mending.before)])
+        yield "Mended", recipe_words(mending.recipe)
+        yield "Cost", _cost(mending.before, mending.after)
+    if mending.tries:
+        yield "Tries", tries
+
+
+def _causes(tried: Try) -> Iterator[str]:
+    """A later release may have kinds that this one can't word."""
+    for kind, columns in tried.causes:
+        if kind in get_args(Kind) and kind != "subgroup":
+            yield cause_words(Cause(cast(Kind, kind), tuple(columns))).replace("The leak is", "The leak was", 1)
+
+
+def recipe_words(recipe: dict[str, Any]) -> str:
+    return (
+        "; ".join(f"{column!r} {_change(rule)}" for column, rule in recipe.items()) + "." if recipe else "As it came."
+    )
+
+
+def outcome(tried: Try) -> str:
+    return _OUTCOMES[tried.verdict] + (", but not usable" if (tried.verdict, tried.usable) == ("pass", False) else "")
+
+
+def _change(rule: Any) -> str:
+    name, size = next(iter(rule.items())) if isinstance(rule, dict) else (rule, None)
+    if name == "drop":
+        return "was removed"
+    if name == "smooth":
+        return "was blurred with noise" + (f" of about {100 * size:g}% in rank" if size else "")
+    if name == "clip":
+        return "had its highest and lowest " + (f"{100 * size:g}% " if size else "") + "values pulled in"
+    if name == "pool":
+        return "had its " + (f"categories of under {size:,} rows" if size else "rare categories") + " pooled"
+    return f"was coarsened ({Generalise.parse(rule)})"
+
+
+def _cost(before: Try, after: Try | None) -> str:
+    changes = []
+    for metric, subject in _SUBJECTS.items():
+        was, now = (each.scores.get(f"{metric}_corrected") if each else None for each in (before, after))
+        if was is not None and now is not None:
+            changes.append(f"from {figure(was)} to {figure(now)} in its {subject}")
+    if not changes:
+        return "What it cost in usefulness was not measured."
+    return f"Its mean difference from real, where 0 is none and 1 the most, went {', and '.join(changes)}."
