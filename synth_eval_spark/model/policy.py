@@ -33,6 +33,7 @@ class Rule:
     backs: str | None = None  # Another check. The backup is dropped with it, and its limit is no lower.
     own_units: bool = False  # It keeps its own limit, whatever that check's is.
     needs_its_family: bool = False  # It may go unmeasured, but there is no pass if `only` leaves it out.
+    precise_under: float = 0.0  # A pass needs it precise, where measured, for a candidate under this share of real.
     retired_detail: str | None = None  # Its score that decides only if the check that it backs does.
     holdout_metric: str | None = None  # The holdout's score that can raise its limit, if that is of another metric.
     grows_with_rows: bool = False  # What chance gives is in proportion to the candidate's rows.
@@ -107,7 +108,8 @@ POLICY = Policy(
              repeats="membership_tpr"),
         Rule("membership_risk", 0.01, "retired", error_share=0, precision=0.1, when=_WITH),
         # The attacker counts real's people, so it misses a candidate that is made of many rows from a few of them.
-        Rule("source_risk", 0.25, "backup", error_share=0.001, when=_WITH, repeats="membership_tpr"),
+        # A small candidate can only be from a few, so nothing else could have seen that it is all real people.
+        Rule("source_risk", 0.25, "backup", error_share=0.001, when=_WITH, repeats="membership_tpr", precise_under=0.5),
         Rule("near_copy_risk", None, "backup", error_share=0.005, when=_WITH, backs="membership_risk",
              repeats="copy_risk", needs_its_family=True, grows_with_rows=True),
         Rule("near_source_risk", 0.05, "backup", error_share=0.005, when=_WITH, backs="source_risk",

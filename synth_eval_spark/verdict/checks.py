@@ -23,6 +23,9 @@ class Limit:
     backup: Rule | None = None  # Its rule, if it counts only where it was measured.
     skipped_detail: str | None = None  # Its score with this detail does not decide.
 
+    def must_be_precise(self, sizes: Sizes) -> bool:
+        return self.required or bool(self.backup and sizes.candidate < self.backup.precise_under * sizes.real)
+
 
 def default_limits(use_holdout: bool, policy: Policy = POLICY) -> dict[str, Limit]:
     """The checks that stand by themselves, and back no other."""

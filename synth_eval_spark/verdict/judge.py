@@ -58,7 +58,7 @@ def judge(evidence: Evidence, policy: Policy) -> Judgement:
         said.append(Reason(code, figures={"holdout": evidence.holdout}))
     doubts += _missing(made, evidence)
     if not failures:  # After one, precision is moot.
-        imprecise = (each for each in made if each.limit.required and not each.is_precise)
+        imprecise = (each for each in made if each.limit.must_be_precise(facts.sizes) and not each.is_precise)
         doubts += [imprecision(each.check, facts.sizes, policy) for each in imprecise]
     main, *others = failures + doubts or [Reason(PASSED, figures={**facts.reach, "unmatchable": facts.unmatchable})]
     return Judgement(

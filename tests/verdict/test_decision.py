@@ -76,6 +76,9 @@ def decided(*changes, **options):
         ({"membership_risk": risk(0.05, 0.2), "source_risk": risk(0.1, 1)}, {}, "pass", "nearer to the people"),
         ({"membership_risk": risk(0.05, 0.2)}, {"limits": {"membership_risk": 0.01}}, "fail", "attack by distance"),
         ({"source_risk": risk(0.3, 1)}, {}, "fail", "come from real people"),
+        # The attacker can't see that a small candidate is all real people.
+        ({"source_risk": risk(0.1, 1)}, {"sizes": Sizes(4000, 400, 1000, None)}, "inconclusive", "of its rows may"),
+        ({"source_risk": risk(-0.3, 0.3)}, {"sizes": Sizes(4000, 400, 1000, None)}, "pass", "No check found"),
         ({"source_risk": risk(0.1, 0.2)}, {"limits": {"source_risk": 0.05}}, "fail", "come from real people"),
         ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "near copies"}}, {}, "fail", "other units"),
         ({"disguised_copy_risk": risk(0.1, 0.2) | {"detail": "membership"}}, {}, "pass", "nearer to the people"),
