@@ -74,7 +74,7 @@ def _gather(run: Prepared, common: Common, readings: Readings) -> tuple[Targets,
 def _draw_targets(run: Prepared, common: Common) -> Targets:
     settings, sides = run.settings, {side: run.tables[side] for side in (REAL, HOLDOUT)}
     columns = [column.key for column in run.profile.columns]
-    ids = [PERSON] if run.tables.real.has(PERSON) else []
+    ids = [PERSON] if PERSON in run.tables.real.fields else []
     encoder = encoder_of(len(columns), len(ids), run.by.grouper(Selection(columns)) if run.by else None)
     queries, keys = None if settings.queries == "all" else settings.queries, [*columns, *ids]
     sizes = dict(zip(sides, sample_sizes(common.rows[REAL], common.rows[HOLDOUT], queries, len(columns)), strict=True))

@@ -8,6 +8,7 @@ from synth_eval_spark.arrays import Array, Ints, digest, positions
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.signs.evidence import Signs
 from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.values.person_ids import PERSON
 
 
 def linked(linkages: Sequence[Linkage], table: TableId, keys: Mapping[str, Ints]) -> Signs:
@@ -22,6 +23,7 @@ def _bits(linkage: Linkage, table: TableId, keys: Mapping[str, Ints]) -> Array:
     known_by = max((each.keys for each in linkage.hits.values()), key=len, default=())
     if table in linkage.hits and set(known_by) <= keys.keys():
         pairs = linkage.hits[table].pairs.ranked(0)
-        pair = positions(digest([keys[key] for key in known_by], 1), pairs.person, -1)
+        people = keys[PERSON] if known_by == (PERSON,) else digest([keys[key] for key in known_by], 1)
+        pair = positions(people, pairs.person, -1)
         bits[pair >= 0] = np.maximum(pairs.bits[pair[pair >= 0]], 0)
     return bits
