@@ -104,7 +104,7 @@ POLICY = Policy(
         # rows, two for their readings, two for one-offs, and the attacker's. It comes early, since it names a cause.
         Rule("exposed_people", 0.0, "backup", error_share=0.007, backs="copy_risk", own_units=True),
         Rule("membership_tpr", 0.03, "required", error_share=0.001, precision=0.1, when=_WITH, dropped_with=_IDR_ALONE),
-        Rule("membership_auc", 0.58, "required", error_share=0.001, precision=0.66, when=_WITH, dropped_with=_IDR_ALONE,
+        Rule("membership_auc", 0.58, "required", error_share=0.001, precision=0.62, when=_WITH, dropped_with=_IDR_ALONE,
              repeats="membership_tpr"),
         Rule("membership_risk", 0.01, "retired", error_share=0, precision=0.1, when=_WITH),
         # The attacker counts real's people, so it misses a candidate that is made of many rows from a few of them.

@@ -1,8 +1,9 @@
 """Arrow batches from Spark to values."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -98,13 +99,19 @@ class Packing:
         if self.known is None:
             return partial(read_column, conventions=self.conventions)
         (codes, stored), width = self.known.coded(), self.known.width
-        entries = read_column(stored, self.conventions)
-        entries = entries if entries.index is None else entries.take(entries.index)
+        entries = _entries(pickle.dumps(stored), self.conventions)
         if width == 64:
             return lambda array: _known(entries, positions(array, codes, -1))
         entry_of = np.full(2**width, -1)
         entry_of[codes] = np.arange(len(codes))
         return lambda array: _known(entries, entry_of.take((array.to_numpy() >> self.offset) & (2**width - 1)))
+
+
+@lru_cache(maxsize=128)
+def _entries(stored: bytes, conventions: Conventions) -> Values:
+    """Every task of every scan would otherwise read the same few spellings again."""
+    entries = read_column(pickle.loads(stored), conventions)
+    return entries if entries.index is None else entries.take(entries.index)
 
 
 def _known(entries: Values, index: Ints) -> Values:

@@ -14,7 +14,8 @@ from synth_eval_spark.model.rounding import UP, to_digits
 def _allowed(check: Check, policy: Policy) -> float:
     """How much of its metric's scale an interval may leave open."""
     origin = METRICS[check.metric].origin
-    return max(policy.precision(check.metric) - origin, 2 * (check.limit - origin))
+    # Twice an area's limit would take in a table in which everyone is copied with some noise.
+    return max(policy.precision(check.metric) - origin, (1.5 if origin else 2) * (check.limit - origin))
 
 
 def is_precise(check: Check, policy: Policy, times: float = 1) -> bool:

@@ -113,7 +113,7 @@ def decided(*changes, **options):
         ({"membership_tpr": risk(0, 0.15)}, {}, "inconclusive", "names 15.0% of real people"),
         ({"membership_tpr": risk(0, 0.15)}, {"limits": {"membership_tpr": 0.1}}, "pass", "No check found"),
         ({"membership_tpr": UNMEASURED}, {}, "inconclusive", "could not be computed"),
-        ({"membership_auc": risk(0.4, 0.64)}, {}, "pass", "No check found"),
+        ({"membership_auc": risk(0.4, 0.61)}, {}, "pass", "No check found"),
         ({"membership_auc": risk(0.5, 0.68)}, {}, "inconclusive", "68.0% of the time"),
         ({"membership_auc": risk(0.2, 0.6)}, {}, "inconclusive", "how much chance alone"),
         ({"membership_risk": risk(-0.03, 0.15)}, {"limits": {"membership_risk": 0.01}}, "inconclusive", "15.0%"),
@@ -179,8 +179,8 @@ def test_the_released_configuration_applies_the_paper_s_rule_alone(holdout):
 @pytest.mark.parametrize(
     ("metric", "sizes", "advice"),
     [
-        ("membership_auc", Sizes(4000, 4000, 30, 20_000), "Hold out about 430 rows, not 30, then train again."),
-        ("membership_auc", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 290."),
+        ("membership_auc", Sizes(4000, 4000, 30, 20_000), "Hold out about 750 rows, not 30, then train again."),
+        ("membership_auc", Sizes(4000, 4000, 1000, 20), "Raise `queries` to 500."),
         ("copy_risk", Sizes(400, 400, 100, 20), "Evaluate a real table of about 6,400 rows, with a fifth held out."),
         ("source_risk", Sizes(4000, 25, 1000, 20_000), "Generate about 400 rows, not 25."),
     ],

@@ -4,13 +4,14 @@ A good generator's top is often three real people to one of the holdout's, since
 just that. So the odds that count as confident here are higher than the linkage's, whose ranking is not learnt.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from math import ceil
 
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats
+from synth_eval_spark.families.audit.curve import CROSS_FITTING
 from synth_eval_spark.families.audit.linkage.ranking import ALARM, DetectionCurve, Pairs
 from synth_eval_spark.families.audit.ranked import Ranked
 from synth_eval_spark.model.chance import wilson
@@ -54,7 +55,9 @@ class Surest:
         depth = curve.best_depth(ALARM)
         if depth is None:
             return cls(0, 0, ceil(_among_all(curve.not_ruled_out(), targets, real_people)[1]))
-        (low,), (high,) = curve.bounds(np.array([depth]))
+        # The folds depend on each other, so the counts are worth less than as many independent people.
+        fewer = replace(curve, found=found / CROSS_FITTING, controls=controls / CROSS_FITTING)  # type: ignore[arg-type]
+        (low,), (high,) = np.multiply(CROSS_FITTING, fewer.bounds(np.array([depth])))
         people = round((found[depth] - curve.by_chance[depth]) * real_people / targets)
         low, high = _among_all(max(low, 1), targets, real_people)[0], _among_all(high, targets, real_people)[1]
         return cls(people, max(int(low), 1), min(max(ceil(high), people), real_people))

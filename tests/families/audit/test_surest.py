@@ -7,7 +7,7 @@ from tests.support.rankings import entries, shifted
 
 def test_people_ahead_of_all_the_holdout_are_counted():
     found = Surest.of(entries(*[(1, 0)] * 100, (3900, 1000)), 4000)
-    assert 50 < found.low < found.people == found.high == 100
+    assert 45 < found.low < found.people == found.high == 100
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 from synth_eval_spark.arrays import Array, Ints, digest
 from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
 
-_FEWEST, _MOST = 16, 64  # Fingerprints for each row.
+_FEWEST, MOST = 16, 64  # Fingerprints for each row.
 _FOR_THE_POOL = 6_000_000  # A small pool can afford more for each row.
 _BANDS = (4, 8, 16, 16, 32, 64, 256)
 _MOST_GROUPS = 8  # Of columns, each of which is left out of one exact fingerprint.
@@ -52,9 +52,10 @@ class Fingerprints:
         seed: int,
         share: float = 1,
         with_exact: bool = False,
+        most: int = MOST,
     ) -> "Fingerprints":
         """Some for each set of columns that a table has. `share` makes them fewer."""
-        rng, count = np.random.default_rng(seed), ceil(share * min(max(_FOR_THE_POOL // people, _FEWEST), _MOST))
+        rng, count = np.random.default_rng(seed), ceil(share * min(max(_FOR_THE_POOL // people, _FEWEST), most))
         # With this much surprise, chance hits would just fill the shortlist.
         enough = max(log2(people), log2(people**2 / shortlist))
         banded, exact = [], []

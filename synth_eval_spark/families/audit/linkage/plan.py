@@ -11,7 +11,7 @@ from synth_eval_spark.engine.partials import SummaryKernel
 from synth_eval_spark.engine.shuffle.buckets import Buckets
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.agreement import Agreement
-from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
+from synth_eval_spark.families.audit.linkage.fingerprints import MOST, Fingerprints
 from synth_eval_spark.families.audit.linkage.kernel import Coded, Fingerprinter, fetch
 from synth_eval_spark.families.audit.linkage.linkage import (
     Hits,
@@ -92,8 +92,10 @@ class Plan:
     @cached_property
     def fingerprints(self) -> Fingerprints:
         people = self.rows[REAL] + self.rows.get(HOLDOUT, 0)
+        # With a holdout, the attacker looks at most of a small pool too, in far more ways.
+        most = MOST // 2 if HOLDOUT in self.rows else MOST
         return Fingerprints.choose(
-            self.rarity, list(self.places.values()), people, self.listed, self.seed, with_exact=True
+            self.rarity, list(self.places.values()), people, self.listed, self.seed, with_exact=True, most=most
         )
 
     @property
