@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.counting.aligning import Relabelling, Rescaling
 from synth_eval_spark.counting.counts import Classes, Common
 from synth_eval_spark.counting.holdout import same_population_p
 from synth_eval_spark.engine.run_tables import Tables
@@ -14,6 +13,7 @@ from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.families.proximity.kernel import KNOTS, Alignment, knots
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.summary import Finish
+from synth_eval_spark.search.aligning import Relabelling, Rescaling
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.histogram import HISTOGRAM, histograms
 

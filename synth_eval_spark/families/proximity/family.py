@@ -61,13 +61,13 @@ class Proximity(Family[Neighbours]):
 def _signs(scores: Scores) -> dict[str, Reason]:
     """The attack by distance divides by a small number, so its score is not quoted as a share of people."""
     risks = [each for metric in _SIGNS for each in scores.overall(metric) if (each.low or 0) > 0]
-    twins = [each for each in risks if each.metric == "near_copy_risk" or each.detail == "near copies"]
-    quoted = map(scores.shown, twins or [each for each in risks if each.metric == "source_risk"])
+    near_copies = [each for each in risks if each.metric == "near_copy_risk" or each.detail == "near copies"]
+    quoted = map(scores.shown, near_copies or [each for each in risks if each.metric == "source_risk"])
     if not risks:
         return {}
     most = max(quoted, key=lambda score: score.low or 0, default=Score(metric=risks[0].metric))
     figures = {"share": rounded_down(max(most.low or 0, 0))}
-    return {"copying" if twins else "tilt": Reason("nearer_than_chance", most.metric, figures=figures)}
+    return {"copying" if near_copies else "tilt": Reason("nearer_than_chance", most.metric, figures=figures)}
 
 
 def _has_seen_the_holdout(case: Case) -> bool:

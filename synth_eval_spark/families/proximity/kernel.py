@@ -3,8 +3,8 @@
 import numpy as np
 
 from synth_eval_spark.arrays import Floats
-from synth_eval_spark.counting.aligning import Relabelling, Rescaling, knot_shares
 from synth_eval_spark.model.summary import Key
+from synth_eval_spark.search.aligning import Relabelling, Rescaling, knot_shares
 from synth_eval_spark.values.histogram import Histogram
 
 Alignment = Rescaling | Relabelling

@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from synth_eval_spark.counting.aligning import Relabelling, Rescaling
 from synth_eval_spark.families.proximity.kernel import knots
+from synth_eval_spark.search.aligning import Relabelling, Rescaling
 from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.histogram import Histogram

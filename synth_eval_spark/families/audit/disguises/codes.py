@@ -13,9 +13,9 @@ from math import lgamma
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints, positions
-from synth_eval_spark.counting.aligning import Relabelling
 from synth_eval_spark.families.audit.disguises.levels import MOST_CATEGORIES, levels
 from synth_eval_spark.families.audit.disguises.sample import Drawing, Sample, chance_gap
+from synth_eval_spark.search.aligning import Relabelling
 from synth_eval_spark.values.canonical import MISSING, Values
 
 _BANDS = np.array([0.25, 0.5, 0.75])
@@ -67,12 +67,12 @@ class _Column:
     own_keys: Ints | None = None
 
     @classmethod
-    def of(cls, place: int, pool: Drawing, own: Drawing, is_foreign: bool) -> "_Column":
+    def of(cls, place: int, pool: Drawing, own: Drawing, is_unfamiliar: bool) -> "_Column":
         if pool.is_quantity:
             return cls(place, *levels(pool, own, _BANDS))
         keys = _in_order(pool.categories[0][:MOST_CATEGORIES])
         size = len(keys)
-        own_keys = _in_order(own.categories[0][:size]) if is_foreign else keys
+        own_keys = _in_order(own.categories[0][:size]) if is_unfamiliar else keys
         return cls(place, positions(pool.keys, keys, size), positions(own.keys, own_keys, size), size, keys, own_keys)
 
     def costs(self) -> Floats:
@@ -128,7 +128,7 @@ class _Block:
         for column, span in zip(columns, self.spans, strict=True):
             self.costs[span, span] = column.costs()
 
-    def match_foreign(self, free: list[int]) -> Ints:
+    def match_unfamiliar(self, free: list[int]) -> Ints:
         """The best order for the columns `free`, whose codes are surely not the pool's."""
         by_size = self._ascend(self.plain, free, np.zeros_like(self.theirs))
         return self._best([self.plain, by_size, *self._rearranged(self.plain, free)], free, self.theirs)
@@ -227,13 +227,13 @@ def _fits_a_part(theirs: Floats, new: Floats, usual: Floats, least: float) -> bo
     return bool(left @ new > _LEAST_PART * (new @ new)) and _z(left, new) > least
 
 
-def recodings(pool: Sample, own: Sample, foreign: Collection[int], is_disguised: bool) -> dict[int, Recoding]:
-    """For the columns `foreign`, and for any in which equally common categories were exchanged."""
+def recodings(pool: Sample, own: Sample, unfamiliar: Collection[int], is_disguised: bool) -> dict[int, Recoding]:
+    """For the columns `unfamiliar`, and for any in which equally common categories were exchanged."""
     found: dict[int, Recoding] = {}
-    for columns in _blocks(pool, own, foreign):
+    for columns in _blocks(pool, own, unfamiliar):
         block = _Block(columns)
-        free = [n for n, each in enumerate(columns) if each.place in foreign]
-        order = block.match_foreign(free) if free else block.plain
+        free = [n for n, each in enumerate(columns) if each.place in unfamiliar]
+        order = block.match_unfamiliar(free) if free else block.plain
         hidden = block.match_hidden(order)
         order = order if hidden is None else hidden
         found |= block.recodings(pool, block.mend(order) if is_disguised else order)
@@ -242,14 +242,14 @@ def recodings(pool: Sample, own: Sample, foreign: Collection[int], is_disguised:
     return found
 
 
-def _blocks(pool: Sample, own: Sample, foreign: Collection[int]) -> Iterator[list[_Column]]:
-    """The categorical columns a few at a time, those `foreign` first. Each block also has some quantities."""
-    places = sorted((n for n, each in enumerate(pool) if not each.is_quantity), key=lambda n: n not in foreign)
+def _blocks(pool: Sample, own: Sample, unfamiliar: Collection[int]) -> Iterator[list[_Column]]:
+    """The categorical columns a few at a time, those `unfamiliar` first. Each block also has some quantities."""
+    places = sorted((n for n, each in enumerate(pool) if not each.is_quantity), key=lambda n: n not in unfamiliar)
     quantities = [n for n, each in enumerate(pool) if each.is_quantity][: _MOST_QUANTITIES if places else 0]
     anchors = [_Column.of(place, pool[place], own[place], False) for place in quantities]
     block: list[_Column] = []
     for place in places:
-        column = _Column.of(place, pool[place], own[place], place in foreign)
+        column = _Column.of(place, pool[place], own[place], place in unfamiliar)
         if block and sum(each.size for each in (*anchors, *block, column)) > _WIDEST:
             yield block + anchors
             block = []

@@ -33,7 +33,7 @@ class _Undone:
     own: Sample  # Those rows, with their columns in place and their quantities converted.
     sources: dict[int, int]
     conversions: Maps = field(default_factory=dict)
-    foreign: list[int] = field(default_factory=list)  # Categorical columns that are not as the pool's are.
+    unfamiliar: list[int] = field(default_factory=list)  # Categorical columns that are not as the pool's are.
     fits: list[Fit] = field(default_factory=list)
 
     @property
@@ -53,7 +53,7 @@ def readings(pool: Sample, own: Sample) -> list[Reading]:
         return []
     pool, own = _with_many_codes_as_quantities(pool, own)
     undone = _best_rows(pool, own)
-    relabelled = codes.recodings(pool, undone.own, undone.foreign, bool(undone.fits or undone.sources))
+    relabelled = codes.recodings(pool, undone.own, undone.unfamiliar, bool(undone.fits or undone.sources))
     maps: Maps = {**undone.conversions, **relabelled}
     changes = {"columns": undone.sources, "units": undone.conversions, "codes": relabelled}
     changed = " and ".join(name for name, each in changes.items() if each)
@@ -108,7 +108,7 @@ def _undo(pool: Sample, own: Sample) -> _Undone:
         if tried == _FIRST_LOOK and not (moved or any(undone.fits)):
             break
         if not pool[place].is_quantity:
-            undone.foreign.append(place)
+            undone.unfamiliar.append(place)
             undone.fits.append(Fit.CLOSE if codes.is_recoded(pool[place], own[place]) else Fit.LOOSE)
         elif found := units.conversion(pool[place], own[place]):
             undone.conversions[place] = found[0]

@@ -11,8 +11,8 @@ from enum import IntEnum
 import numpy as np
 
 from synth_eval_spark.arrays import Floats, Ints
-from synth_eval_spark.counting.aligning import Rescaling, knot_shares
 from synth_eval_spark.families.audit.disguises.sample import Drawing, Sample, chance_gap, differ, gap, quantiles
+from synth_eval_spark.search.aligning import Rescaling, knot_shares
 from synth_eval_spark.values.canonical import Values
 from synth_eval_spark.values.parsing import DAY
 
