@@ -71,6 +71,7 @@ class Policy:
     # Most risks have wide intervals by nature, since chance alone gives them a rate of 80% or more.
     usual_precision: float = 0.5
     thresholds: Thresholds = Thresholds()
+    most_tries: int = 6  # Of a mend. Each is a chance of a lucky pass, which `verdict/tries.py` allows for.
 
     def rules_for(self, use_holdout: bool) -> dict[str, Rule]:
         return {rule.metric: rule for rule in self.rules if rule.is_for(use_holdout)}

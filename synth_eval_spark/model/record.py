@@ -117,6 +117,8 @@ class Try:
     causes: list[tuple[str, list[str]]] = field(default_factory=list)  # Each kind of leak, and its columns.
     # By metric, as shown: `membership_tpr`, and the means that decide whether it is usable. Only those that it has.
     scores: dict[str, float] = field(default_factory=dict)
+    # The checks that passed, but not by enough to allow for the tries. The verdict is then inconclusive.
+    too_close: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
