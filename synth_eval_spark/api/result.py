@@ -1,6 +1,7 @@
 """A finished run, as callers see it."""
 
 import os
+from copy import deepcopy
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from synth_eval_spark.errors import InputError, ReleaseError
 from synth_eval_spark.inputs.paths.local_files import local_path, output_file, write_whole
 from synth_eval_spark.inputs.paths.locations import Location, has_scheme
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.mending.telling import mend_summary
 from synth_eval_spark.model.record import Check, Record
 from synth_eval_spark.model.scores import Score
 from synth_eval_spark.report.terminal import as_text, summary
@@ -62,6 +64,11 @@ class Result:
         return next((name for name, each in self._record.candidates.items() if each.preferred), None)
 
     @property
+    def recipe(self) -> dict[str, Any] | None:
+        """What `mend` did to each column. Empty if the candidate passed as it came, and None if nothing passed."""
+        return deepcopy(self._record.mending.recipe) if self._record.mending else None
+
+    @property
     def warnings(self) -> list[str]:
         return list(self._record.warnings)
 
@@ -76,7 +83,12 @@ class Result:
         return _frame(self._record.checks, Check)
 
     def require_pass(self) -> None:
-        """Raise `ReleaseError`, with the reasons, unless every candidate passes."""
+        """Raise `ReleaseError`, with the reasons, unless every candidate passes, and any mend wrote its table."""
+        if (mending := self._record.mending) and mending.recipe is None:
+            last = [mending.before, *mending.tries][-1]
+            raise ReleaseError(
+                f"Nothing was written. {mending.why_not}", "fail" if last.verdict == "fail" else "inconclusive"
+            )
         refused = {name: each for name, each in self._record.candidates.items() if each.verdict != "pass"}
         if refused:
             lines = [f"{name!r}: {each.verdict}. {' '.join(self.reasons[name])}" for name, each in refused.items()]
@@ -117,7 +129,8 @@ class Result:
             require_apart([earlier, *outputs])
 
     def __repr__(self) -> str:
-        return as_text(summary(self._record, self._verbose))
+        parts = [summary(self._record, self._verbose), *([mend_summary(self._record)] if self._record.mending else [])]
+        return "\n".join(map(as_text, parts))
 
     def _repr_html_(self) -> str:
         from synth_eval_spark.report.html import notebook_summary

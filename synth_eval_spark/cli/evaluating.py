@@ -67,7 +67,7 @@ def run(
 ) -> None:
     """Evaluate synthetic tables. Exits 0 if all pass, 3 if one fails, 4 if one is inconclusive, 2 for bad input."""
     file = local_path(config, "the configuration") if config else None
-    options = read_yaml(file) if file else {}
+    options = {name: value for name, value in (read_yaml(file) if file else {}).items() if name not in flags.OF_MEND}
     dry_run = str(options.pop("dry_run", "")).lower() in ("true", "yes", "on") or dry_run
     options |= flags.given(
         {name: value for name, value in context.params.items() if name not in ("config", "reader", "dry_run")}

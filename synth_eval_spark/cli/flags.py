@@ -9,6 +9,8 @@ import yaml
 
 from synth_eval_spark.errors import InputError
 
+OF_MEND = ("output", "candidate", "recipe")  # One file serves both commands, so `run` passes over these.
+
 ReaderFlag = Annotated[
     list[str] | None,
     typer.Option(metavar="TABLE.OPTION=VALUE", help="How to read a table, such as real.encoding=cp1252. Repeatable."),

@@ -83,7 +83,7 @@ def split(
     writes_delta = any(not target.is_path or target.evident_format() == "delta" for target in targets)
     written = [Place("the training rows", first), Place("the holdout", second)]
     session = started(settings, open_ended=writes_delta, needs_candidates=False, also_written=written)
-    with session as spark, _clearing_up_if_stopped():
+    with session as spark, clearing_up_if_stopped():
         from synth_eval_spark.api import real_table
 
         trained, held = real_table.split(spark, settings, targets, fraction)
@@ -93,7 +93,7 @@ def split(
 
 
 @contextmanager
-def _clearing_up_if_stopped() -> Iterator[None]:
+def clearing_up_if_stopped() -> Iterator[None]:
     """A scheduler stops a job with SIGTERM, on which Python would end at once, and leave half-written real rows."""
     if threading.current_thread() is not threading.main_thread():  # Only that thread may handle signals.
         yield

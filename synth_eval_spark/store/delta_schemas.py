@@ -134,6 +134,7 @@ SCHEMAS = {
         added={
             "engine": ("string", "spark or embedded; null in runs from when there was only Spark"),
             "policy": ("string", "The checks and thresholds that were applied, as JSON; null in earlier runs"),
+            "mending": ("string", "The recipe and the tries, as JSON; null unless mend made the run"),
         },
     ),
 }

@@ -227,6 +227,7 @@ def _rows(record: Record) -> dict[str, list[dict[str, Any]]]:
         "inputs": list(map(astuple, record.run.inputs)),
         "configuration": json.dumps(record.run.configuration),
         "policy": _as_json(record.run.policy),
+        "mending": _as_json(record.mending),
         "warnings": record.warnings,
         "format_version": record.format_version,
     }
