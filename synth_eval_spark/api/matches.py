@@ -16,7 +16,7 @@ from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.errors import printable
 from synth_eval_spark.families.base import Suspects
 from synth_eval_spark.families.scoring import Scanned
-from synth_eval_spark.model.record import Candidate
+from synth_eval_spark.model.record import Check
 from synth_eval_spark.people.arranging import Arranged
 from synth_eval_spark.people.fetching import MOST_ROWS_LISTED, ids_behind, rows_of_people
 from synth_eval_spark.values.columns import Profile
@@ -32,14 +32,15 @@ _MOST_VARIANTS = 5  # Of a row, in the columns that are not compared. A candidat
 Lister = Callable[[Table, list[Suspects]], pa.Table]  # From a candidate's suspects to the rows to write.
 
 
-def suspect_rows(
-    candidates: list[Table], lister: Lister, scanned: list[Scanned[Any]], verdicts: dict[str, Candidate]
-) -> pa.Table:
+def suspect_rows(candidates: list[Table], lister: Lister, scanned: list[Scanned[Any]], checks: list[Check]) -> pa.Table:
     parts = []
     for table in candidates:
-        has_failed = verdicts[table.id.name].verdict == "fail"
-        suspects = (one for each in scanned for one in each.family.suspects(each.found, table.id, has_failed))
+        own = (each for each in checks if each.candidate == table.id.name)
+        failed = {each.metric: each.limit for each in own if each.outcome == "fail"}
+        suspects = (one for each in scanned for one in each.family.suspects(each.found, table.id, failed))
         parts.append(lister(table, [each for each in suspects if len(each.digests)]))
+        if failed and not len(parts[-1]):
+            log.warning("`matches` lists no rows of %s: none stands out, or all are kept back.", printable(str(table)))
     return _stacked(parts)
 
 
@@ -64,9 +65,10 @@ def list_rows(profile: Profile, table: Table, suspects: list[Suspects]) -> pa.Ta
     all_keys = dict.fromkeys(each.keys for each in suspects)
     rows = pa.concat_tables([_fetch(table, keys, suspects, [sql for _, sql in shown]) for keys in all_keys])
     agreeing = _in_order(rows, suspects)
-    rows = rows.take(list(agreeing))
-    columns = [pa.array([table.id.name] * len(rows)), *(rows[each.slot] for each in fields)]
-    return pa.table([*columns, np.arange(1, len(rows) + 1), list(map(", ".join, agreeing.values()))], names)
+    rows = rows.take(pa.array(list(agreeing), pa.int64()))
+    columns = [pa.repeat(table.id.name, len(rows)), *(rows[each.slot] for each in fields)]
+    labels = pa.array(map(", ".join, agreeing.values()), pa.string())
+    return pa.table([*columns, np.arange(1, len(rows) + 1), labels], names)
 
 
 def _fetch(table: Table, keys: tuple[str, ...], suspects: list[Suspects], shown: list[str]) -> pa.Table:
@@ -84,22 +86,30 @@ def _in_order(rows: pa.Table, suspects: list[Suspects]) -> dict[int, dict[str, N
     for place, row in enumerate(rows.select(["digest", "content"]).to_pylist()):
         contents[row["digest"]].add(row["content"])
         places[row["content"]] = place
+    by_digest = {digest: [places[content] for content in sorted(own)] for digest, own in contents.items()}
+    return _to_list(suspects, lambda _: by_digest)
+
+
+def _to_list(
+    suspects: list[Suspects], behind: Callable[[Suspects], dict[int, list[int]]]
+) -> dict[int, dict[str, None]]:
+    """`behind` gives the rows or people that have each digest."""
     agreeing: dict[int, dict[str, None]] = defaultdict(dict)
+    kept_back: set[int] = set()
     for each in suspects:
-        for digest, names in zip(each.digests.tolist(), each.agreeing, strict=True):
-            for content in sorted(contents[digest]):
-                agreeing[places[content]] |= dict.fromkeys(names)
-    return agreeing
+        found, digests = behind(each), each.digests.tolist()
+        if each.are_kept_back:
+            kept_back.update(one for digest in digests for one in found.get(digest, ()))
+            continue
+        for digest, names in zip(digests, each.agreeing, strict=True):
+            for one in found.get(digest, ()):
+                agreeing[one] |= dict.fromkeys(names)
+    return {one: names for one, names in agreeing.items() if one not in kept_back}
 
 
 def list_people(people: Arranged, table: Table, suspects: list[Suspects]) -> pa.Table:
     """All the rows of each suspect person, from the main table and then from each linked one."""
-    agreeing: dict[int, dict[str, None]] = defaultdict(dict)
-    for each in suspects:
-        ids = ids_behind(table, each.keys, each.digests, _MOST_VARIANTS)
-        for digest, names in zip(each.digests.tolist(), each.agreeing, strict=True):
-            for person in ids[digest]:
-                agreeing[person] |= dict.fromkeys(names)
+    agreeing = _to_list(suspects, lambda each: ids_behind(table, each.keys, each.digests, _MOST_VARIANTS))
     labels, parts = pa.array(map(", ".join, agreeing.values()), pa.string()), []
     suspected = np.array(list(agreeing), np.int64)
     has_a_real_key = np.isin(suspected, people.in_the_pool(suspected))

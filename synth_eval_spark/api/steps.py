@@ -83,7 +83,7 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
         real_people=people.profile.unit.in_people(people.rows[REAL]),
     )
     with without_values():
-        return record, suspect_rows(offered, last.lister, scored[-1].scanned, candidates) if settings.matches else None
+        return record, suspect_rows(offered, last.lister, scored[-1].scanned, checks) if settings.matches else None
 
 
 def dry_run(spark: SparkSession, settings: Settings) -> Plan:

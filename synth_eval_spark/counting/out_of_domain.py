@@ -30,6 +30,7 @@ class OutOfDomainColumn:
     rows: float  # The same, as a share of all rows.
     estimate: float  # The best estimate of that. The two above are the lower ends of 99% intervals.
     cause: Cause  # The main one.
+    band_rule: str | None = None  # The rule for `coarsened`, if it holds labels of bands.
 
 
 @dataclass(frozen=True)
@@ -130,4 +131,5 @@ def _column(common: Common, table: TableId, place: int) -> OutOfDomainColumn:
     estimate = float(found - expected * present / real_present) / rows
     most = max(outside, unreadable, blank)
     cause: Cause = "outside" if outside == most else "unreadable" if unreadable == most else "missing"
-    return OutOfDomainColumn(column, share, share * float(present) / rows, estimate, cause)
+    band_rule = common.profile.band_rules.get((table, column.name))
+    return OutOfDomainColumn(column, share, share * float(present) / rows, estimate, cause, band_rule)

@@ -1,7 +1,7 @@
 """What a family of metrics is, and what a run gives it at each step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
@@ -125,6 +125,7 @@ class Suspects:
     keys: tuple[str, ...]  # The columns that the digests are of. If that is just PERSON, they are people's ids.
     digests: Ints
     agreeing: list[tuple[str, ...]]  # For each row, the columns in which it is like a real person.
+    are_kept_back: bool = False  # The verdict rests on these, so they are not listed, whoever else suspects them.
 
 
 class Family(ABC, Generic[Found]):
@@ -181,7 +182,8 @@ class Family(ABC, Generic[Found]):
     def review(self, found: Found, case: Case) -> Review:
         return Review()
 
-    def suspects(self, found: Found, table: TableId, has_failed: bool) -> Iterable[Suspects]:
+    def suspects(self, found: Found, table: TableId, failed: Mapping[str, float]) -> Iterable[Suspects]:
+        """`failed` has the limit of each check that the candidate failed."""
         return ()
 
     def plan(self, run: Prepared) -> list[str]:

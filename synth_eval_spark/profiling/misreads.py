@@ -10,9 +10,11 @@ from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.profiling.conventions import has_dotted_codes
 from synth_eval_spark.profiling.text_scan import TextProfiles
 from synth_eval_spark.secrecy.suppression import hides_missing, is_small
+from synth_eval_spark.values.band_labels import rule_for
 from synth_eval_spark.values.canonical import Notation
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.parsing import column_key
+from synth_eval_spark.values.text import as_strings, fold
 from synth_eval_spark.values.text_profile import MOST_WORDS, TextProfile
 
 _MOSTLY = 0.8
@@ -99,3 +101,14 @@ def safe_words(texts: TextProfile | None, real: TextProfile | None, min_cell: in
         return []
     common = [word for word, rows in texts.words.items() if min(rows, in_real.get(word, rows)) >= min_cell]
     return common[: MOST_WORDS + 1]
+
+
+def band_rules(candidates: list[Table], columns: list[Column]) -> dict[tuple[TableId, str], str]:
+    """Where a candidate has labels such as 20-24 in place of numbers, the rule for `coarsened` that fits them."""
+    found = {}
+    for column in (each for each in columns if each.holds == "number"):
+        for table in (each for each in candidates if each.has(column.key)):
+            spellings = table.fields[column.key].vocabulary
+            if spellings and (rule := rule_for(as_strings(fold(spellings.texts)), column.whole)):
+                found[table.id, column.name] = rule
+    return found

@@ -21,7 +21,7 @@ from synth_eval_spark.profiling.conventions import contents, has_dotted_codes, k
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.first_read import read_first
 from synth_eval_spark.profiling.keys import scan_constancy
-from synth_eval_spark.profiling.misreads import safe_words, warn_of_misreads
+from synth_eval_spark.profiling.misreads import band_rules, safe_words, warn_of_misreads
 from synth_eval_spark.profiling.reading.dates import find_partial_dates, is_seen_as_text
 from synth_eval_spark.profiling.reading.respelling import respell
 from synth_eval_spark.profiling.text_scan import TextProfiles, first_conventions, settle_timestamps
@@ -81,7 +81,8 @@ def scan_profile(
     warn_of_misreads(tables.opened, text_profiles, columns, unreadable, settings.showing(min_rows), warn)
     evaluated = [column for column in columns if column.kind not in NOT_COMPARED]
     identifiers = [column for column in columns if column.kind in NOT_COMPARED]
-    return tables, Profile(evaluated, identifiers, unreadable, min_rows, Unit("rows", min_rows), likely_key=unnamed.key)
+    profile = Profile(evaluated, identifiers, unreadable, min_rows, Unit("rows", min_rows), likely_key=unnamed.key)
+    return tables, replace(profile, band_rules=band_rules(tables.candidates, evaluated))
 
 
 def _for_conditions(

@@ -87,6 +87,15 @@ _TEXTS: dict[str, Words] = {
         "Do not release it. Generate new rows rather than recoding real ones.",
     ),
     "claim_unchecked": ("Its claim of ε = {claim:g} could not be checked. {note}", None),
+    "looks_filtered": (
+        "It is like fewer of real's people than of the holdout's, so its closest rows were probably deleted. That "
+        "hides memorising, and the gaps can show who was in the real table.",
+        None,
+    ),
+    "band_labels": (
+        "Column {column!r} holds bands such as 20-24 where real has numbers, so copies could not be recognised.",
+        "To compare real in the same bands, set `coarsened` for {column!r} to {rule}.",
+    ),
     "fewer_matches": (_FAR_FEWER, None),
     "far_fewer_matches": (
         _FAR_FEWER,

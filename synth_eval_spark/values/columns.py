@@ -89,6 +89,8 @@ class Profile:
     whole_row: Column | None = None
     views: dict[str, tuple[int, ...]] = field(default_factory=dict)
     likely_key: tuple[str, ...] = ()  # Without `person`: the names of the columns that seem to say whose each row is.
+    # By table and column name: the rule for `coarsened`, where it has labels such as 20-24 and real has numbers.
+    band_rules: dict[tuple[TableId, str], str] = field(default_factory=dict)
 
     @property
     def texts(self) -> list[Column]:

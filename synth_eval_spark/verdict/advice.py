@@ -7,12 +7,14 @@ from synth_eval_spark.config.settings import USABLE_MEANS, Settings
 from synth_eval_spark.families.base import Review
 from synth_eval_spark.families.registry import FAMILIES, METRICS
 from synth_eval_spark.model.policy import POLICY
+from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict.checks import Limit
 from synth_eval_spark.verdict.groups import over_the_limit
 
 # A pass can hide a tenth of copies, which would lower the loss by as much.
 _BOUGHT_BY_COPYING = 0.1
+_OF_A_FILTER = ("looks_filtered", "fewer_matches")
 
 
 def _values(scores: Scores, metric: str) -> list[float]:
@@ -65,6 +67,11 @@ class Standing:
             fidelity_loss(scores),
             bought_by_copying(scores),
         )
+
+
+def seems_filtered(reasons: list[Reason]) -> bool:
+    """Such a candidate is never preferred: it shows the least copying only because the evidence was deleted."""
+    return any(reason.code in _OF_A_FILTER for reason in reasons)
 
 
 def preferred(standings: dict[str, Standing]) -> str | None:

@@ -32,6 +32,9 @@ def hidden_from_the_run(title: str, hiding: str) -> Reason:
 
 def out_of_domain_values(found: OutOfDomain) -> Iterator[Reason]:
     if columns := [each for each in found.columns if each.share > _MOST.out_of_domain]:
+        for each in (each for each in columns if each.band_rule):
+            yield Reason("band_labels", column=each.column.name, figures={"rule": each.band_rule})
+        columns = [each for each in columns if not each.band_rule]
         yield from (Reason("key_of_other_values", column=each.column.name) for each in columns if _could_be_a_key(each))
         if rest := [each for each in columns if not _could_be_a_key(each)]:
             yield _out_of_domain_columns(rest)

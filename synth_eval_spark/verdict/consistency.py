@@ -19,7 +19,7 @@ from synth_eval_spark.model.reasons import PASSED
 from synth_eval_spark.model.record import Candidate, Check, Run
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import text_only
-from synth_eval_spark.verdict.advice import Standing, deciding_means
+from synth_eval_spark.verdict.advice import Standing, deciding_means, seems_filtered
 from synth_eval_spark.verdict.checks import Limit, check, limits
 from synth_eval_spark.verdict.floors import FLOORS, floor
 from synth_eval_spark.verdict.judge import Judgement, judge
@@ -176,7 +176,10 @@ def _of_preference(saved: list[_Saved]) -> Iterator[str]:
     for each in chosen:
         if each.candidate.verdict != "pass" or not each.candidate.usable:
             yield f"candidate {each.name!r} is marked preferred, but does not both pass and count as usable"
-    if len(chosen) != min(len(eligible), 1):
+        if any(reason.code == "looks_filtered" for reason in each.candidate.reason_records):
+            yield f"candidate {each.name!r} is marked preferred, but looks filtered"
+    # An earlier release could prefer one with `fewer_matches`.
+    if len(chosen) > 1 or (not chosen and not all(seems_filtered(each.candidate.reason_records) for each in eligible)):
         yield f"{len(chosen)} candidates are marked preferred, of {len(eligible)} that pass and are usable"
     for each in chosen:
         better = (rival.name for rival in eligible if rival is not each and _is_surely_ahead(rival, each))

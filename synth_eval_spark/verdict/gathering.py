@@ -15,7 +15,7 @@ from synth_eval_spark.model.record import Candidate, Check
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.verdict import blindness, groups
-from synth_eval_spark.verdict.advice import Standing, preferred
+from synth_eval_spark.verdict.advice import Standing, preferred, seems_filtered
 from synth_eval_spark.verdict.checks import has_backups, limits, raised_limits
 from synth_eval_spark.verdict.judge import Evidence, Trial, judge, trials
 
@@ -71,7 +71,7 @@ class Gathering:
                 people=people,
             )
             candidates[table.name].findings += groups.findings(own, settings.by, applied)
-            if judged.verdict == "pass" and judged.usable:
+            if judged.verdict == "pass" and judged.usable and not seems_filtered(judged.reasons):
                 standings[table.name] = Standing.of(own, reviews, applied, sizes.real)
             checks += judged.checks
         if best := preferred(standings):

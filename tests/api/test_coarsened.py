@@ -31,6 +31,14 @@ def test_a_coarse_copy_is_a_copy(spark):
     assert any("earlier release" in each and "finer values" in each for each in result._record.warnings)
 
 
+def test_labels_that_were_not_declared_get_the_rule_that_fits(spark):
+    real = people(200, 0)
+    result = evaluate(real[["age", "sex"]], coarse(real)[["age", "sex"]], only="fidelity")
+    assert any(
+        "`coarsened` for 'age' to {band: 5}" in step for step in result._record.candidates["synthetic"].next_steps
+    )
+
+
 @pytest.mark.parametrize(
     ("column", "rule", "change", "said"),
     [

@@ -123,7 +123,7 @@ def test_a_release_fails_together_with_earlier_ones_from_the_command(command, tm
     code, output, errors = command("run", *flags, "--only", "copies", "--matches", tmp_path / "matches.parquet")
     assert code == 3 and "together with the earlier releases" in " ".join(output.split())
     assert "'released_1', which lacks 'job'" in " ".join(errors.split())
-    assert real["income"][26:43].isin(pd.read_parquet(tmp_path / "matches.parquet")["income"].astype(float)).all()
+    assert "all are kept back" in " ".join(errors.split()) and pd.read_parquet(tmp_path / "matches.parquet").empty
 
 
 def picked_out(result):
@@ -149,7 +149,7 @@ def test_rare_values_and_parts_are_found_for_more_people_than_the_attacker_asks_
     assert "'income'" in score(result, "exposed_people", "values").note
     assert "'area' together" in score(result, "exposed_people", "parts").note
     listed = pd.read_csv(options["matches"]).query("candidate == 'values' and agreeing_columns == 'income'")
-    assert real["income"][:80].isin(listed["income"]).sum() >= 65
+    assert real["income"][:80].isin(listed["income"]).sum() in range(30, 60)  # The rest are kept back.
 
 
 def test_rare_values_in_the_rows_of_people_are_their_owners(tmp_path):
@@ -164,7 +164,7 @@ def test_rare_values_in_the_rows_of_people_are_their_owners(tmp_path):
     candidates = {"fresh": fresh, "leaky": fresh.assign(cost=fresh["cost"].mask(is_leaked, real["cost"]))}
     result = evaluate(real, candidates, visits(600, 2), person="person", matches=tmp_path / "m.csv", **COPIES_ALONE)
     assert picked_out(result) == {"leaky"} and "'cost'" in score(result, "exposed_people", "leaky").note
-    assert fresh["person"][is_leaked].isin(pd.read_csv(tmp_path / "m.csv")["person"]).all()
+    assert 10 <= fresh["person"][is_leaked].isin(pd.read_csv(tmp_path / "m.csv")["person"]).sum() <= 26
 
 
 def test_notes_that_a_household_shares_are_found():

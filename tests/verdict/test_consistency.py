@@ -152,3 +152,12 @@ def test_history_refuses_a_verdict_that_was_changed_or_added(spark, tmp_path):
         write_deltalake(tmp_path / how / "verdicts", passed, mode="append")
         with pytest.raises(InputError, match=f"Run 'format-1' in .* disagrees with itself: .*{message}"):
             read_history(store, None, 1)
+
+
+def test_a_pass_that_looks_filtered_is_not_preferred(tmp_path):
+    filtered = mark("fresh", reason_records=[{"code": "passed"}, {"code": "looks_filtered"}])
+    assert opened([filtered, mark("fresh", preferred=False)], tmp_path).preferred is None
+    with pytest.raises(InputError, match="looks filtered"):
+        opened([filtered], tmp_path)
+    with pytest.raises(InputError, match="0 candidates are marked preferred"):
+        opened([mark("fresh", preferred=False)], tmp_path)

@@ -1,6 +1,6 @@
 """The audit, which runs with either of the families `copies` and `proximity`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from markupsafe import Markup
 
@@ -9,7 +9,7 @@ from synth_eval_spark.families.audit import reviewing, scoring
 from synth_eval_spark.families.audit.cause.reporting import COLUMN_EXPOSURE, leak
 from synth_eval_spark.families.audit.curve import AUC, TPR
 from synth_eval_spark.families.audit.epsilon import EPSILON
-from synth_eval_spark.families.audit.few import reporting
+from synth_eval_spark.families.audit.few import filtering, listing, reporting
 from synth_eval_spark.families.audit.found import Audited
 from synth_eval_spark.families.base import Case, Family, Prepared, Review, Scoring, Suspects
 from synth_eval_spark.model.metric import InGroups, Metric
@@ -76,12 +76,13 @@ class Audit(Family[Audited]):
         if attack := found.attacks.get(case.table):
             reviewing.add_attack(said, attack, case)
             reviewing.add_surest(said, attack, exposure, case)
+            said.remarks += filtering.looks_filtered(attack)
         reviewing.add_claim(said, case)
         said.causes += leak(attack, exposure)
         return said
 
-    def suspects(self, found: Audited, table: TableId, has_failed: bool) -> Iterator[Suspects]:
-        return reporting.suspects(found.exposures[table], table, has_failed)
+    def suspects(self, found: Audited, table: TableId, failed: Mapping[str, float]) -> Iterator[Suspects]:
+        return listing.suspects(found.exposures[table], table, failed)
 
     def section(self, record: Record, scores: dict[str, Scores]) -> Markup:
         from synth_eval_spark.families.audit import charts

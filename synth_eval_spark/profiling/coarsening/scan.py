@@ -57,6 +57,8 @@ def coarsened(tables: Tables, settings: Settings, warn: Callable[[str], None], k
     for (table, key), seen in (of_real | _survey(others, settings.min_cell)).items():
         _check(table, key, rules[key], seen, warn)
         plans[table][key] = replace(plans[table][key], is_coarse=plans[table][key].is_coarse and not seen.is_finer)
+    said = "; ".join(f"{tables.real.fields[key].name!r} {rule}" for key, rule in rules.items())
+    warn(f"Every table was coarsened before it was compared: {said}.")
     return Tables.of(_coarsened(tables[table.id], table, own, kept) for table, own in plans.items())
 
 

@@ -1,4 +1,4 @@
-"""Exposure as scores, reasons and suspect rows."""
+"""Exposure as scores and reasons."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,14 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.display.figures import about, people_found
 from synth_eval_spark.families.audit.linkage.findings import Exposure, Finding, strongest
-from synth_eval_spark.families.audit.linkage.linkage import Hits
-from synth_eval_spark.families.base import Case, Review, Suspects
+from synth_eval_spark.families.base import Case, Review
 from synth_eval_spark.model.reasons import Reason
-from synth_eval_spark.model.roles import REAL, TableId
+from synth_eval_spark.model.roles import REAL
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.columns import Profile
 
@@ -26,7 +24,6 @@ _NO_HOLDOUT = "Without a holdout, chance is judged only by how alike real people
 _WITH_THE_HOLDOUT = "Some of them are in the holdout."
 ALREADY = "The earlier releases do so by themselves."
 ONLY_TOGETHER = "That is together with the earlier releases; by itself it would not fail this check."
-_FOR_ANY_FAILURE = 100  # Rows in `matches`.
 _POINTS = 60
 _MOST_VIEWS, _MOST_NAMES, _WORTH_NAMING = 3, 6, 0.25  # A view is named if it has this share of the best one's hits.
 
@@ -156,18 +153,3 @@ def in_people(scores: Scores, real_people: int) -> Iterator[str]:
         yield f"People picked out with confidence: about {found}, which chance could just explain."
     else:
         yield "People picked out with confidence: none beyond chance."
-
-
-def suspects(exposure: Exposure, table: TableId, has_failed: bool) -> Iterator[Suspects]:
-    """The rows that stand out. If none does but the candidate has failed, those that come nearest."""
-    findings = [each for each in exposure.findings if each.depth is not None and table in each.tables]
-    findings = [each for each in findings if table in each.linkage.hits]
-    for finding in sorted(findings, key=lambda each: -each.low):
-        yield _rows(finding.linkage.hits[table], finding.suspects(table))
-    if has_failed and not findings:
-        hits = exposure.alone[0].linkage.hits[table]
-        yield _rows(hits, np.argsort(-hits.pairs.bits, kind="stable")[:_FOR_ANY_FAILURE])
-
-
-def _rows(hits: Hits, chosen: Ints) -> Suspects:
-    return Suspects(hits.keys, hits.pairs.row[chosen], hits.agreeing(chosen))

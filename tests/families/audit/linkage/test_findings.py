@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark.families.audit.disguises.reading import Reading
-from synth_eval_spark.families.audit.few import reporting
+from synth_eval_spark.families.audit.few import listing, reporting
 from synth_eval_spark.families.audit.linkage.findings import strongest
 from synth_eval_spark.model.roles import TableId
 from tests.support.linking import batches, exposures, link, rarity_of
@@ -102,8 +102,8 @@ def test_an_honest_release_of_a_few_of_many_columns_fails_no_one():
 
 
 def listed(exposure, name, rows):
-    """How many of the rows are suspects, and how many suspects there are."""
-    suspects = reporting.suspects(exposure, TableId("synthetic", name), has_failed=True)
+    """How many of the rows are suspects, whether listed or kept back, and how many suspects there are."""
+    suspects = listing.suspects(exposure, TableId("synthetic", name), {"exposed_people": 0})
     digests = np.unique(np.concatenate([each.digests for each in suspects]))
     return np.isin(next(batches(rows)).digests(range(rows.shape[1])), digests).sum(), len(digests)
 
@@ -113,6 +113,33 @@ def test_copies_with_any_one_column_redrawn_are_listed_among_so_many_people_that
     exposure = exposures(real, people(40_000, 2), {"leaky": among(copies, people(160_000, 3))})["leaky"]
     planted, every = listed(exposure, "leaky", copies)
     assert planted >= 145 and every <= 230
+    kept, *_ = listing.suspects(exposure, TableId("synthetic", "leaky"), {"exposed_people": 0})
+    assert planted - np.isin(next(batches(copies)).digests(range(8)), kept.digests).sum() >= 120
+
+
+def test_deleting_the_listed_rows_clears_no_one_and_soon_nothing_is_listed():
+    tables = {"verbatim": among(REAL[:200], FRESH), "jittered": among(jittered(REAL[:300]), FRESH)}
+    counts = []
+    for _ in range(3):
+        for name, exposure in exposures(REAL, HOLDOUT, tables).items():
+            assert strongest(exposure.findings).is_alarm
+            _, *rows = listing.suspects(exposure, TableId("synthetic", name), {"exposed_people": 0})
+            digests = next(batches(tables[name])).digests(range(REAL.shape[1]))
+            is_listed = np.isin(digests, np.concatenate([each.digests for each in rows]))
+            tables[name] = tables[name][~is_listed]
+            counts.append(is_listed.sum())
+    assert min(counts[:2]) >= 160 and max(counts[-2:]) <= 5
+
+
+def test_what_is_kept_back_follows_the_check_that_failed():
+    exposure, table = (
+        exposures(REAL, HOLDOUT, {"leaky": among(REAL[:200], FRESH)})["leaky"],
+        TableId("synthetic", "leaky"),
+    )
+    kept, *_ = listing.suspects(exposure, table, {"exposed_people": 100})
+    assert kept.are_kept_back and len(set(kept.digests)) > 100
+    (only,) = listing.suspects(exposure, table, {"membership_tpr": 0.025})
+    assert 5 < len(set(only.digests)) < 40
 
 
 def test_some_exact_fingerprint_lacks_each_column_and_they_take_the_place_of_banded_ones():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synth_eval_spark.families.audit.few import reporting
+from synth_eval_spark.families.audit.few import listing, reporting
 from synth_eval_spark.families.audit.linkage.findings import Exposure, strongest
 from synth_eval_spark.families.audit.linkage.linking import A_FEW
 from synth_eval_spark.families.audit.one_offs import plan
@@ -88,8 +88,10 @@ def test_a_few_real_values_are_found_named_and_listed(leak):
     best = strongest(found.findings)
     assert best.is_alarm and best.low <= 100 and 75 <= best.people <= 135
     assert next(reporting.scores(found)).note == f"Values that hardly anyone else has give them away: {name!r}."
-    suspects = next(reporting.suspects(found, TABLE, has_failed=True))
-    assert np.isin(digests(candidate[:100]), suspects.digests).sum() >= 85 and len(suspects.digests) <= 200
+    kept, listed, *_ = listing.suspects(found, TABLE, {"exposed_people": 0})
+    suspects = np.union1d(kept.digests, listed.digests)
+    assert np.isin(digests(candidate[:100]), suspects).sum() >= 85 and len(suspects) <= 200
+    assert min(len(kept.digests), len(listed.digests)) >= 40
 
 
 def test_a_part_of_a_row_is_found_although_none_of_its_values_is_rare():
