@@ -1,4 +1,4 @@
-"""A mend, for the terminal."""
+"""What the terminal adds to a mend's summary: each try, the output, and the recipe as YAML."""
 
 import json
 from typing import Any
@@ -44,7 +44,7 @@ def _row(label: str, tried: Try) -> list[str]:
 
 def _outcome(mending: Mending, record: Record) -> list[str]:
     if mending.recipe is None:
-        return [f"Nothing was written. {mending.why_not}"]
+        return []  # The run's summary says why.
     output = next(each.source for each in record.run.inputs if each.role == "synthetic")
     lines = [
         f"Wrote {output}, which passes." if mending.recipe else f"It passes already. Wrote it unchanged to {output}."
@@ -64,8 +64,7 @@ def mend_summary(record: Record) -> Group:
     parts: list[RenderableType] = [""]
     if mending.tries:
         rows = [_row("-", mending.before), *(_row(str(number), each) for number, each in enumerate(mending.tries, 1))]
-        title = f"Tries: {len(mending.tries)}, each judged so as to allow for {mending.most_tries}"
-        parts.append(grid(title, _HEADINGS, rows))
+        parts.append(grid("Each try", _HEADINGS, rows))
     parts += [text(line, "bold") for line in _outcome(mending, record)]
     if mending.recipe:
         parts += [text("recipe:"), *(text(f"  {in_line({name: step})}") for name, step in mending.recipe.items())]
