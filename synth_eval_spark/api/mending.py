@@ -66,7 +66,7 @@ def mended(
     with started(settings, open_ended, also_read=also_read, also_written=written, usual=usual) as spark:
         if settings.delta:
             _check_store(spark, settings)
-        return _mend(spark, own, steps, target)
+        return mend_in(spark, own, steps, target)
 
 
 def _check_store(spark: "SparkSession", settings: Settings) -> None:
@@ -83,7 +83,7 @@ def _check_store(spark: "SparkSession", settings: Settings) -> None:
             )
 
 
-def _mend(spark: "SparkSession", settings: Settings, recipe: Recipe | None, target: Location) -> Result:
+def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, target: Location) -> Result:
     # These import PySpark, whose absence `started` explains.
     from synth_eval_spark.api import steps
     from synth_eval_spark.engine.failures import without_values

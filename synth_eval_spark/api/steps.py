@@ -4,6 +4,7 @@ import logging
 import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
@@ -69,7 +70,8 @@ def _record_and_suspects(spark: SparkSession, settings: Settings, kept: ExitStac
     shown = shown_scores(scored)
     last, offered = parts[-1], parts[-1].run.tables.candidates
     hidden = {table.id: [*_hidden(opened, table.id), *last.doubts.get(table.id, ())] for table in offered}
-    candidates, checks = Gathering(scored, hidden, shown, all_words).candidates()
+    in_words = partial(all_words, may_mend=not settings.linked)  # `mend` writes one table.
+    candidates, checks = Gathering(scored, hidden, shown, in_words).candidates()
     record = Record(
         run=_describe_run(opened, settings, started, people.holdout),
         columns={name: kind for prepared, _, _ in given for name, kind in _kinds(prepared).items()},

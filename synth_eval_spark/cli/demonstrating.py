@@ -1,5 +1,6 @@
 """The command `demo`."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
@@ -9,18 +10,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from synth_eval_spark.api.engines import auto_may_embed
+from synth_eval_spark.api.mending import mend_in
 from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.starting import output_places
-from synth_eval_spark.cli.console import say
+from synth_eval_spark.cli.console import say, show
 from synth_eval_spark.cli.evaluating import finish
 from synth_eval_spark.cli.flags import EngineFlag, VerboseFlag
-from synth_eval_spark.config.settings import Engine
+from synth_eval_spark.config.settings import Engine, Settings
 from synth_eval_spark.demo.cohort import QUASI_IDENTIFIERS
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
 from synth_eval_spark.engine.spark.session import for_small_tables, get_session, has_java, will_start_session
 from synth_eval_spark.inputs.paths.local_files import local_path
 from synth_eval_spark.inputs.paths.locations import Location, require_writable
 from synth_eval_spark.inputs.paths.overlaps import Place, require_apart
+from synth_eval_spark.mending.options import of_candidate
+from synth_eval_spark.mending.output import require_free
+from synth_eval_spark.mending.telling import mend_summary
 from synth_eval_spark.threads import concurrently
 
 if TYPE_CHECKING:
@@ -28,6 +33,7 @@ if TYPE_CHECKING:
 
 _PATIENTS, _WITH_EPISODES = 58_977, 12_000
 _SMALL = 500_000
+_TO_MEND = "trees"
 
 Demo = tuple[dict[str, "DataFrame"], dict[str, Any]]  # Tables by their paths, and the options that name them.
 
@@ -46,7 +52,7 @@ def demo(
     engine: EngineFlag = None,
     verbose: VerboseFlag = False,
 ) -> None:
-    """Evaluate candidates of a simulated cohort: one that is faithful, one that is not, and some that leak."""
+    """Evaluate candidates of a simulated cohort, of which some leak, and mend one."""
     output, rows = local_path(output, "the demo"), rows or (_WITH_EPISODES if episodes else _PATIENTS)
     require_writable(output, "the demo", is_folder=True)
     options = {"json": output / "run.json", "html": output / "report.html", "verbose": verbose}
@@ -79,6 +85,18 @@ def _run(spark: "SparkSession", make: Callable[..., Demo], rows: int, output: Pa
     with without_values():
         concurrently(lambda path: tables[path].write.mode("overwrite").parquet(path), tables)
     finish(steps.run(spark, settings), settings)
+    if _TO_MEND in settings.synthetic:
+        _mend(spark, settings, folder.child("tables/mended"), output)
+
+
+def _mend(spark: "SparkSession", settings: Settings, table: Location, output: Path) -> None:
+    say(f"\nMending {_TO_MEND!r}, as `synth-eval mend` does.")
+    shutil.rmtree(output / "tables/mended", ignore_errors=True)  # An earlier demo's. A mend never overwrites.
+    require_free(table)
+    files = {"json_file": str(output / "mended.json"), "html": str(output / "mended.html")}
+    own = of_candidate(settings, _TO_MEND).model_copy(update=files)
+    result = finish(mend_in(spark, own, None, table), own)
+    show(mend_summary(result._record))
 
 
 def _by_role(paths: dict[str, str]) -> dict[str, Any]:

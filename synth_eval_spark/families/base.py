@@ -191,7 +191,7 @@ class Family(ABC, Generic[Found]):
         return []
 
     def in_people(self, record: Record, name: str, scores: Scores) -> Iterable[str]:
-        """Lines about one candidate for the report's first page."""
+        """Lines about one candidate, for the report's risks in people."""
         return ()
 
     def on_use(self, scores: Scores) -> Iterable[str]:

@@ -19,6 +19,7 @@ from synth_eval_spark.mending.recipes import Recipe, written
 from synth_eval_spark.mending.writing import Staging
 from synth_eval_spark.model.policy import POLICY
 from synth_eval_spark.model.record import Mending, Record
+from synth_eval_spark.report.reasons import all_words
 from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.verdict.cause import Cause
 
@@ -122,6 +123,7 @@ class Mender:
             _rename(record, place.text, self.staging.output.text)
         else:
             mending.why_not = self._why_not(before)
+            before.candidate.next_steps = all_words(before.candidate.reason_records, may_mend=False)[1]
         record.mending = mending
         return record
 

@@ -11,7 +11,7 @@ class Risk:
     failure: str
     share_of: Literal["real people", "the candidate's rows"] = "real people"
     _: KW_ONLY
-    people: str | None = None  # Its line on the first page, where its check backs no other.
+    people: str | None = None  # Its line among the risks in people, where its check backs no other.
     sampled: bool = True  # It is measured on the `queries`, not on every row.
     is_copying: bool = True  # A value above 0 counts against being preferred.
 

@@ -19,20 +19,21 @@ _SMALLEST = 0.78
 
 
 def decision(record: Record) -> str:
-    def those(verdict: str, is_usable: bool | None = None) -> list[str]:
-        own = {name: each for name, each in record.candidates.items() if each.verdict == verdict}
-        return [name for name, each in own.items() if is_usable in (None, each.usable is not False)]
+    def those(verdict: str, *usable: bool | None) -> list[str]:
+        return [name for name, each in record.candidates.items() if each.verdict == verdict and each.usable in usable]
 
-    if ready := those("pass", is_usable=True):
-        is_measured = all(record.candidates[name].usable for name in ready)
+    def named(names: list[str]) -> str:
+        """A mended table keeps the name of one that must not go out."""
+        return listed(names, 3) + (", as mended," if record.mending and record.mending.recipe else "")
+
+    if ready := those("pass", True) or those("pass", None):
+        is_measured = record.candidates[ready[0]].usable
         usable = f" and {'are' if ready[1:] else 'is'} usable" if is_measured else "; usefulness was not measured"
         only = "only " * (len(ready) < len(record.candidates))
-        return f"Yes, if the committee agrees: {only}{listed(ready, 3)} passed the checks{usable}."
-    if unusable := those("pass", is_usable=False):
-        return (
-            f"Not as it is: {listed(unusable, 3)} passed the checks, but {'are' if unusable[1:] else 'is'} not usable."
-        )
-    if unsure := those("inconclusive"):
+        return f"Yes, if the committee agrees: {only}{named(ready)} passed the checks{usable}."
+    if unusable := those("pass", False):
+        return f"Not as it is: {named(unusable)} passed the checks, but {'are' if unusable[1:] else 'is'} not usable."
+    if unsure := those("inconclusive", True, False, None):
         return f"Not yet: the checks could have missed a leak in {listed(unsure, 3)}."
     return f"No: {'every candidate' if len(record.candidates) > 1 else listed(record.candidates)} failed the checks."
 

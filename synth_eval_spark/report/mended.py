@@ -42,6 +42,8 @@ def recipe_words(recipe: dict[str, Any]) -> str:
 
 
 def outcome(tried: Try) -> str:
+    if tried.too_close:
+        return "Too close to a limit to rule out luck"
     return _OUTCOMES[tried.verdict] + (", but not usable" if (tried.verdict, tried.usable) == ("pass", False) else "")
 
 
@@ -54,7 +56,7 @@ def _change(rule: Any) -> str:
     if name == "clip":
         return "had its highest and lowest " + (f"{100 * size:g}% " if size else "") + "values pulled in"
     if name == "pool":
-        return "had its " + (f"categories of under {size:,} rows" if size else "rare categories") + " pooled"
+        return "had its " + (f"categories of under {size:,} people" if size else "rare categories") + " pooled"
     return f"was coarsened ({Generalise.parse(rule)})"
 
 
@@ -63,7 +65,9 @@ def _cost(before: Try, after: Try | None) -> str:
     for metric, subject in _SUBJECTS.items():
         was, now = (each.scores.get(f"{metric}_corrected") if each else None for each in (before, after))
         if was is not None and now is not None:
-            changes.append(f"from {figure(was)} to {figure(now)} in its {subject}")
+            old, new = figure(was), figure(now)
+            changes.append((f"stayed at {old}" if old == new else f"went from {old} to {new}") + f" in its {subject}")
     if not changes:
         return "What it cost in usefulness was not measured."
-    return f"Its mean difference from real, where 0 is none and 1 the most, went {', and '.join(changes)}."
+    left = " That leaves out what was removed." if after and "drop" in after.recipe.values() else ""
+    return f"Its mean difference from real, where 0 is none and 1 the most, {', and '.join(changes)}.{left}"

@@ -194,9 +194,7 @@ def words(reason: Reason, is_plain: bool = False) -> Words:
     return said.fill(why), step and said.fill(step)
 
 
-def all_words(
-    reasons: list[Reason], is_plain: bool = False, is_mend_tried: bool = False
-) -> tuple[list[str], list[str]]:
+def all_words(reasons: list[Reason], is_plain: bool = False, may_mend: bool = True) -> tuple[list[str], list[str]]:
     """A line for each reason, and the next steps, each said once. The cures come first."""
     said, found = [words(reason, is_plain) for reason in reasons], leaks(reasons)
     # Retraining is the advice for a check that fails only where the kind of leak is not known.
@@ -204,8 +202,7 @@ def all_words(
     steps = [step for _, step in said if step and not (is_explained and step == RETRAIN)]
     if reasons and reasons[0].code == PASSED and any(reason.code == NOT_USABLE for reason in reasons):
         steps = [IMPROVE if step == SIGN_OFF else step for step in steps]
-    may_mend = not is_mend_tried and RETRAIN not in steps
-    return [why for why, _ in said], list(dict.fromkeys([*cures(found, may_mend), *steps]))
+    return [why for why, _ in said], list(dict.fromkeys([*cures(found, may_mend and RETRAIN not in steps), *steps]))
 
 
 def _passed(said: _Said) -> Words:

@@ -18,8 +18,9 @@ from synth_eval_spark.verdict.advice import deciding_means
 
 _JUST_OVER, _JUST_UNDER = 1.4, 0.9  # So that no mark sits on a line, or on the wrong side of one after rounding.
 # Places along an axis, as shares of its length.
-_STRIP, _NONE, _LIMIT, _LAST = 0.13, 0.05, 0.42, 0.95
+_STRIP, _NONE, _LIMIT, _LAST = 0.2, 0.05, 0.42, 0.92
 _LABEL_HEIGHT = 0.15  # Inches.
+_LETTERS = 22
 _MARKS = {
     "pass": {"marker": "o", "color": svg.COLOURS[0]},
     "fail": {"marker": "X", "color": svg.COLOURS[1]},
@@ -126,7 +127,6 @@ def _frame(axes: Axes, across: _Scale, up: _Scale) -> None:
     axes.set_xticks(*across.ticks("none", "not measured"))
     axes.set_yticks(*up.ticks("none seen", "can't tell"))
     axes.fill_between([0, _LIMIT], 0, _LIMIT, color="#dcecf7", linewidth=0)
-    axes.text(_LIMIT - 0.01, 0.025, "passes, and is usable", color="#3d5a6e", style="italic")
     axes.axhline(_LIMIT, **svg.LIMIT)
     axes.axvline(_LIMIT, **svg.LIMIT)
     for scale, shade in ((across, axes.axvspan), (up, axes.axhspan)):
@@ -143,4 +143,9 @@ def _label(axes: Axes, points: dict[str, tuple[float, float]], gap: float, top: 
     for above, (name, height) in enumerate(zip(reversed(names), reversed(heights), strict=True)):
         level, (x, y) = min(height, top - gap * (above + 0.5)), points[name]
         axes.plot([x, -0.02, -0.035], [y, level, level], color="#9a9a9a", linewidth=0.5, clip_on=False)
-        axes.text(-0.045, level, svg.short(name, 22), va="center", fontsize=8.5)
+        axes.text(-0.045, level, _short(name), va="center", fontsize=8.5)
+
+
+def _short(name: str) -> str:
+    """Candidates' names often differ only at the end."""
+    return svg.short(name, _LETTERS) if len(name) <= _LETTERS else svg.short(name, 13) + svg.short(name[-9:], 9)

@@ -15,7 +15,7 @@ from synth_eval_spark.errors import printable
 from synth_eval_spark.families.registry import METRICS
 from synth_eval_spark.model.record import Candidate, Plan, Record
 from synth_eval_spark.model.scores import Scores
-from synth_eval_spark.report import mended, wording
+from synth_eval_spark.report import wording
 from synth_eval_spark.report.first_page import on_use
 from synth_eval_spark.verdict.checks import default_limits
 
@@ -61,8 +61,6 @@ def summary(record: Record, verbose: bool = False) -> Group:
         use = " ".join([*([] if verbose else said[name].loss), *on_use(Scores(record.scores, name))])
         lines = _everything(candidate) if verbose else _few_lines(candidate, said[name], _LINES - bool(use))
         parts.append(bullets(filter(None, [*lines, use])))
-    if record.mending:
-        parts.append(bullets(f"{heading}: {line}" for heading, line in mended.summary(record.mending)))
     if verbose:
         parts += _figures(record)
     run = " · ".join(filter(None, [record.run.dataset, f"run {record.run.run_id}"]))

@@ -40,11 +40,11 @@ class Plain(NamedTuple):
     why: list[str]  # `of_verdict`, less what `causes` says and the groups that only share in everyone's leak.
 
 
-def plain(candidate: Candidate, is_mend_tried: bool = False) -> Plain:
+def plain(candidate: Candidate, may_mend: bool = True) -> Plain:
     if candidate.reason_records:
         # A later release may have saved a code that this one can't word, or other figures. Its text is still good.
         with suppress(KeyError, TypeError, ValueError):
-            return _from_records(candidate, is_mend_tried)
+            return _from_records(candidate, may_mend)
     lines = [text_only.plain(text, quoted_title) for text in filterfalse(text_only.is_a_loss, candidate.reasons)]
     loss = list(filter(text_only.is_a_loss, candidate.reasons))
     if candidate.verdict == "pass" and candidate.usable is False and not loss:  # An earlier release's.
@@ -52,9 +52,9 @@ def plain(candidate: Candidate, is_mend_tried: bool = False) -> Plain:
     return Plain(lines, loss, [text_only.plain(step, quoted_title) for step in steps(candidate)], [], lines)
 
 
-def _from_records(candidate: Candidate, is_mend_tried: bool) -> Plain:
+def _from_records(candidate: Candidate, may_mend: bool) -> Plain:
     records = candidate.reason_records
-    (lines, next_steps), found = all_words(records, True, is_mend_tried), leaks(records)
+    (lines, next_steps), found = all_words(records, True, may_mend), leaks(records)
     is_everyones = candidate.verdict == "fail" and all(cause.kind != "subgroup" for cause in found)
 
     def without(*codes: str) -> list[str]:
@@ -72,7 +72,8 @@ def lay(text: str) -> str:
 
 
 def plain_in(record: Record) -> dict[str, Plain]:
-    return {name: plain(each, record.mending is not None) for name, each in record.candidates.items()}
+    may_mend = record.mending is None and not record.run.configuration.get("linked")
+    return {name: plain(each, may_mend) for name, each in record.candidates.items()}
 
 
 def steps(candidate: Candidate) -> list[str]:

@@ -100,10 +100,11 @@ def test_a_mend_shows_its_recipe_tries_and_cost(record):
     for expected in (
         "The leak was in the values of 'income'",
         "'income' was blurred with noise of about 1% in rank; 'age' was coarsened (in bands of 5)",
-        "'a' had its categories of under 10 rows pooled; 'b' was removed.",
+        "'a' had its categories of under 10 people pooled; 'b' was removed.",
         "from 0.004 to 0.012 in its links",
         "1 of at most 4",
     ):
-        assert all(expected in text for text in everywhere(record))
+        assert expected in everywhere(record)[0]
+    assert "'fresh', as mended, passed" in decision(record)
     record.mending = replace(record.mending, recipe=None, why_not="Nothing passed.")
-    assert all("No table was written. Nothing passed." in text for text in everywhere(record))
+    assert "No table was written. Nothing passed." in everywhere(record)[0]

@@ -103,7 +103,7 @@ def test_each_kind_of_leak_has_its_own_cure_and_no_other(records, cause, cure):
     assert cause in named and cure in said.steps[0]
     advice = " ".join(said.steps)
     assert (advice.count("larger leaves"), advice.count("mend`")) == ((1, 0) if cure == "Retrain" else (0, 1))
-    assert "mend" not in " ".join(plain(candidate(records), is_mend_tried=True).steps).lower()
+    assert "mend" not in " ".join(plain(candidate(records), may_mend=False).steps).lower()
 
 
 def test_a_subgroup_is_a_cause_only_where_it_is_far_more_exposed_than_everyone():

@@ -34,7 +34,10 @@ def test_a_wheel_runs_the_demo_and_an_install_from_git_reads_its_results(tmp_pat
     code, _, errors = synth_eval("demo")
     assert code == 0, errors
     result = read_json(tmp_path / "demo-output/run.json")
-    assert result.verdicts == {"faithful": "pass", "shuffled": "pass", "leaky": "fail", "outliers": "fail"}
+    failed = dict.fromkeys(("leaky", "outliers", "trees"), "fail")
+    assert result.verdicts == {"faithful": "pass", "shuffled": "pass", **failed}
+    mended = read_json(tmp_path / "demo-output/mended.json")
+    assert (list(mended.recipe), mended.preferred) == (["cost"], "trees")
     assert (result.usable["shuffled"], result.preferred) == (False, "faithful")
     assert score(result, "idr", "leaky").value < 0.09
     assert DeltaTable(tmp_path / "demo-output/delta/scores").to_pyarrow_table().num_rows == len(result.scores)
