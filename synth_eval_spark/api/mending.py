@@ -16,7 +16,6 @@ from synth_eval_spark.inputs.paths.overlaps import Place
 from synth_eval_spark.mending.options import of_candidate
 from synth_eval_spark.mending.output import output_location, require_free
 from synth_eval_spark.mending.recipes import Recipe, parse_recipe
-from synth_eval_spark.values.parsing import column_key
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -100,9 +99,7 @@ def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, ta
             record = mender.mend(recipe)
         if mender.best:
             stage.publish(mender.best[1])
-            dropped = {column_key(name) for name, step in mender.best[0].recipe.items() if step.drop}
-            left = opened.table.fields.keys() - dropped
-            if ignored := [name for name in settings.ignore if column_key(name) in left]:
-                record.warnings.append(f"Written without being judged, being in `ignore`: {listed(ignored)}.")
-                log.warning("%s", printable(record.warnings[-1]))
+    if record.mending and (ignored := record.mending.unjudged):
+        record.warnings.append(f"Written without being judged, being in `ignore`: {listed(ignored)}.")
+        log.warning("%s", printable(record.warnings[-1]))
     return Result(record, spark if engine_of(spark).has_delta else None, settings.verbose)

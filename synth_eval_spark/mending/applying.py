@@ -1,5 +1,6 @@
 """A recipe applied to the candidate. Each action on the frame draws new noise, so it is to be written just once."""
 
+import re
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -81,6 +82,8 @@ def _moved(opened: Opened, frame: DataFrame, steps: Recipe, dates: list[str]) ->
 
 def _change(opened: Opened, name: str, step: Step) -> Change:
     read = shapes.with_spelling(opened, name)
+    if step.date and not read.conventions.date_format and re.match(r"%[dm].%[dm]", read.date_format or ""):
+        read = opened.read(name)  # In ISO's order: with only first days, no reader could tell 01/02 from 02/01.
     is_order = column_key(name) == column_key(opened.settings.order or "")
     timeline = "dates" if read.is_date else "order" if is_order else None
     if rule := step.rule:

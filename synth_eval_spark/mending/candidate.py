@@ -1,5 +1,6 @@
 """The candidate, opened so that it can be changed, and what each of its columns can take."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -122,12 +123,29 @@ def _with_own_types(table: Table, source: pd.DataFrame) -> Table:
             raise InputError(
                 f"Column {field.name!r} of {table} is nested, and would be lost. Give the table as Parquet."
             )
-        if kind := _PANDAS_TYPES.get(pd.api.types.infer_dtype(column)):
-            kind = "timestamp" if isinstance(column.dtype, pd.DatetimeTZDtype) else kind
-            kind = _WHOLES.get(str(column.dtype).lower(), kind)
+        if kind := _own_type(column):
             frame = frame.withColumn(field.slot, F.col(field.slot).cast(kind))
             fields[column_key(field.name)] = replace(field, type=sent_type(frame.schema[field.slot].dataType))
     return replace(table, frame=frame, fields=fields)
+
+
+def _own_type(column: "pd.Series | pd.Index") -> str | None:
+    """None if it has arrived in its own type, or must stay text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return _own_type(column.dtype.categories)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return "timestamp"
+    if (inferred := pd.api.types.infer_dtype(column)) == "decimal":
+        return _decimal_type([str(each) for each in column.dropna()])
+    return _WHOLES.get(str(column.dtype).lower()) or _PANDAS_TYPES.get(inferred)
+
+
+def _decimal_type(texts: list[str]) -> str | None:
+    """None unless all are plain digits: the embedded engine can't cast 1E+2, and no engine infinity."""
+    if not all(re.fullmatch(r"-?\d{1,19}(\.\d{1,18})?", each) for each in texts):
+        return None
+    places = max((len(each.partition(".")[2]) for each in texts), default=0)
+    return f"decimal(38, {places})"
 
 
 def _unsaid(warning: str) -> None:

@@ -37,7 +37,10 @@ def to_clip(opened: Opened, name: str, share: float) -> Shape:
 
 def band_width(opened: Opened, name: str) -> float:
     """A round number that cuts the middle nine tenths into about ten bands."""
-    shape = to_smooth(opened, name, 0)
+    try:
+        shape = to_smooth(opened, name, 0)
+    except Unsuitable:  # Every value is a heap, as the ages of working people are.
+        shape = to_clip(opened, name, 0.05)
     low, high = np.interp([0.05, 0.95], shape.ranks, shape.knots)
     everything = np.r_[low, high, shape.heaps]
     # Where most values are heaps, as ages are, those that move are only the tails.

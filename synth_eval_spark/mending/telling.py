@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from synth_eval_spark.errors import listed
 from synth_eval_spark.mending.recipes import USUAL
 from synth_eval_spark.model.reasons import percent
 from synth_eval_spark.model.record import Mending, Record, Try
@@ -49,6 +50,8 @@ def _outcome(mending: Mending, record: Record) -> list[str]:
     lines = [
         f"Wrote {output}, which passes." if mending.recipe else f"It passes already. Wrote it unchanged to {output}."
     ]
+    if mending.unjudged:
+        lines.append(f"That leaves out {listed(mending.unjudged)}: written as it came, and NOT JUDGED.")
     if record.candidates[mending.candidate].usable is False:
         lines.append("It passes, but is NOT USABLE: it has lost too much of real.")
     if "drop" in mending.recipe.values():

@@ -37,7 +37,7 @@ class Mender:
 
     def mend(self, recipe: Recipe | None) -> Record:
         """The run of the `best` table, under the output's name, or else of the candidate as it came."""
-        own = None if recipe is None else applied(self.opened, recipe := self.opened.checked(recipe))
+        own = applied(self.opened, recipe := self.opened.checked(recipe)) if recipe else None
         log.info("Judging the candidate as it is")
         before = Reading(self.judge(self.opened.settings), self.opened.settings, {})
         if not (before.has_copies or before.is_incurable):
@@ -45,7 +45,7 @@ class Mender:
                 self._try(recipe, own)
             elif before.passes:
                 self._try({}, applied(self.opened, {}))
-            elif recipe is None:
+            else:
                 self._climb(before)
         return self._finish(before)
 
@@ -119,6 +119,7 @@ class Mender:
         if self.best:
             passed, place = self.best
             mending.recipe, record = written(passed.recipe), passed.record
+            mending.unjudged = self._ignored_in(passed.recipe)
             record.run.started_at = before.record.run.started_at
             _rename(record, place.text, self.staging.output.text)
         else:
@@ -126,6 +127,12 @@ class Mender:
             before.candidate.next_steps = all_words(before.candidate.reason_records, may_mend=False)[1]
         record.mending = mending
         return record
+
+    def _ignored_in(self, recipe: Recipe) -> list[str]:
+        """Only a drop can be asked of an ignored column."""
+        ignored = set(map(column_key, self.opened.settings.ignore))
+        fields = self.opened.table.fields.items()
+        return [each.name for key, each in fields if key in ignored and each.name not in recipe]
 
     def _why_not(self, before: Reading) -> str:
         last = self.tries[-1] if self.tries else before

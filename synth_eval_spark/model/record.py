@@ -132,6 +132,7 @@ class Mending:
     most_tries: int  # What the limits of each try allowed for.
     recipe: dict[str, Any] | None = None  # None if nothing was written, and empty if it passed as it came.
     why_not: str | None = None  # In words, if nothing was written.
+    unjudged: list[str] = field(default_factory=list)  # Columns of the written table that are in `ignore`.
 
     @property
     def after(self) -> Try | None:

@@ -5,6 +5,7 @@ from typing import Any, cast, get_args
 
 from synth_eval_spark.config.settings import USABLE_MEANS, Generalise
 from synth_eval_spark.display.figures import figure
+from synth_eval_spark.errors import listed
 from synth_eval_spark.model.record import Mending, Try
 from synth_eval_spark.report.cures import cause_words
 from synth_eval_spark.verdict.cause import Cause, Kind
@@ -21,11 +22,21 @@ def summary(mending: Mending) -> Iterator[tuple[str, str]]:
     elif not mending.recipe:
         yield "Not changed", f"{mending.candidate!r} passed as it came."
     else:
-        yield "Before", " ".join([f"{mending.candidate!r} did not pass as it came.", *_causes(mending.before)])
+        how = "passed" if mending.before.verdict == "pass" else "did not pass"
+        yield "Before", " ".join([f"{mending.candidate!r} {how} as it came.", *_causes(mending.before)])
         yield "Mended", recipe_words(mending.recipe)
         yield "Cost", _cost(mending.before, mending.after)
     if mending.tries:
         yield "Tries", tries
+    if mending.unjudged:
+        yield "Not judged", _unjudged(mending)
+
+
+def _unjudged(mending: Mending) -> str:
+    return (
+        f"The written table still holds {listed(mending.unjudged)}, which the checks were told to ignore. "
+        "Real people's identifiers or values there would go out unseen: drop what you can't vouch for."
+    )
 
 
 def _causes(tried: Try) -> Iterator[str]:

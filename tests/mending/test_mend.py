@@ -83,7 +83,9 @@ def test_a_pass_is_written_as_it_came_and_a_failed_try_or_a_doubt_is_not(engine,
         with pytest.raises(ReleaseError) as raised:
             result.require_pass()
         assert (result.recipe, raised.value.verdict, list(tmp_path.iterdir())) == (None, verdict, [])
-    assert mend(REAL, FRESH, HOLDOUT, **options).recipe == {}
+    result = mend(REAL, FRESH.assign(ref=FRESH.index), HOLDOUT, ignore="ref", recipe={}, **options)
+    assert result.recipe == {}
+    assert "That leaves out 'ref'" in repr(result)
     assert sorted(pd.read_parquet(options["output"])["income"]) == sorted(FRESH["income"])
 
 

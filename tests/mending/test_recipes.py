@@ -1,6 +1,7 @@
 """What a recipe changes, and what it keeps."""
 
 from contextlib import ExitStack
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,27 @@ def test_a_recipe_keeps_rows_types_gaps_heaps_constants_and_order(opened, visits
     assert new["clinic"].tolist() == visits["clinic"].replace("the only one", "other").tolist()
     assert set(new["region"]) == {"no", "so", "ea"}
     assert band_width(opened, "age") == 5
+
+
+def test_months_of_dates_with_the_day_first_can_be_read_back(spark):
+    days = pd.date_range("2020-01-01", periods=200)
+    table = pd.DataFrame({"seen": days.strftime("%d/%m/%Y")})
+    with ExitStack() as kept:
+        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), kept)
+        new = applied(opened, opened.checked(parse_recipe({"seen": "month"}))).toPandas()
+    assert sorted(new["seen"]) == list(days.strftime("%Y-%m-01"))
+
+
+def test_common_values_can_be_banded_and_decimals_and_coded_categories_stay_numbers(spark):
+    rows = np.arange(2000)
+    fees = [Decimal(int(each)).scaleb(-2) for each in rows * 37]
+    table = pd.DataFrame({"age": rows % 50 + 18, "fee": fees, "ward": pd.Categorical(rows % 3)})
+    with ExitStack() as kept:
+        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), kept)
+        assert band_width(opened, "age") == 5
+        frame = applied(opened, opened.checked(parse_recipe({"fee": {"band": 10}})))
+        assert frame.dtypes == [("age", "bigint"), ("fee", "decimal(38,2)"), ("ward", "bigint")]
+        assert sorted(frame.toPandas()["fee"]) == [fee // 10 * 10 for fee in fees]
 
 
 @pytest.mark.parametrize(

@@ -106,5 +106,8 @@ def test_a_mend_shows_its_recipe_tries_and_cost(record):
     ):
         assert expected in everywhere(record)[0]
     assert "'fresh', as mended, passed" in decision(record)
+    assert "did not pass as it came" in everywhere(record)[0] and "Not judged" not in everywhere(record)[0]
+    record.mending = replace(record.mending, before=replace(before, verdict="pass", causes=[]), unjudged=["ref"])
+    assert "'fresh' passed as it came" in everywhere(record)[0] and "still holds 'ref'" in everywhere(record)[0]
     record.mending = replace(record.mending, recipe=None, why_not="Nothing passed.")
     assert "No table was written. Nothing passed." in everywhere(record)[0]
