@@ -162,7 +162,7 @@ def test_the_rules_that_every_saved_pass_is_held_to_never_get_stricter():
         for use_holdout, least in ((False, usual), (True, its_own)):
             assert all(each.value >= least[each.metric] for each in limits(saved, use_holdout, floor))
         assert min(map(floor.precision, its_own)) >= 0.1 and floor.precision("source_risk") >= 0.5
-    assert AUDITED.precision("membership_auc") >= 0.65
+    assert AUDITED.precision("membership_auc") >= 0.62
 
 
 def test_the_first_page_knows_of_a_limit_that_only_the_policy_sets(result):

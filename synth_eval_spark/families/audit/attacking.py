@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, digest
+from synth_eval_spark.arrays import Array
 from synth_eval_spark.families.audit.attacker import likelihoods
 from synth_eval_spark.families.audit.cause.blame import blame
 from synth_eval_spark.families.audit.cause.reporting import would_fail
@@ -22,8 +22,7 @@ SINGLE_ATTACKS = {
 
 
 def ranked(targets: Targets, scores: Array) -> Ranked:
-    # Hashed again, since the same hash may have drawn real's sample, and would then order ties by side.
-    order = np.lexsort((digest([targets.tie_breaks], 1), -scores))
+    order = np.lexsort((targets.tie_breaks, -scores))
     return Ranked(targets.sides.real[order], targets.sides.holdout[order], targets.subgroup[order])
 
 

@@ -44,11 +44,11 @@ class Targets:
         both = real + holdout
         of_real = (real + replace(holdout, repeats=np.zeros_like(holdout.repeats))).repeats
         values, numbers, groups = np.split(both.matrix, [len(keys), len(keys) + columns])
-        tie_breaks = digest([both.digest2], seed)
+        hashes = digest([both.digest2], seed)
         return cls(
             Rows(values[:columns], np.ascontiguousarray(numbers).view(np.float64)),
-            Sides(of_real, both.repeats - of_real, digest([tie_breaks], 0) % FOLDS),
+            Sides(of_real, both.repeats - of_real, digest([hashes], 0) % FOLDS),
             groups.sum(axis=0),
-            tie_breaks,
+            digest([hashes], 1),  # The same `hashes` may have drawn real's sample, and would order ties by side.
             dict(zip(keys, np.ascontiguousarray(values), strict=True)),
         )
