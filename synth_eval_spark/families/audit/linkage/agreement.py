@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags, Floats
-from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
+from synth_eval_spark.families.audit.linkage.rarity import Categories, Places, Rarity, Scale
 
 _REDRAWN = 0.1  # The chance that a copy has changed a value outright.
 _MOVED = 0.5  # The chance that it has moved a quantity out of its code, by a step of any size.
@@ -32,8 +32,10 @@ class Agreement:
 
 def _odds(scale: Scale, person: Array, row: Array, equal: Flags) -> tuple[Floats, Flags]:
     same, rarer = person == row, 2 ** scale.finer[person]
-    if not scale.numeric:
-        return (same & equal) * rarer / scale.shares[person], same & equal
+    if isinstance(scale.coder, Categories):
+        # A value that hardly anyone has, in place of a common one, is as likely a mask on a copy as a stranger's own.
+        is_masked = (row >= len(scale.coder.keys)) & (person < len(scale.coder.keys))
+        return np.where(is_masked, 1, (same & equal) * rarer / scale.shares[person]), same & equal
     up_to = np.cumsum(scale.shares)
     low, high = np.minimum(person, row), np.maximum(person, row)
     between = up_to[high] - up_to[low] + scale.shares[low]
