@@ -75,9 +75,10 @@ def test_matches_lists_the_planted_rows_first_and_only_for_its_owner(run):
     near, pasted = (matches[matches["candidate"] == name] for name in ("near", "pasted"))
     assert stat.S_IMODE(path.stat().st_mode) == 0o600 and "fresh" not in set(matches["candidate"])
     assert near["rank"].tolist() == list(range(1, len(near) + 1)) and set(near["rank (own)"]) == {"'=1+1"}
-    assert near["income"][:60].isin(jittered(REAL[:60])["income"]).sum() >= 55
+    # The others are kept back, so that deleting these can't clear it.
+    assert near["income"][:25].isin(jittered(REAL[:60])["income"]).sum() == 25
     assert "admitted" in near["agreeing_columns"].iloc[0]
-    assert pasted["income"].isin(FRESH["income"][:90]).sum() >= 85 and set(pasted["agreeing_columns"]) == {"note"}
+    assert pasted["income"].isin(FRESH["income"][:90]).sum() >= 40 and set(pasted["agreeing_columns"]) == {"note"}
 
 
 def test_no_output_shows_a_note(run):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from synth_eval_spark.arrays import digest, uniform
-from synth_eval_spark.families.audit.attacker import Sides
+from synth_eval_spark.arrays import uniform
 from synth_eval_spark.families.audit.attacking import ranked
 from synth_eval_spark.families.audit.few.filtering import looks_filtered
 from synth_eval_spark.families.audit.ranked import Attack, Ranked
 from synth_eval_spark.families.audit.targets import Targets
+from synth_eval_spark.search.sampling import QueryRows
 from synth_eval_spark.verdict.advice import seems_filtered
 
 SIGNS = ("rare values", "declared columns", "parts of rows", "likeness", "distance")
@@ -36,6 +36,9 @@ def test_ties_are_not_ordered_by_the_hash_that_drew_reals_sample():
     rows = np.arange(40_000)
     is_real = rows % 2
     drawn = np.where(is_real, uniform([rows], 0), uniform([rows], 2)) > 0.7
-    sides = Sides(is_real[drawn], 1 - is_real[drawn], rows[drawn] % 5)
-    targets = Targets(None, sides, 0 * rows[drawn], digest([rows[drawn]], 0), {})
+    real, holdout = (
+        QueryRows(own, own, np.stack([own, own]), np.ones_like(own))
+        for own in (rows[drawn & (is_real == n)] for n in (1, 0))
+    )
+    targets = Targets.of(real, holdout, ["a"], 1, seed=0)
     assert 400 < ranked(targets, np.zeros(drawn.sum())).real[:1000].sum() < 600

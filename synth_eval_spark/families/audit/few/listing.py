@@ -51,7 +51,8 @@ def _lots(people: Ints) -> Floats:
 
 def _enough_to_fail(finding: Finding, limit: float) -> tuple[float, Ints]:
     """The highest lot to keep back, and the people on whom the failure then rests. It may take them all."""
-    curve, people = finding.curve, finding.curve.ranking.person
+    curve, pairs = finding.curve, finding.curve.ranking
+    people = pairs.person
     lots, gained = _lots(people), np.diff(curve.found, prepend=0)
 
     def failing_depth(lot: float) -> int | None:

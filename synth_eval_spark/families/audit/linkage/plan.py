@@ -39,6 +39,7 @@ from synth_eval_spark.model.summary import Key, Summary
 from synth_eval_spark.values.parsing import column_key
 
 _SAMPLED, _LISTED, _CELLS = 32_000, 20_000, 2_000_000
+_BESIDE_THE_ATTACKER = 1_600_000  # Fingerprints of the pool.
 _LISTED_PER_PROBE = 5
 
 
@@ -92,8 +93,8 @@ class Plan:
     @cached_property
     def fingerprints(self) -> Fingerprints:
         people = self.rows[REAL] + self.rows.get(HOLDOUT, 0)
-        # With a holdout, the attacker looks at most of a small pool too, in far more ways.
-        most = MOST // 2 if HOLDOUT in self.rows else MOST
+        # With a holdout, the attacker looks at much of a middling pool too, and the two share the time.
+        most = min(max(_BESIDE_THE_ATTACKER // people, MOST // 2), MOST) if HOLDOUT in self.rows else MOST
         return Fingerprints.choose(
             self.rarity, list(self.places.values()), people, self.listed, self.seed, with_exact=True, most=most
         )
