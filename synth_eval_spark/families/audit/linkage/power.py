@@ -5,6 +5,7 @@ added to the candidate's ranking, and the test is run again.
 """
 
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
@@ -15,6 +16,8 @@ _DRAWS = 60
 _MOST_MISSES = 3  # Fewer than the one in ten that is promised, since a few draws only estimate the rate.
 _PRECISION = 1.04
 _FEWEST = 4
+# The copies are planted among one candidate's chance hits, which may help them. Another may need this many times more.
+_MARGIN = 1.3
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Planting:
         while seen > missed * _PRECISION + 1:
             middle = (missed + seen) // 2
             missed, seen = (missed, middle) if self._is_seen(middle) else (middle, seen)
-        return seen
+        return min(ceil(seen * _MARGIN), most)
 
     def _is_seen(self, copied: int) -> bool:
         rng, misses = np.random.default_rng(self.seed), 0
