@@ -37,7 +37,10 @@ _OTHERWISE = {
     "parts": "Have the generator make {} anew, and pass none of them through from real rows.",
     "identifier": "Remove {} from the candidate, or fill it with values that no real person has.",
     "text": "Leave the free text in {} out of the release, or write it without the real text as a source.",
-    "classes": "Coarsen or drop one of {}, and generate the table again.",
+    "classes": (
+        "Coarsen or drop one of {}, and generate the table again. Declare a column that you band as coarsened, so "
+        "that real is compared in the same bands."
+    ),
     "subgroup": "Merge those groups of {} with larger ones, or leave them out of the training, and generate it again.",
 }
 _IF_LABELS = "If {} only holds labels from a public list, make it categorical in `kinds`."
