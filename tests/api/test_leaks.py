@@ -91,12 +91,12 @@ def test_without_a_holdout_no_leak_passes(spark):
     assert verdicts["verbatim"] == verdicts["10% jittered"] == "fail"
 
 
-def test_honest_tables_pass_unless_the_holdout_is_too_small(with_holdout):
+def test_honest_tables_pass_unless_both_they_and_the_holdout_are_small(with_holdout):
     small = evaluate(REAL, HONEST, fresh(ROWS // 9, 4), quasi_identifiers=KNOWN)
-    tiny = evaluate(REAL, HONEST["a tenth"], fresh(30, 4), quasi_identifiers=KNOWN, only="identity,copies,proximity")
-    assert {name: with_holdout.verdicts[name] for name in HONEST} == small.verdicts == dict.fromkeys(HONEST, "pass")
+    assert {name: with_holdout.verdicts[name] for name in HONEST} == dict.fromkeys(HONEST, "pass")
+    assert small.verdicts == {"a tenth": "inconclusive", "five times": "pass"}
+    assert "too few rows" in small.reasons["a tenth"][0]
     assert small.preferred == "five times"
-    assert tiny.verdicts == {"synthetic": "inconclusive"} and "too few rows" in tiny.reasons["synthetic"][0]
 
 
 @pytest.mark.parametrize(
