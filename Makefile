@@ -23,8 +23,9 @@ test-slow: .venv/ready
 test-adult: .venv/ready
 	$(BIN)/pytest -m adult
 
+# Tests that are marked only `connect` already run on Spark twice, in the two targets below.
 test-spark: .venv/ready
-	$(BIN)/pytest --engine spark -m "(jvm or connect or differs) and not system"
+	$(BIN)/pytest --engine spark -m "(jvm or differs or (connect and (slow or adult))) and not system"
 
 test-floor: .envs/floor/ready
 	.envs/floor/bin/pytest --engine spark -m "(connect or not spark) and $(USUAL)"

@@ -79,7 +79,7 @@ def test_the_paper_s_rule_alone_passes_the_leak(command):
 def test_the_minimal_configuration_is_complete(command):
     code, output, _ = command("run", ROOT / "conf/minimal.yml", "--dry-run")
     assert code == 0
-    assert "membership_risk" in output
+    assert "membership_tpr" in output
 
 
 def test_the_bundle_s_task_runs_the_governance_policy_and_a_notebook_reports_it(spark):
