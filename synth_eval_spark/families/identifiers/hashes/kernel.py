@@ -97,7 +97,7 @@ def spellings(
             yield _with_numbers(stem, endings, texts)
             has_digit = matches(texts, "[0-9]")
             for digit in range(10) if with_decoys and has_digit.any() else ():
-                decoys = pc.replace_substring_regex(texts.filter(has_digit), "[0-9]([^0-9]*)$", rf"{digit}\1")
+                decoys = pc.replace_substring_regex(texts.filter(pa.array(has_digit)), "[0-9]([^0-9]*)$", rf"{digit}\1")
                 yield _with_numbers(stem[has_digit], np.full(len(decoys), 1 << digit, np.int32), decoys)
 
 
@@ -118,8 +118,8 @@ def _spelled(stored: pa.Array, conventions: Conventions) -> tuple[pa.Array, pa.A
         trimmed = pc.utf8_trim_whitespace(written)
         ways = [written, trimmed, read, plain(trimmed), plain(read)]
         ways += [change(each) for change in (pc.utf8_lower, pc.utf8_upper) for each in (written, trimmed)]
-    tokens = without_zeros(plain(read)).filter(kept)
-    pairs = pa.concat_tables(pa.table({"text": each.filter(kept), "token": tokens}) for each in ways)
+    tokens = without_zeros(plain(read)).filter(pa.array(kept))
+    pairs = pa.concat_tables(pa.table({"text": each.filter(pa.array(kept)), "token": tokens}) for each in ways)
     pairs = pairs.group_by(["text", "token"]).aggregate([])
     return pairs["text"].combine_chunks(), pairs["token"].combine_chunks()
 
