@@ -13,24 +13,28 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
+LONG = 10_000  # An array so long goes to compiled code. A driver that has none is spared loading numba.
 
-def _mix(state: NDArray[np.uint64]) -> None:
-    """Scramble in place, with the constants of Steele, Lea and Flood's SplitMix64."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        state ^= state >> np.uint64(shift)
-        state *= np.uint64(factor)
-    state ^= state >> np.uint64(31)
+
+def mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Scrambled, with the constants of Steele, Lea and Flood's SplitMix64."""
+    state = state + np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return state ^ state >> np.uint64(31)
 
 
 def digest(columns: Sequence[Array], salt: int) -> Ints:
     """64 bits for each row of some 8-byte columns."""
-    state = np.full(len(columns[0]), salt % 2**64, np.uint64)
-    _mix(state)
+    states = mixed(np.array([salt % 2**64], np.uint64)).repeat(len(columns[0]))
     for column in columns:
-        state ^= column.view(np.uint64)
-        _mix(state)
-    return state.view(np.int64)
+        if len(states) == len(column) >= LONG:
+            from synth_eval_spark.array_loops import mix_in
+
+            mix_in(states, np.ascontiguousarray(column).view(np.uint64))
+        else:
+            states = mixed(states ^ column.view(np.uint64))
+    return states.view(np.int64)
 
 
 def row_digests(columns: Sequence[Array]) -> tuple[Ints, Ints]:
@@ -45,8 +49,23 @@ def uniform(columns: Sequence[Array], salt: int) -> Floats:
 
 def positions(keys: Array | pa.Array, known: Array, otherwise: int) -> Ints:
     """Where each key stands in `known`."""
+    if isinstance(keys, np.ndarray) and len(keys) >= LONG and keys.dtype == known.dtype == np.int64:
+        from synth_eval_spark.array_loops import hash_table, look_up
+
+        keys, known, places = np.require(keys, None, ["C", "W"]), known.copy(), np.empty(len(keys), np.int64)
+        look_up(hash_table(known)[0], known, keys, places)
+        return places if otherwise == -1 else places + (places < 0) * (otherwise + 1)
     found = pc.index_in(pa.array(keys) if isinstance(keys, np.ndarray) else keys, value_set=pa.array(known))
     return found.fill_null(otherwise).to_numpy().astype(np.int64)
+
+
+def cuts_below(cuts: Floats, numbers: Floats) -> Ints:
+    """For each number, how many of the ordered `cuts` are lower. NaN is above them all."""
+    if len(numbers) < LONG or not len(cuts):
+        return np.searchsorted(cuts, numbers)
+    from synth_eval_spark.array_loops import count_below
+
+    return count_below(cuts.astype(np.float64), np.require(numbers, np.float64, ["C", "W"]))
 
 
 def run_starts(*columns: Array) -> Ints:
@@ -64,6 +83,16 @@ def distinct(values: Ints) -> Ints:
     return ordered[run_starts(ordered)]
 
 
+def equals_together(digests: Ints) -> Ints:
+    """An order in which equal digests are neighbours. Those that surely occur once come first, and need no sorting."""
+    if len(digests) < LONG:
+        return np.argsort(digests)
+    from synth_eval_spark.array_loops import may_repeat
+
+    repeated = np.flatnonzero(flags := may_repeat(digests))
+    return np.concatenate([np.flatnonzero(~flags), repeated.take(np.argsort(digests.take(repeated)))])
+
+
 def collapse(columns: Sequence[Array], repeats: Array) -> tuple[Ints, Array]:
     """One row number for each set of equal rows, and the set's summed repeats.
 
@@ -71,7 +100,7 @@ def collapse(columns: Sequence[Array], repeats: Array) -> tuple[Ints, Array]:
     only leave a set in two pieces.
     """
     digests = digest(columns, 0)
-    order = np.argsort(digests)
+    order = equals_together(digests)
     tied = np.flatnonzero(np.diff(digests.take(order)) == 0) + 1
     later, earlier = order.take(tied), order.take(tied - 1)
     is_start = np.ones(len(order), bool)

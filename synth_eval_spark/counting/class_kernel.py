@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, digest, record_batch, run_starts
+from synth_eval_spark.arrays import Array, Ints, digest, equals_together, record_batch, run_starts
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
@@ -19,7 +19,7 @@ CLASS = np.dtype(
     [("digest", "i8"), ("digest2", "i8"), ("rows", "i8"), ("table", "i2"), ("grouping", "i2"), ("subgroup", "i4")]
 )
 SIZES_SCHEMA = "other long, subgroup long, grouping long, real long, own long, classes long, holdout long"
-_WORTH_COLLAPSING = 0.8  # The share of a batch's rows that are distinct.
+_WORTH_COLLAPSING = 0.4  # The share of a batch's rows that equal another.
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,11 @@ class Classifier:
 
 def _records(repeats: Ints, table: int, grouping: int, halves: Ints, subgroups: Ints) -> Array:
     """Equal rows go as one record, unless they are too few to pay for the sorting."""
+    from synth_eval_spark.array_loops import may_repeat
+
     first: Ints | slice = slice(None)
-    if len(run_starts(np.sort(halves[0]))) < _WORTH_COLLAPSING * len(repeats):
-        order = np.argsort(halves[0])
+    if np.count_nonzero(may_repeat(halves[0])) > _WORTH_COLLAPSING * len(repeats):
+        order = equals_together(halves[0])
         starts = run_starts(halves[0].take(order), halves[1].take(order))
         first, repeats = order.take(starts), np.add.reduceat(repeats.take(order), starts)
     own = {"digest": halves[0][first], "digest2": halves[1][first], "subgroup": subgroups[first]}
@@ -70,8 +72,8 @@ def _records(repeats: Ints, table: int, grouping: int, halves: Ints, subgroups: 
 
 
 def _by_class(records: Array) -> tuple[Array, Ints]:
-    """The records in the order of their classes, and where each class starts."""
-    ordered = records.take(np.argsort(records["digest"].copy()))
+    """The records with each class together, and where each class starts."""
+    ordered = records.take(equals_together(records["digest"].copy()))
     starts = run_starts(ordered["digest"], ordered["digest2"])
     if len(starts) > len(run_starts(ordered["digest"])):  # Two classes share 64 bits, which is too rare to sort for.
         ordered = records.take(np.lexsort((records["digest2"], records["digest"])))

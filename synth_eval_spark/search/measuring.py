@@ -7,7 +7,7 @@ numerics are scaled by the real range. The compiled code takes its arrays in nam
 from typing import NamedTuple
 
 from synth_eval_spark.arrays import Array, Floats, Ints
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 from synth_eval_spark.search.hits import TIE
 
 MISSING_NUMBER = -1e300  # So its distance is 0 from another missing number, and 1 from any other.

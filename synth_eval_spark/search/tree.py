@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_eval_spark.arrays import Array
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 from synth_eval_spark.search.measuring import FAST_WITH_INFINITY, Asked, Buffer, Points, Progress, measure
 
 _ONE = np.float32(1)

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Flags, Floats, Ints
+from synth_eval_spark.arrays import LONG, Array, Flags, Floats, Ints
 from synth_eval_spark.values.clock import time_label
 from synth_eval_spark.values.parsing import date_label
 
@@ -117,6 +117,10 @@ class Values:
 
 def number_keys(number: Floats) -> Ints:
     """Fractions compare at single precision, so that a FLOAT copy of a DOUBLE column matches."""
+    if len(number) >= LONG:
+        from synth_eval_spark.array_loops import keys_of_numbers
+
+        return keys_of_numbers(np.require(number, np.float64, ["C", "W"]), MISSING, _FRACTION)
     with np.errstate(over="ignore", invalid="ignore"):
         rounded = np.where(number == np.floor(number), number, number.astype(np.float32))
         whole = rounded.astype(np.int64)

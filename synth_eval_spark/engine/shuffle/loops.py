@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Flags, Ints
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 
 _MARK_BITS = 24  # Two such sets of marks fit the processor's cache, and a bucket's records set few of them.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 
 MOST_ENTRIES = 256  # So that an index is one byte.
 _SLOT_BITS = 11

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 from synth_eval_spark.families.audit.signs.coding import LOWEST, RANK_BITS
 
 _ODD = np.int64(-0x61C8_8646_80B5_83EB)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
-from synth_eval_spark.engine.compiling import compiled
+from synth_eval_spark.compiling import compiled
 
 
 @compiled()
