@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Floats, Ints, digest
+from synth_eval_spark.arrays import Array, Floats, Ints, cuts_below, digest
 from synth_eval_spark.values.canonical import Values
 
 RANK_BITS = 15
@@ -55,9 +55,13 @@ class Ranking:
         return cls(ordered[knots], (up_to - counts / max(counts.sum(), 1) / 2)[knots], len(ordered))
 
     def __call__(self, numbers: Floats) -> Array:
+        """As with `np.interp`, whose search is several times as slow."""
+        knots, inside = self.numbers, numbers.clip(self.numbers[0], self.numbers[-1])
+        under = cuts_below(np.nextafter(knots[1:], -np.inf), inside)
         with np.errstate(over="ignore", invalid="ignore"):
-            shares = np.interp(numbers, self.numbers, self.shares)
-        return np.nan_to_num(LOWEST + shares.clip(0, 1) * (LOWEST - 1), copy=False).astype(np.uint16)
+            slopes = np.r_[np.diff(self.shares) / np.diff(knots), 0]
+            shares = np.fmax(slopes.take(under) * (inside - knots.take(under)), 0) + self.shares.take(under)
+        return ((LOWEST + shares.clip(0, 1) * (LOWEST - 1)) * ~np.isnan(numbers)).astype(np.uint16)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.families.audit.signs import loops
 from synth_eval_spark.families.audit.signs.coding import Coded
-from synth_eval_spark.families.audit.signs.kernel import NO_ROW, STEPS_IN_A_BIT, Nearest, Tallies, digests_in
+from synth_eval_spark.families.audit.signs.counting import index_of
+from synth_eval_spark.families.audit.signs.kernel import NO_ROW, STEPS_IN_A_BIT, Nearest, Tallies
 from synth_eval_spark.families.audit.signs.subsets import Subset
 from synth_eval_spark.families.audit.signs.surprise import Surprise
 
@@ -50,7 +51,7 @@ class Cells:
 
     @classmethod
     def of(cls, subset: Subset, targets: Coded, surprise: Surprise, people: Array) -> "Cells":
-        cells, people = loops.indexed(digests_in(subset, targets)).cells, people.astype(np.uint32)
+        cells, people = index_of(subset, targets).cells, people.astype(np.uint32)
         bits = np.sum([surprise(term.place, term.bands) for term in subset.terms], axis=0)
         return cls(subset, cells, people, loops.strata_of(people[cells], bits))
 

@@ -19,13 +19,18 @@ if TYPE_CHECKING:
 DEPTH = 3  # The closest rows that are kept.
 NO_ROW = np.iinfo(np.int64).min
 STEPS_IN_A_BIT = 8
-_CHUNK_CELLS = 4_000_000
+_CHUNK_CELLS = 7_500_000
 _NARROWEST = 10  # Columns. A row takes as much memory as this many, however few it has.
 _NEAR_COPIES = 0.075  # How often a leak moves a number a little, as odds against its being redrawn.
 
 
 def _smallest(counts: Array) -> Array:
     return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+def _added(first: Array, second: Array) -> Array:
+    most = int(first.max(initial=0)) + int(second.max(initial=0))
+    return _smallest(np.add(first, second, dtype=np.min_scalar_type(most)))
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,7 @@ class Tallies:
     counts: list[Array]
 
     def __add__(self, other: "Tallies") -> "Tallies":
-        return Tallies(
-            [_smallest(own.astype(np.int64) + its) for own, its in zip(self.counts, other.counts, strict=True)]
-        )
+        return Tallies([_added(own, its) for own, its in zip(self.counts, other.counts, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,6 @@ class Seen:
         return Seen(self.tallies + other.tallies, self.nearest + other.nearest)
 
 
-def digests_in(subset: Subset, coded: Coded) -> Ints:
-    from synth_eval_spark.families.audit.signs.loops import subset_digests
-
-    return subset_digests(coded.hashes, coded.ranks, np.array(subset.terms, np.int64))
-
-
 @dataclass(frozen=True)
 class Padded:
     """Reads a table that has only the columns at `places`. The others get a value that no one has."""
@@ -118,6 +115,7 @@ class Matcher:
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Partial]:
         for coded, repeats in self._chunks(batches):
             seen = self.match(coded, repeats)
+            del coded  # Or it would be held while the next is gathered.
             counts, nearest = seen.tallies.counts, seen.nearest
             for piece in range(self.pieces):
                 own, people = (_piece(piece, self.pieces, len(each)) for each in (counts, self.targets))
@@ -127,32 +125,28 @@ class Matcher:
 
     def _chunks(self, batches: Iterable[Batch]) -> Iterator[tuple[Coded, Ints]]:
         """Large, since the targets are indexed anew for each: holding every subset's index would take far more."""
-        parts, repeats = [], []
+        parts: list[tuple[Coded, Ints]] = []
         for batch in batches:
-            parts.append(self.coder(Rows.of(self.read(batch.columns))))
-            repeats.append(batch.repeats)
-            if sum(map(len, parts)) * max(len(batch.columns), _NARROWEST) >= _CHUNK_CELLS:
-                yield Coded.joined(parts), np.concatenate(repeats)
-                parts, repeats = [], []
+            parts.append((self.coder(Rows.of(self.read(batch.columns))), batch.repeats))
+            if sum(len(coded) for coded, _ in parts) * max(len(batch.columns), _NARROWEST) >= _CHUNK_CELLS:
+                yield _emptied(parts)
         if parts:
-            yield Coded.joined(parts), np.concatenate(repeats)
+            yield _emptied(parts)
 
     def match(self, rows: Coded, repeats: Ints) -> Seen:
         from synth_eval_spark.families.audit.signs import loops
+        from synth_eval_spark.families.audit.signs.counting import Counter, index_of
 
         order = sorted(range(len(rows.hashes)), key=lambda place: place not in self.coder.rankings)
         packed, gains = [self._packed(each, order) for each in (rows, self.targets)], self._gains(order)
         none_yet = np.full((len(self.targets), DEPTH), NO_ROW)
-        met = np.full((len(rows), loops.MET), len(self.targets), np.uint32)
+        met = np.zeros((len(rows), loops.MET), np.uint16)
         best = loops.Closest(none_yet, none_yet.copy(), np.full(len(self.targets), -1, np.int32), met)
-        found, tallies = np.empty((len(rows), 2), np.int32), []
+        count, tallies = Counter(self.targets, rows, repeats), []
         for subset in self.subsets:
-            index = loops.indexed(digests_in(subset, self.targets))
-            counts = np.zeros(len(index.digests), np.int64)
-            pairs = loops.count_rows(index, digests_in(subset, rows), repeats, counts, found)
+            counts, found = count(subset, index := index_of(subset, self.targets))
             tallies.append(_smallest(counts))
-            if subset.finds_pairs:
-                loops.compare(index, found[:pairs], *packed, gains, self.is_pool, best)
+            loops.compare(index, found, *packed, gains, self.is_pool, best)
         agree = (rows.hashes[:, best.best_row] == self.targets.hashes) & (best.best_row >= 0)
         return Seen(Tallies(tallies), Nearest(best.by_surprise, best.by_distance, np.packbits(agree.T, axis=1)))
 
@@ -170,6 +164,13 @@ class Matcher:
         odds = np.exp2(self.surprise[order].T), _NEAR_COPIES * steps / (np.arange(steps) + 0.5)
         if_equal, if_near = (np.minimum(STEPS_IN_A_BIT * np.log2(1 + each), 255).astype(np.uint8) for each in odds)
         return np.ascontiguousarray(if_equal), if_near
+
+
+def _emptied(parts: list[tuple[Coded, Ints]]) -> tuple[Coded, Ints]:
+    """The parts as one, after which they are freed."""
+    whole = Coded.joined([coded for coded, _ in parts]), np.concatenate([repeats for _, repeats in parts])
+    parts.clear()
+    return whole
 
 
 def _piece(piece: int, pieces: int, length: int) -> slice:

@@ -1,4 +1,4 @@
-"""The compiled loops of the signs. Those that match rows to targets run for every row and subset."""
+"""The compiled loops that compare a row with a target in full, and that weigh what was counted."""
 
 from typing import NamedTuple
 
@@ -6,24 +6,13 @@ import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.compiling import compiled
-from synth_eval_spark.families.audit.signs.coding import LOWEST, RANK_BITS
+from synth_eval_spark.families.audit.signs.coding import LOWEST
+from synth_eval_spark.families.audit.signs.probing import MOST_IN_A_CELL, Index
 
-_ODD = np.int64(-0x61C8_8646_80B5_83EB)
 MISMATCH = 2**18  # What a different category adds to a distance: as much as a gap of half of all ranks, squared.
 MET = 32
 GAP_SHIFT = 3  # A gap in ranks loses so many bits before it is looked up.
-_MOST_IN_A_CELL = 4  # Targets. A row that shares its cell with more is close to none of them in particular.
-
-
-class Index(NamedTuple):
-    """The targets by their cell: those with one digest in some subset."""
-
-    slots: Array  # A hash table of cells, with -1 where it is empty.
-    digests: Ints  # By cell.
-    sizes: Array
-    last: Array  # One target in each.
-    before: Array  # By target: another in its cell, or -1.
-    cells: Array  # By target.
+_AT_ONCE = 256  # Rows. Each step takes them all, so that the processor can fetch many from memory together.
 
 
 class Packed(NamedTuple):
@@ -43,65 +32,7 @@ class Closest(NamedTuple):
     by_surprise: Ints
     by_distance: Ints  # Negated, so that higher is closer here too.
     best_row: Array  # The place of the first by surprise, if it is among the rows in hand.
-    met: Array  # For each row, some targets that it was already compared with, at their number modulo MET.
-
-
-@compiled()
-def subset_digests(hashes: Ints, ranks: Array, terms: Ints) -> Ints:
-    digests = np.zeros(hashes.shape[1], np.int64)
-    for term in range(len(terms)):
-        place, bands, offset = terms[term]
-        exact, ranked, factor = hashes[place], ranks[place], (2 * place + 1) * _ODD
-        factor = (factor ^ factor >> 29) * _ODD | 1
-        if bands:
-            for row in range(len(digests)):
-                digests[row] += ((ranked[row] * bands + offset) >> RANK_BITS) * factor
-        else:
-            for row in range(len(digests)):
-                digests[row] += exact[row]
-    return digests
-
-
-@compiled(inline="always")
-def _slot(slots: Array, digests: Ints, digest: int) -> np.uint64:
-    last = np.uint64(len(slots) - 1)
-    slot = np.uint64(digest * _ODD) >> np.uint64(40) & last
-    while slots[slot] >= 0 and digests[np.uint64(slots[slot])] != digest:
-        slot = slot + np.uint64(1) & last
-    return slot
-
-
-@compiled()
-def indexed(targets: Ints) -> Index:
-    size = 8
-    while size < 3 * len(targets):
-        size *= 2
-    slots, digests = np.full(size, -1, np.int32), np.empty(len(targets), np.int64)
-    sizes, last = np.zeros(len(targets), np.int32), np.full(len(targets), -1, np.int32)
-    before, cells, count = np.empty(len(targets), np.int32), np.empty(len(targets), np.int32), 0
-    for target in range(len(targets)):
-        slot = _slot(slots, digests, targets[target])
-        if slots[slot] < 0:
-            slots[slot], digests[count] = count, targets[target]
-            count += 1
-        cell = np.uint64(slots[slot])
-        cells[target], before[target], last[cell] = cell, last[cell], target
-        sizes[cell] += 1
-    return Index(slots, digests[:count], sizes[:count], last[:count], before, cells)
-
-
-@compiled()
-def count_rows(index: Index, rows: Ints, repeats: Ints, counts: Ints, found: Array) -> int:
-    """Add the rows to their cells' `counts`. `found` gets a row and its cell for each that is in a small one."""
-    slots, digests, sizes = index.slots, index.digests, index.sizes
-    count = 0
-    for row in range(len(rows)):
-        cell = slots[_slot(slots, digests, rows[row])]
-        if cell >= 0:
-            counts[np.uint64(cell)] += repeats[row]
-            found[count, 0], found[count, 1] = row, cell
-            count += sizes[np.uint64(cell)] <= _MOST_IN_A_CELL
-    return count
+    met: Array  # For each row, some targets that it was already compared with, as `_place_and_tag` has them.
 
 
 @compiled()
@@ -109,37 +40,81 @@ def compare(
     index: Index, found: Array, rows: Packed, targets: Packed, gains: tuple[Array, Array], is_pool: bool, best: Closest
 ) -> None:
     """`gains` are what an equal value is worth, for each target and column, and what a gap in ranks is."""
+    pairs, entries = (
+        np.empty((_AT_ONCE * MOST_IN_A_CELL, 2), np.uint32),
+        np.empty((_AT_ONCE * MOST_IN_A_CELL, 2), np.int64),
+    )
+    for start in range(0, len(found), _AT_ONCE):
+        new = pairs[: _new_pairs(index.last, index.before, found[start : start + _AT_ONCE], best.met, pairs)]
+        _measure(new, rows, targets, gains, entries)
+        _keep_the_best(new, entries, targets.digests, is_pool, best)
+
+
+@compiled(inline="always")
+def _place_and_tag(target: np.uint32) -> tuple[np.uint32, np.uint32]:
+    """A tag is never 0, and fits 16 bits for up to two million targets."""
+    return target % np.uint32(MET), target // np.uint32(MET) + np.uint32(1)
+
+
+@compiled()
+def _new_pairs(last: Array, before: Array, found: Array, met: Array, pairs: Array) -> np.uint64:
+    """Fill the start of `pairs` with a row and a target that it has not met, and say how many there are."""
+    count, one = np.uint64(0), np.uint64(1)
+    for at in range(np.uint64(len(found))):
+        target = last[np.uint32(found[at, 1])]
+        while target >= 0:
+            pairs[count, 0], pairs[count, 1] = found[at, 0], target
+            count, target = count + one, before[np.uint32(target)]
+    is_new = np.empty(count, np.uint8)
+    for at in range(count):
+        place, tag = _place_and_tag(pairs[at, 1])
+        is_new[at] = met[pairs[at, 0], place] != tag
+    kept = np.uint64(0)
+    for at in range(count):
+        row, own = pairs[at, 0], pairs[at, 1]
+        place, tag = _place_and_tag(own)
+        met[row, place], pairs[kept, 0], pairs[kept, 1] = tag, row, own
+        kept += is_new[at]
+    return kept
+
+
+@compiled()
+def _measure(pairs: Array, rows: Packed, targets: Packed, gains: tuple[Array, Array], entries: Ints) -> None:
+    """Fill the start of `entries` with each pair's two, as `Closest` has them."""
     if_equal, if_near = gains
-    own_marks, own_ranks, own_digests = targets
+    own_marks, own_ranks, _ = targets
     marks, ranks, digests = rows
-    by_surprise, by_distance, best_row, met = best
-    last, before = index.last, index.before
     ordered, columns = np.uint64(ranks.shape[1]), np.uint64(marks.shape[1])
-    for pair in range(len(found)):
-        row, following = np.uint64(found[pair, 0]), last[found[pair, 1]]
-        digest = digests[row]
-        while following >= 0:
-            target = np.uint64(following)
-            following = before[target]
-            if met[row, target & np.uint64(MET - 1)] == target or (is_pool and own_digests[target] == digest):
-                continue
-            met[row, target & np.uint64(MET - 1)] = target
-            surprise = distance = np.int64(0)
-            for column in range(ordered):
-                gap = min(abs(np.int64(own_ranks[target, column]) - np.int64(ranks[row, column])), LOWEST - 1)
-                worth = np.int64(if_equal[target, column])
-                near = min(np.int64(if_near[np.uint64(gap >> GAP_SHIFT)]), worth)
-                surprise += max(near, worth * (own_marks[target, column] == marks[row, column]))
-                distance += (gap >> 5) ** 2
-            for column in range(ordered, columns):
-                is_equal = np.int64(own_marks[target, column] == marks[row, column])
-                surprise += is_equal * if_equal[target, column]
-                distance += (1 - is_equal) * MISMATCH
-            alike, close = surprise << 32 | digest, -distance << 32 | digest
-            if alike > by_surprise[target, 0]:
-                best_row[target] = row
-            _admit(by_surprise, target, alike)
-            _admit(by_distance, target, close)
+    for at in range(np.uint64(len(pairs))):
+        row, target = pairs[at, 0], pairs[at, 1]
+        surprise = distance = np.int64(0)
+        for column in range(ordered):
+            gap = min(abs(np.int64(own_ranks[target, column]) - np.int64(ranks[row, column])), LOWEST - 1)
+            worth = np.int64(if_equal[target, column])
+            near = min(np.int64(if_near[np.uint64(gap >> GAP_SHIFT)]), worth)
+            surprise += max(near, worth * (own_marks[target, column] == marks[row, column]))
+            distance += (gap >> 5) * (gap >> 5)
+        for column in range(ordered, columns):
+            is_equal = np.int64(own_marks[target, column] == marks[row, column])
+            surprise += is_equal * if_equal[target, column]
+            distance += (1 - is_equal) * MISMATCH
+        entries[at, 0], entries[at, 1] = surprise << 32 | digests[row], -distance << 32 | digests[row]
+
+
+@compiled()
+def _keep_the_best(pairs: Array, entries: Ints, own_digests: Ints, is_pool: bool, best: Closest) -> None:
+    by_surprise, by_distance, best_row, _ = best
+    deepest, matters = np.uint64(by_surprise.shape[1] - 1), np.empty(len(pairs), np.bool_)
+    for at in range(np.uint64(len(pairs))):
+        target, alike, close = pairs[at, 1], entries[at, 0], entries[at, 1]
+        is_itself = is_pool & (own_digests[target] == alike & 0xFFFF_FFFF)
+        matters[at] = ((alike > by_surprise[target, deepest]) | (close > by_distance[target, deepest])) & ~is_itself
+    for pair in np.flatnonzero(matters):
+        target, alike, close = np.uint64(pairs[pair, 1]), entries[pair, 0], entries[pair, 1]
+        if alike > by_surprise[target, 0]:
+            best_row[target] = pairs[pair, 0]
+        _admit(by_surprise, target, alike)
+        _admit(by_distance, target, close)
 
 
 @compiled(inline="always")

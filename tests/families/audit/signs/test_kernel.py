@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark.families.audit.signs import loops
-from synth_eval_spark.families.audit.signs.coding import LOWEST, Coded, Coder, Rows
-from synth_eval_spark.families.audit.signs.kernel import NO_ROW, Matcher, digests_in
+from synth_eval_spark.families.audit.signs.coding import LOWEST, Coded, Coder, Ranking, Rows
+from synth_eval_spark.families.audit.signs.counting import index_of
+from synth_eval_spark.families.audit.signs.kernel import NO_ROW, Matcher
 from synth_eval_spark.families.audit.signs.subsets import Chooser, Subset, Term
 from synth_eval_spark.families.audit.signs.surprise import Surprise
 from tests.support.attacking import as_rows, look
@@ -47,7 +48,7 @@ def test_each_target_gets_the_rows_that_share_its_cell(tables, matcher):
     assert {subset.kind for subset in matcher.subsets} >= {"value", "declared", "pair", "banded pair", "near"}
     for subset, counts in zip(matcher.subsets, counted, strict=True):
         rows = cells(tables[1], subset).value_counts().to_dict()
-        found = counts[loops.indexed(digests_in(subset, matcher.targets)).cells]
+        found = counts[index_of(subset, matcher.targets).cells]
         assert found.tolist() == [rows.get(cell, 0) for cell in cells(tables[0], subset)]
 
 
@@ -92,3 +93,21 @@ def test_missing_is_in_no_band_and_far_from_every_number():
     (ranks,) = Coder.learn(rows)(rows).ranks
     assert ranks[0] == 0
     assert LOWEST <= ranks[1] < ranks[2] < ranks[3] < ranks[4]
+
+
+def test_a_table_of_many_blocks_counts_as_its_parts_do(tables, matcher):
+    rows, few = tables[1], replace(matcher, subsets=matcher.subsets[::5])
+    once, often = look(rows, few), look(Rows(np.tile(rows.keys, 27), np.tile(rows.numbers, 27)), few)
+    assert [own.tolist() for own in often.tallies.counts] == [
+        (27 * own.astype(int)).tolist() for own in once.tallies.counts
+    ]
+    assert all(map(np.array_equal, vars(often.nearest).values(), vars(once.nearest).values()))
+
+
+@pytest.mark.parametrize("rows", [50, 20_000])
+def test_ranks_lie_on_straight_lines_between_the_knots(rows):
+    rng = np.random.default_rng(0)
+    ranking = Ranking.of(rng.normal(size=3000).round(2))
+    numbers = np.r_[1.5 * rng.normal(size=rows), ranking.numbers]
+    expected = LOWEST + np.interp(numbers, ranking.numbers, ranking.shares) * (LOWEST - 1)
+    assert ranking(numbers).tolist() == expected.astype(int).tolist()
