@@ -34,7 +34,13 @@ class Encoder:
     identity: tuple[int, ...]  # The features that make a row's digest, sorted so that column order can't matter.
 
     def __call__(self, batch: Batch) -> Ints:
-        return np.stack([feature.of(batch.columns) for feature in self.features])
+        return np.stack(self.features_of(batch))
+
+    def features_of(self, batch: Batch) -> list[Ints]:
+        return [feature.of(batch.columns) for feature in self.features]
+
+    def identity_of(self, batch: Batch) -> list[Ints]:
+        return [self.features[place].of(batch.columns) for place in self.identity]
 
     def digests(self, matrix: Ints) -> tuple[Ints, Ints]:
         return row_digests([matrix[feature] for feature in self.identity])

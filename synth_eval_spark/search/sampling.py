@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Ints, collapse, digest, run_starts, uniform
+from synth_eval_spark.arrays import Ints, collapse, digest, positions, record_batch, row_digests, run_starts, uniform
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.values.decoding import Batch
@@ -20,14 +20,13 @@ def random_numbers(encoder: Encoder, salt: int, cutoff: float, batches: Iterable
     Only rows with high numbers are drawn, so those at or below `cutoff` are left out before the shuffle.
     """
     for batch in batches:
-        digest1, digest2 = encoder.digests(encoder(batch))
-        randoms = uniform([digest2], salt)
+        identity = encoder.identity_of(batch)
+        randoms = uniform([digest(identity, 2)], salt)
         kept = np.flatnonzero(randoms > cutoff)
         if len(kept):
-            first, rows = collapse([digest1[kept], digest2[kept]], batch.repeats[kept])
-            yield pa.RecordBatch.from_arrays(
-                [digest1[kept[first]], randoms[kept[first]], rows], ["digest", "random", "rows"]
-            )
+            digest1, digest2 = row_digests([feature.take(kept) for feature in identity])
+            first, rows = collapse([digest1, digest2], batch.repeats[kept])
+            yield record_batch(RANDOM_SCHEMA, digest1[first], randoms[kept[first]], rows)
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,9 @@ QUERY_ROWS: Key[QueryRows] = Key("query rows")
 def pick(encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]) -> Iterator[Partial]:
     """Fetch part `part` of `parts` of the queries: the rows whose first digest is in `drawn`, or all if it is None."""
     for batch in batches:
-        matrix = encoder(batch)
-        digest1, digest2 = encoder.digests(matrix)
-        wanted = digest([digest1], 0) % parts == part
-        if drawn is not None:
-            wanted &= drawn[np.minimum(np.searchsorted(drawn, digest1), len(drawn) - 1)] == digest1
-        if wanted.any():
-            rows = QueryRows.distinct(digest1[wanted], digest2[wanted], matrix[:, wanted], batch.repeats[wanted])
-            yield QUERY_ROWS.holding(rows)
+        features = encoder.features_of(batch)
+        digests = digest([features[place] for place in encoder.identity], 1)
+        rows = np.arange(len(digests)) if drawn is None else np.flatnonzero(positions(digests, drawn, -1) >= 0)
+        if len(rows := rows[digest([digests[rows]], 0) % parts == part]):
+            matrix = np.stack([feature.take(rows) for feature in features])
+            yield QUERY_ROWS.holding(QueryRows.distinct(*encoder.digests(matrix), matrix, batch.repeats[rows]))

@@ -14,7 +14,7 @@ from synth_eval_spark.search import sweep, tree
 from synth_eval_spark.search.hits import TIE
 from synth_eval_spark.search.measuring import MISSING_NUMBER, Asked, Buffer, Points, Progress
 
-_LEAF = 256
+_LEAF = 128
 _QUERY_LEAF = 8
 _NUMERIC_PRIORITY = 0.1  # Splitting on a number prunes less than splitting on a category.
 _BLOCK_BYTES = 2**18  # All queries sweep one block while it is in the processor's cache.
@@ -47,22 +47,23 @@ class TreeScreen:
     def __init__(self, queries: Floats, weights: Floats, numeric: Flags) -> None:
         self.highest = np.where(numeric, 3.0, np.inf)
         self.priority = _padded(weights * np.where(numeric, _NUMERIC_PRIORITY, 1.0), np.float32)
-        self.asked = tree.TreeQueries(_by_blocks(self._coarse, queries), _padded(weights, np.float32))
+        self.asked = tree.TreeQueries(self._coarse(queries.T).T.copy(), _padded(weights, np.float32))
 
-    def _coarse(self, points: Floats) -> Array:
-        return _padded(np.clip(points, -2.0, self.highest), np.float32)
+    def _coarse(self, columns: Floats) -> Array:
+        coarse = np.zeros((len(self.priority), columns.shape[1]), np.float32)
+        for own, exact, highest in zip(coarse, columns, self.highest, strict=False):
+            own[:] = exact.clip(-2.0, highest)
+        return coarse
 
     def query_order(self) -> Ints:
         """Similar queries visit the same leaves, so taken together they find those in the processor's cache."""
-        order, *_ = tree.build(self.asked.coordinates.copy(), self.priority, _QUERY_LEAF)
+        order: Ints = tree.build(self.asked.coordinates.T.copy(), self.priority, _QUERY_LEAF).order
         return order
 
-    def index(self, points: Points) -> Index:
-        coarse = _by_blocks(self._coarse, points.coordinates)
-        order, nodes, lows, highs = tree.build(coarse, self.priority, _LEAF)
-        built = tree.Tree(nodes, lows, highs, np.ascontiguousarray(coarse.T))
-        rows = Points(*(array.take(order, axis=0) for array in points))
-        return Index(len(order), partial(tree.search, built, self.asked, rows))
+    def index(self, points: Points, columns: Floats) -> Index:
+        """`columns` has the same coordinates, with a row for each column."""
+        built = tree.build(self._coarse(columns), self.priority, _LEAF)
+        return Index(len(points.repeats), partial(tree.search, built, self.asked, points))
 
 
 class SweepScreen:

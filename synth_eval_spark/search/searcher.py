@@ -35,18 +35,22 @@ class Searcher:
         self.prune: bool | None = None
 
     def search(self, chunk: Ints) -> None:
-        points = self._points(chunk)
-        index = self.tree.index(points) if self.prune is not False else None
+        columns, repeats, labels = self._distinct(chunk)
+        points = Points(_transposed(columns), repeats, labels)
+        index = self.tree.index(points, columns) if self.prune is not False else None
+        del columns
         if index and self.prune is None:
             self.prune = self._prunes_well(index, points)
         self._run([index] if index and self.prune else self.sweep.indexes(points))
 
-    def _points(self, chunk: Ints) -> Points:
-        coordinates = self._coordinates([chunk[axis.feature] for axis in self.axes])
+    def _distinct(self, chunk: Ints) -> tuple[Floats, Ints, Ints]:
+        """The coordinates, with a row for each axis, and the repeats and labels."""
+        columns = self._coordinates([chunk[axis.feature] for axis in self.axes])
         labels = np.zeros(chunk.shape[1], np.int64) if self.label is None else chunk[self.label]
-        first, repeats = collapse([*coordinates, labels], np.ones(len(labels), np.int64))
-        coordinates = coordinates.T.copy()  # Reusing the name frees the old array before `take` makes a third.
-        return Points(coordinates.take(first, axis=0), repeats, labels[first])
+        first, repeats = collapse([*columns, labels], np.ones(len(labels), np.int64))
+        if len(first) == len(labels):
+            return columns, repeats, labels
+        return columns.take(first, axis=1), repeats, labels.take(first)
 
     def _coordinates(self, features: Ints | list[Ints]) -> Floats:
         """A row for each axis."""
@@ -91,7 +95,15 @@ def _coordinate(feature: Ints, axis: Axis, levels: Ints | None) -> Floats:
         return positions(feature, levels, len(levels)).astype(np.float64)
     with np.errstate(over="ignore"):
         scaled = np.clip((feature.view(np.float64) - axis.low) / axis.span, MISSING_NUMBER / 2, -MISSING_NUMBER / 2)
-    return np.nan_to_num(scaled, copy=False, nan=MISSING_NUMBER)
+    return np.fmax(scaled, MISSING_NUMBER, out=scaled)  # Only NaN is changed.
+
+
+def _transposed(columns: Floats) -> Floats:
+    """A block at a time, which stays in the processor's cache."""
+    rows, step = np.empty(columns.shape[::-1]), max(2**14 // len(columns), 16)
+    for start in range(0, len(rows), step):
+        rows[start : start + step] = columns[:, start : start + step].T
+    return rows
 
 
 def _buffer(rows: int) -> Buffer:

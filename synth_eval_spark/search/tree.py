@@ -21,6 +21,7 @@ class Tree(NamedTuple):
     nodes: Array
     lows: Array  # The corners of each node's box.
     highs: Array
+    order: Array  # For each place in `columns`, its row among the points.
     columns: Array  # The coarse coordinates, with a row for each column.
 
 
@@ -32,54 +33,76 @@ class TreeQueries(NamedTuple):
 
 
 @compiled(fastmath=True)
-def build(points: Array, priority: Array, leaf: int) -> tuple[Array, Array, Array, Array]:
-    """Sort `points` in place. Returns their order, and the nodes, lows and highs of a `Tree`."""
-    count, width = points.shape
-    most = 1 + 8 * (count // leaf) + 64
-    order = np.arange(count)
-    nodes = np.zeros((most, 3), np.int64)
-    lows, highs = np.empty((most, width), np.float32), np.empty((most, width), np.float32)
-    nodes[0, _STOP] = count
-    node, used = 0, 1
-    while node < used:
-        start, stop = nodes[node, _START], nodes[node, _STOP]
-        low, high = lows[node], highs[node]
-        for column in range(width):
-            low[column] = high[column] = points[start, column]
-        for row in range(start + 1, stop):
-            for column in range(width):
-                low[column] = min(low[column], points[row, column])
-                high[column] = max(high[column], points[row, column])
-        split, best = -1, 0.0
-        for column in range(width):
-            # A category with many levels is split late: any mismatch costs 1, so halving its levels prunes little.
-            spread = high[column] - low[column]
-            gain = priority[column] * (spread if spread <= 1 else 1 / np.log2(spread + 1))
-            if gain > best:
-                split, best = column, gain
-        if stop - start > leaf and split >= 0 and used + 2 <= most:
-            middle = _partition(points, order, start, stop, split, (np.float64(low[split]) + high[split]) / 2)
-            nodes[node, _FIRST_CHILD] = used
-            nodes[used, _START], nodes[used, _STOP] = start, middle
-            nodes[used + 1, _START], nodes[used + 1, _STOP] = middle, stop
+def build(columns: Array, priority: Array, leaf: int) -> Tree:
+    """The points are sorted in place."""
+    width, count = columns.shape
+    order, strays = np.arange(count), np.empty(count + 1, np.uint32)
+    # Room for the most that there can be. Memory that is never written takes none.
+    nodes, waiting = np.empty((2 * count, 3), np.int64), np.empty(count, np.int64)
+    lows, highs = np.empty((2 * count, width), np.float32), np.empty((2 * count, width), np.float32)
+    nodes[0], lows[0], highs[0], waiting[0] = (0, count, 0), 0, 1, 0
+    used = left = 1
+    while left:  # Depth first, so that a node's points are soon all in the processor's cache.
+        left -= 1
+        node = waiting[left]
+        start, stop, low, high = nodes[node, _START], nodes[node, _STOP], lows[node], highs[node]
+        split = _fit_box(columns, np.uint64(start), np.uint64(stop), priority, low, high)
+        if stop - start > leaf and split >= 0:
+            middle = _partition(columns, order, np.uint64(start), np.uint64(stop), split, low, high, strays)
+            nodes[node, _FIRST_CHILD], nodes[used], nodes[used + 1] = used, (start, middle, 0), (middle, stop, 0)
+            for child in (used + 1, used):
+                for column in range(width):
+                    lows[child, column], highs[child, column] = low[column], high[column]
+                waiting[left], left = child, left + 1
             used += 2
-        node += 1
-    return order, nodes[:used], lows[:used], highs[:used]
+    return Tree(nodes[:used].copy(), lows[:used].copy(), highs[:used].copy(), order, columns)
+
+
+@compiled(inline="always")
+def _in_order(bits: np.int32) -> np.int32:
+    """A float's bits to a whole number in the same order, and back. The compiler vectorises only their `min`."""
+    return np.int32(bits ^ np.int32(bits >> 31) & np.int32(2**31 - 1))
 
 
 @compiled()
-def _partition(points: Array, order: Array, start: int, stop: int, split: int, cut: float) -> int:
-    left, right = start, stop - 1
-    while left <= right:
-        if points[left, split] <= cut:
-            left += 1
-        elif points[right, split] > cut:
-            right -= 1
-        else:
-            order[left], order[right] = order[right], order[left]
-            for column in range(points.shape[1]):
-                points[left, column], points[right, column] = points[right, column], points[left, column]
-    return left
+def _fit_box(columns: Array, start: np.uint64, stop: np.uint64, priority: Array, low: Array, high: Array) -> int:
+    """Shrink the parent's box to these points. Returns the column to split them by, or -1 if they are all alike."""
+    bits, low_bits, high_bits = columns.view(np.int32), low.view(np.int32), high.view(np.int32)
+    split, best = -1, 0.0
+    for column in range(len(columns)):
+        if low[column] < high[column]:
+            least = most = _in_order(bits[column, start])
+            for row in range(start, stop):
+                least, most = min(least, _in_order(bits[column, row])), max(most, _in_order(bits[column, row]))
+            low_bits[column], high_bits[column] = _in_order(least), _in_order(most)
+            spread = high[column] - low[column]
+            # A category with many levels is split late: any mismatch costs 1, so halving its levels prunes little.
+            gain = priority[column] * (spread if spread <= 1 else 1 / np.log2(spread + 1))
+            if gain > best:
+                split, best = column, gain
+    return split
+
+
+@compiled()
+def _partition(
+    columns: Array, order: Array, start: np.uint64, stop: np.uint64, split: int, low: Array, high: Array, strays: Array
+) -> int:
+    """Only the points that are on the wrong side move, and only in the columns in which they may differ."""
+    cut, middle, count = (np.float64(low[split]) + high[split]) / 2, start, np.uint64(0)
+    for row in range(start, stop):
+        middle += np.uint64(columns[split, row] <= cut)
+    for row in range(start, stop):
+        strays[count] = row
+        count += np.uint64((columns[split, row] <= cut) != (row < middle))
+    half = count // np.uint64(2)
+    for at in range(half):
+        left, right = strays[at], strays[half + at]
+        order[left], order[right] = order[right], order[left]
+    for column in range(len(columns)):
+        for at in range(half if low[column] < high[column] else np.uint64(0)):
+            left, right = strays[at], strays[half + at]
+            columns[column, left], columns[column, right] = columns[column, right], columns[column, left]
+    return int(np.int64(middle))
 
 
 @compiled(fastmath=True, inline="always")
@@ -121,7 +144,7 @@ def search(
     tree: Tree, coarse_asked: TreeQueries, points: Points, asked: Asked, chosen: Array, buffer: Buffer
 ) -> Progress:
     """Search for the `chosen` queries in turn, until the buffer may overflow."""
-    nodes, lows, highs, columns = tree
+    nodes, lows, highs, order, columns = tree
     queries, weights = coarse_asked
     best, count = asked.best, columns.shape[1]
     coarse = np.empty(count, np.float32)
@@ -139,8 +162,8 @@ def search(
                 continue
             child = nodes[node, _FIRST_CHILD]
             if child:
-                left = _to_box(queries, query, lows, highs, child, weights)
-                right = _to_box(queries, query, lows, highs, child + 1, weights)
+                left = _to_box(queries, np.uint64(query), lows, highs, np.uint64(child), weights)
+                right = _to_box(queries, np.uint64(query), lows, highs, np.uint64(child + 1), weights)
                 near = 1 if right < left else 0
                 stack[waiting], bounds[waiting] = child + 1 - near, max(left, right)
                 stack[waiting + 1], bounds[waiting + 1] = child + near, min(left, right)
@@ -154,6 +177,6 @@ def search(
                 survivors += coarse[place] <= coarse_limit
             for place in range(np.uint64(stop - start if survivors else 0)):
                 if coarse[place] <= limit:
-                    found = measure(points, start + np.int64(place), asked, query, buffer, found)
+                    found = measure(points, order[start + np.int64(place)], asked, query, buffer, found)
                     limit = _slack(best[query, -1])
     return Progress(len(chosen), found, screened)
