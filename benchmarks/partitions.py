@@ -10,8 +10,8 @@ import numpy as np
 from harness import peak_memory
 
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.spark.session import get_session
-from synth_eval_spark.engine.transport import merged
 from synth_eval_spark.model.summary import Key
 
 COUNTS = Key("counts")

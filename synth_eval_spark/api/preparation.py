@@ -73,7 +73,7 @@ def prepare(
             kept.enter_context(unchanged(tables.opened, options[link].ignore))
         if digesting:
             digesting.start(tables.opened)
-    has_snapshot = engine_of(spark).gains_from_snapshots
+    has_snapshot = engine_of(spark).hands_over_by_the_row
     progress.estimate().expect(shares_of_time(FAMILIES, settings, opened[None].real.rows, has_snapshot))
     progress.estimate().begin(PROFILING)
     whole, ignored = opened, {link: own.ignore for link, own in options.items()}

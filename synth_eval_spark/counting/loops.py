@@ -6,8 +6,8 @@ Indices are unsigned, which spares a check for negative ones at every step.
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints
-from synth_eval_spark.counting.pair_tables import PairLayout
 from synth_eval_spark.compiling import compiled
+from synth_eval_spark.counting.pair_tables import PairLayout
 
 
 @compiled()

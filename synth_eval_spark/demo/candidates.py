@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.demo.cohort import SCHEMA, cohort_batches, most_unusual
 from synth_eval_spark.demo.episodes import EPISODE_SCHEMA, PEOPLE_SCHEMA, episode_batches, people_batches
 from synth_eval_spark.demo.trees import BLOCK, tree_batches
-from synth_eval_spark.engine.transport import run_kernel
+from synth_eval_spark.engine.running import run_kernel
 
 _ROWS_PER_PARTITION = 1_000_000
 _PEOPLE_PER_PARTITION = 250_000

@@ -2,7 +2,7 @@
 
 A scan has five tools. The first two read a table's snapshot if that has every column that is asked for.
 
-- `transport.summarise` runs a kernel that yields partial states, and adds them up in Spark.
+- `transport.summarise` runs a kernel that yields partial states, and adds them up in the engine.
 - `transport.transform` runs a kernel that yields rows, and gives a DataFrame.
 - `shuffle.grouping.group_and_join` brings all tables' records with one digest to one reducer.
 - `shuffle.grouping.in_groups` gives a kernel each group's rows together and in order. Use it, never `repartition` with

@@ -8,8 +8,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import hand_over, run_kernel
+from synth_eval_spark.engine.transport import hand_over
 from synth_eval_spark.values.decoding import Decoder
 
 

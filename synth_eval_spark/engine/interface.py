@@ -22,7 +22,7 @@ class Engine(ABC):
     has_delta: ClassVar[bool]
     has_workers: ClassVar[bool]  # Python processes that do nothing but run kernels.
     is_on_this_machine: ClassVar[bool]  # For certain, so that a path means to it what it means to Python.
-    gains_from_snapshots: ClassVar[bool]
+    hands_over_by_the_row: ClassVar[bool]  # So each field that goes to a kernel has a cost, and few are best.
     sorts_for_kernels: ClassVar[bool]  # Or else it drops a sort whose only reader is a kernel.
 
     def __init__(self, spark: SparkSession) -> None:
@@ -41,11 +41,12 @@ class Engine(ABC):
         """Keep a costly frame on disk, or raise `NotKept`. Only the frame that is returned is kept."""
 
     @abstractmethod
-    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str], once: bool = False) -> DataFrame:
-        """For kernels: the rows that agree on the first column of `order` come together, sorted by the others.
+    def folder_for_kernels(self) -> Path | None:
+        """A new one that every kernel can reach, if there can be one. Bytes then need not pass through the engine."""
 
-        `once` says that only one query will read them, so their room on disk can be given back as it does.
-        """
+    @abstractmethod
+    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
+        """For kernels: the rows that agree on the first column of `order` come together, sorted by the others."""
 
     @abstractmethod
     def cores(self) -> int:

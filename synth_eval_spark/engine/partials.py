@@ -1,17 +1,23 @@
 """What runs on executors around every kernel: decoding its batches, and adding up its partial summaries."""
 
 import hashlib
+import io
 import json
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 from operator import add, itemgetter
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from synth_eval_spark.arrays import Array, record_batch
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.model.summary import Finish, Joint, Key, Partial, Summary
 from synth_eval_spark.values.decoding import Batch, Decode
 
@@ -94,14 +100,39 @@ def read_key(text: str) -> Key[Any]:
 
 def merge(finish: Finish[Any, Any] | None, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """From pieces in the MERGING_ORDER to a row for each key. One sum and one state are held, however many come."""
-    columns = ([batch.column(name).to_pylist() for name in (*MERGING_ORDER, "piece")] for batch in batches)
-    return _in_batches(_sums(finish, (row for own in columns for row in zip(*own, strict=True))), _MERGED)
+    return _in_batches(_sums(finish, (row for batch in batches for row in _pieces_in(batch))), _MERGED)
 
 
-def merge_group(finish: Finish[Any, Any] | None, group: pd.DataFrame) -> pd.DataFrame:
-    """The same for all of one key's pieces, in any order."""
-    rows = sorted(zip(*(group[name].tolist() for name in (*MERGING_ORDER, "piece")), strict=True))
-    return pd.DataFrame(list(_sums(finish, rows)), columns=_MERGED.names)
+def in_buckets(joined: Collection[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Pieces as rows of BUCKET_SCHEMA: a bucket for each table and key, or for each joint of the `joined` names."""
+    for batch in filter(len, batches):
+        buckets, records = [], []
+        for (source, text), pieces in groupby(_pieces_in(batch), itemgetter(0, 1)):
+            buckets.append(zlib.crc32(repr(_joint_task(text, joined) or (source, text)).encode()))
+            records.append(pickle.dumps(list(pieces)))
+        yield record_batch(BUCKET_SCHEMA, np.array(buckets, np.int64), np.zeros(len(buckets), bool), pa.array(records))
+
+
+def merge_bucket(
+    finish: Finish[Any, Any] | None, joints: Sequence[Joint[Any, Any]], tables: int, records: Array, _: object
+) -> Iterator[pa.RecordBatch]:
+    """From a bucket that `in_buckets` filled to a row for each key."""
+    data, pieces = io.BytesIO(records.data), []
+    while data.tell() < len(records):
+        pieces += pickle.load(data)
+    tasks: dict[object, list[Row]] = defaultdict(list)
+    for row in _sums(finish, sorted(pieces)):
+        tasks[_joint_task(row[1], [joint.key.name for joint in joints])].append(row)
+    return _in_batches((row for rows in tasks.values() for row in _combined(joints, tables, rows)), _MERGED)
+
+
+def _joint_task(text: str, joined: Collection[str]) -> tuple[object, ...] | None:
+    key = read_key(text)
+    return (key.name, key.index[0]) if key.name in joined else None
+
+
+def _pieces_in(batch: pa.RecordBatch) -> Iterator[Row]:
+    return zip(*(batch.column(name).to_pylist() for name in (*MERGING_ORDER, "piece")), strict=True)
 
 
 def _sums(finish: Finish[Any, Any] | None, pieces: Iterable[Row]) -> Iterator[Row]:
@@ -135,10 +166,15 @@ def _states(pieces: Iterable[Row]) -> Iterator[Any]:
 
 def combine(joints: Sequence[Joint[Any, Any]], tables: int, group: pd.DataFrame) -> pd.DataFrame:
     """All the tables' rows for one key and first place, as they are unless a joint takes them."""
-    key = read_key(group["key"].iloc[0])
+    rows = list(zip(*(group[name].tolist() for name in _MERGED.names), strict=True))
+    return pd.DataFrame(_combined(joints, tables, rows), columns=_MERGED.names)
+
+
+def _combined(joints: Sequence[Joint[Any, Any]], tables: int, rows: list[Row]) -> list[Row]:
+    key = read_key(rows[0][1])
     joint = next((each for each in joints if each.key.name == key.name), None)
     if joint is None:
-        return group
-    states = [list(map(pickle.loads, group["state"][group["source"] == table])) for table in range(tables)]
-    finished = list(map(pickle.dumps, joint.combine(states)))
-    return pd.DataFrame({"source": range(tables), "key": _write_key(joint.into.at(key.index[0])), "state": finished})
+        return rows
+    states = [[pickle.loads(state) for source, _, state in rows if source == table] for table in range(tables)]
+    text = _write_key(joint.into.at(key.index[0]))
+    return [(table, text, pickle.dumps(state)) for table, state in enumerate(joint.combine(states))]

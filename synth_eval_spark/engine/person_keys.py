@@ -9,8 +9,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Field, Table, slot_names
-from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.values.canonical import MISSING, Conventions
 from synth_eval_spark.values.decoding import read_column
 from synth_eval_spark.values.parsing import column_key

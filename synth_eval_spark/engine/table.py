@@ -8,6 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.reader import ReaderOptions
+from synth_eval_spark.engine.memory import Memory
+from synth_eval_spark.engine.snapshot.files import BlockFiles
 from synth_eval_spark.engine.snapshot.kernel import Wanted
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.model.record import Input
@@ -83,6 +85,11 @@ class Field:
     def sql(self) -> str:
         return f"cast({self.slot} as {self.type})"
 
+    @property
+    def reading(self) -> tuple[str, Conventions]:
+        """All that decides its values. The rest only says how they travel."""
+        return self.sql, self.conventions
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
@@ -92,6 +99,7 @@ class Snapshot:
     frame: DataFrame
     places: dict[str, int]  # By a field's SQL, which has its type.
     hashed: frozenset[int]  # The places that hold a text's hash.
+    files: BlockFiles | None = None  # If its blocks are there, and not in the frame.
 
     def column(self, wanted: Field) -> Wanted | None:
         """How to read a field from it, if that can be done."""
@@ -116,6 +124,7 @@ class Table:
     snapshot: Snapshot | None = None
     storage: "Storage | None" = None
     may_change_unseen: bool = False  # Only reading it again can show that it has not.
+    remembered: tuple[DataFrame, Memory] | None = None  # The frame as it was opened, and what is known of its rows.
 
     @property
     def id(self) -> TableId:
@@ -125,6 +134,12 @@ class Table:
     @property
     def rows(self) -> int:
         return self.input.rows
+
+    @property
+    def memory(self) -> Memory | None:
+        """None once its rows have been filtered or changed in any way."""
+        opened, memory = self.remembered or (None, None)
+        return memory if opened is self.frame and not self.derive else None
 
     def __str__(self) -> str:
         role, name = self.id

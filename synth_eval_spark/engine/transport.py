@@ -1,39 +1,31 @@
-"""Getting columns to kernels, and their summaries back, with nothing that Spark Connect lacks."""
+"""Getting columns to kernels, and their summaries back."""
 
-import pickle
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeVar
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.failures import NOT_INSTALLED
-from synth_eval_spark.engine.lookup import engine_of
+from synth_eval_spark.engine.memory import scan_digest
 from synth_eval_spark.engine.partials import (
-    MERGED_SCHEMA,
-    MERGING_ORDER,
     PARTIAL_SCHEMA,
     ROWS,
-    ArrowKernel,
     RowKernel,
     SummaryKernel,
-    combine,
     counted,
     decoded,
-    merge,
-    merge_group,
     partials,
-    read_key,
 )
+from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
+from synth_eval_spark.engine.shuffle.merging import merged
+from synth_eval_spark.engine.snapshot.files import in_turn
 from synth_eval_spark.engine.snapshot.kernel import Reader
 from synth_eval_spark.engine.table import Field, Table
 from synth_eval_spark.model.summary import Finish, Joint, Summary
 from synth_eval_spark.values.decoding import Decode, Decoder, Packing
 from synth_eval_spark.values.generalise import Generalisation, View
-from synth_eval_spark.version import VERSION
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -43,6 +35,7 @@ Name = TypeVar("Name", bound=Hashable)
 _MOST_HASHES_IN_ONE_METHOD = 32
 _HASHES_PER_WHOLE = 2  # The Java that packs a whole number counts as this many hashes.
 SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
+_READ_AS_THEY_COME = PARTIAL_SCHEMA, BUCKET_SCHEMA
 
 
 @dataclass
@@ -55,33 +48,6 @@ class Selection:
         if key not in self.keys:
             self.keys.append(key)
         return View(self.keys.index(key), generalisation)
-
-
-def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
-    payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
-    has_workers = engine_of(frame.sparkSession).has_workers
-
-    # A nested function is pickled by value, so this can run and report the fault where the package is not installed.
-    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        try:
-            from synth_eval_spark.version import VERSION as installed
-
-            if installed != version:
-                raise ImportError(name="synth_eval_spark")
-            yield from pickle.loads(payload)(batches)
-            if has_workers:
-                from synth_eval_spark.engine.spark.settling import settle
-
-                settle()
-        except ImportError as error:
-            raise RuntimeError(f"{marker}: {error.name}") from None
-        except BaseException as error:
-            # Sail would take a panic beneath a kernel for the end of its rows, and report no error.
-            if type(error).__name__ == "PanicException":
-                raise RuntimeError("The embedded engine failed while it read a table.") from error
-            raise
-
-    return frame.mapInArrow(task, schema)
 
 
 def hand_over(
@@ -142,6 +108,8 @@ def _code(column: Field) -> str:
 def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
     """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
     frame, decoder = _source(table, keys, grouped)
+    if table.snapshot and table.snapshot.files and schema in _READ_AS_THEY_COME:
+        kernel = partial(in_turn, table.snapshot.files.readers, kernel)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
 
@@ -154,44 +122,12 @@ def _source(table: Table, keys: Sequence[str], grouped: bool) -> tuple[DataFrame
     columns = tuple(filter(None, (snapshot.column(table.fields[key]) for key in keys)))
     if not columns or len(columns) < len(keys):
         return hand_over(table, keys, grouped)
-    places = ", ".join(str(column.place) for column in columns)
-    pieces = snapshot.frame.where(f"piece is not null and place in ({places})")
+    places = [column.place for column in columns]
+    if files := snapshot.files:
+        readers = table.frame.sparkSession.range(files.readers, numPartitions=files.readers)
+        return readers, Reader(columns, grouped, partial(files.read, places))
+    pieces = snapshot.frame.where(f"piece is not null and place in ({', '.join(map(str, places))})")
     return pieces.select("block", "place", "start", "piece"), Reader(columns, grouped)
-
-
-def stacked(frames: Iterable[DataFrame]) -> DataFrame:
-    return reduce(lambda a, b: a.union(b), frames)
-
-
-def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
-    """One frame of them all, with a column that says which each row is from."""
-    return stacked(frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames))
-
-
-def merged(
-    frames: Sequence[DataFrame], finish: Finish[Any, Any] | None = None, joints: Sequence[Joint[Any, Any]] = ()
-) -> list[Summary]:
-    """Each frame's partial summaries, added up in Spark. No process's memory grows with the partitions."""
-    whole, count = _added_up(numbered(frames, "source"), finish), len(frames)
-    if joints:
-        tasks = whole.withColumn("task", F.substring_index("key", ",", 2)).groupBy("task")
-        whole = tasks.applyInPandas(lambda group: combine(joints, count, group.drop(columns="task")), MERGED_SCHEMA)
-    summaries = [Summary() for _ in frames]
-    for row in whole.collect():
-        states, key = summaries[row.source].states, read_key(row.key)
-        if key in states:  # One part would otherwise pass for the whole.
-            raise RuntimeError("The engine did not bring a key's partial summaries together.")
-        states[key] = pickle.loads(row.state)
-    return summaries
-
-
-def _added_up(pieces: DataFrame, finish: Finish[Any, Any] | None) -> DataFrame:
-    if engine_of(pieces.sparkSession).sorts_for_kernels:
-        # With no number of partitions, Spark makes one of them all if they are small.
-        in_order = pieces.repartition("source", "key").sortWithinPartitions(*MERGING_ORDER)
-        return run_kernel(in_order, partial(merge, finish), MERGED_SCHEMA)
-    # This loads a key's states all at once, but the embedded engine has only a partition for each thread.
-    return pieces.groupBy("source", "key").applyInPandas(lambda group: merge_group(finish, group), MERGED_SCHEMA)
 
 
 def summarise(
@@ -206,12 +142,31 @@ def summarise_each(
     finish: Finish[Any, Any] | None = None,
     joints: Sequence[Joint[Any, Any]] = (),
 ) -> dict[Name, Summary]:
-    """The same, where each table has keys of its own."""
+    """The same, where each table has keys of its own. A scan that an earlier run has made is not made again."""
+    known = {
+        name: (table.memory, scan_digest([table.fields[key].reading for key in keys], kernel, finish))
+        for name, (table, keys, kernel) in scans.items()
+        if table.memory and not joints
+    }
+    found = {name: own for name, (memory, scan) in known.items() if (own := memory.recall(scan)) is not None}
+    if wanted := {name: scan for name, scan in scans.items() if name not in found}:
+        found |= dict(zip(wanted, _scanned(list(wanted.values()), finish, joints), strict=True))
+    for name in wanted.keys() & known.keys():
+        memory, scan = known[name]
+        memory.remember(scan, found[name])
+    return {name: found[name] for name in scans}
+
+
+def _scanned(
+    scans: Sequence[tuple[Table, Sequence[str], SummaryKernel]],
+    finish: Finish[Any, Any] | None,
+    joints: Sequence[Joint[Any, Any]],
+) -> list[Summary]:
     frames = [
         transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
-        for table, keys, kernel in scans.values()
+        for table, keys, kernel in scans
     ]
     summaries = merged(frames, finish, joints)
-    for (table, _, _), summary in zip(scans.values(), summaries, strict=True):
+    for (table, _, _), summary in zip(scans, summaries, strict=True):
         table.expect_rows(summary.get(ROWS) or 0)
-    return dict(zip(scans, summaries, strict=True))
+    return summaries

@@ -7,8 +7,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import LongType, StructField, StructType
 
+from synth_eval_spark.engine.partials import ArrowKernel
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.shuffle.grouping import in_groups
-from synth_eval_spark.engine.transport import ArrowKernel, run_kernel
 from synth_eval_spark.mending import shapes
 from synth_eval_spark.mending.candidate import Opened, Unsuitable
 from synth_eval_spark.mending.kernel import Change, changed, with_keys

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Row
 from pyspark.sql import functions as F
 
-from synth_eval_spark.engine.transport import run_kernel
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.mending.candidate import Opened, Unsuitable
 from synth_eval_spark.mending.kernel import Read, sampled_numbers
 from synth_eval_spark.mending.moving import Shape

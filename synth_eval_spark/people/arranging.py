@@ -10,10 +10,12 @@ from pyspark.sql import DataFrame
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import run_kernel, stacked
 from synth_eval_spark.engine.shuffle.grouping import kept_in_groups
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.shuffle.spreading import LEAST_CELLS, task_count
 from synth_eval_spark.engine.table import Field, Table
-from synth_eval_spark.engine.transport import hand_over, merged, run_kernel, stacked
+from synth_eval_spark.engine.transport import hand_over
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Finish, Summary
 from synth_eval_spark.people import derived

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Ints, positions
 from synth_eval_spark.engine.fetching import collect_arrow, rows_with
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import hand_over, run_kernel
+from synth_eval_spark.engine.transport import hand_over
 from synth_eval_spark.people.layout import Source
 from synth_eval_spark.values.decoding import Decoder
 from synth_eval_spark.values.parsing import column_key

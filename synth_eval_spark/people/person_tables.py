@@ -10,8 +10,9 @@ from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Field, Table, slot_names
-from synth_eval_spark.engine.transport import run_kernel, summarise
+from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.model.summary import Finish
 from synth_eval_spark.people import derived
 from synth_eval_spark.people.arranging import Arranged, stored_name

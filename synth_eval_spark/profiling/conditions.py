@@ -13,8 +13,8 @@ from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import InputError, listed
 from synth_eval_spark.profiling.scan import scan_profile
 from synth_eval_spark.threads import concurrently

@@ -1,7 +1,7 @@
 """The first read of a run's tables: how each spells its text, and what makes the later scans of a large one cheap.
 
-On Spark that is a snapshot. The spellings of a column that has few are guessed from its first rows, and counted while
-the snapshot is taken. The column is read again only if those counts leave rows over.
+That is a snapshot. The spellings of a column that has few are guessed from its first rows, and counted while the
+snapshot is taken. The column is read again only if those counts leave rows over.
 """
 
 from collections.abc import Container, Iterable, Sequence
@@ -15,7 +15,6 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
-from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.shuffle.spreading import tasks_to_spread
 from synth_eval_spark.engine.snapshot.taking import HashRows, count_hashes, take_snapshot
@@ -53,8 +52,7 @@ def read_first(
     tables: Tables, keys: Sequence[str], missing: tuple[str, ...], kept: ExitStack | None
 ) -> tuple[Tables, TextProfiles]:
     """Without `kept`, no snapshot is taken."""
-    engine = engine_of(tables.real.frame.sparkSession)
-    begun = _begin_all(tables.all, keys, kept) if kept and engine.gains_from_snapshots else {}
+    begun = _begin_all(tables.all, keys, kept) if kept else {}
     ranging = in_background(lambda: concurrently(partial(with_ranges, keys=keys), _without(tables.opened, begun)))
     found = _text_profiles(tables, keys, missing, begun)
     ready = {table.id: table for table in ranging()}
@@ -98,9 +96,14 @@ def _begin(table: Table, keys: list[str], kept: ExitStack) -> PendingSnapshot | 
 def _take(
     table: Table, keys: list[str], hashed: dict[str, Ints], tasks: int | None, kept: ExitStack
 ) -> Snapshot | None:
+    memory, held = table.memory, tuple((table.fields[key].sql, frozenset(hashed.get(key, ()))) for key in keys)
+    if memory and held in memory.snapshots:
+        return replace(memory.snapshots[held], source=table.frame)
     # By their contents, since Spark would sort the rows before it dealt them out in turn.
     spread = table.frame.repartition(tasks, *(table.fields[key].slot for key in keys)) if tasks else table.frame
-    snapshot = take_snapshot(replace(table, frame=spread), keys, hashed, kept)
+    snapshot = take_snapshot(replace(table, frame=spread), keys, hashed, memory.until if memory else kept)
+    if memory and snapshot:
+        memory.snapshots[held] = snapshot
     return replace(snapshot, source=table.frame) if snapshot else None
 
 

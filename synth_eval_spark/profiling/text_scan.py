@@ -10,8 +10,9 @@ from pyspark.sql import DataFrame
 from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import numbered, run_kernel
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, numbered, run_kernel
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START

@@ -99,7 +99,7 @@ class Packing:
         if self.known is None:
             return partial(read_column, conventions=self.conventions)
         (codes, stored), width = self.known.coded(), self.known.width
-        entries = _entries(pickle.dumps(stored), self.conventions)
+        entries = read_entries(stored, self.conventions)
         if width == 64:
             return lambda array: _known(entries, positions(array, codes, -1))
         entry_of = np.full(2**width, -1)
@@ -107,9 +107,13 @@ class Packing:
         return lambda array: _known(entries, entry_of.take((array.to_numpy() >> self.offset) & (2**width - 1)))
 
 
+def read_entries(known: pa.Array, conventions: Conventions) -> Values:
+    """An entry for each. It is cached, since every task of every scan reads the same few spellings."""
+    return _entries(pickle.dumps(known), conventions)
+
+
 @lru_cache(maxsize=128)
 def _entries(stored: bytes, conventions: Conventions) -> Values:
-    """Every task of every scan would otherwise read the same few spellings again."""
     entries = read_column(pickle.loads(stored), conventions)
     return entries if entries.index is None else entries.take(entries.index)
 

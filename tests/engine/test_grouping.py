@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets
-from synth_eval_spark.engine.shuffle.loops import may_repeat
+from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
+from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets, runs_in
 from synth_eval_spark.families.disclosure.kernel import PRESENCE
 
 
@@ -34,7 +35,7 @@ def test_class_sizes_are_those_of_a_plain_count(seed, buckets, rows_per_batch):
     tables = [random_records(rng, rows, table) for table, rows in enumerate((900, 200))]
     batches = [batch for records in tables for batch in Buckets(buckets).scatter(np.array_split(records, 3))]
     found = Counter()
-    for batch in reduce_buckets(partial(class_sizes, 2, None), CLASS, None, shuffled(batches, rows_per_batch)):
+    for batch in reduce_buckets(partial(class_sizes, 2, None), CLASS, None, runs_in, shuffled(batches, rows_per_batch)):
         for row in batch.to_pylist():
             found[row["real"], row["own"]] += row["classes"]
     sizes = [np.bincount(records["digest2"], records["rows"], 300) for records in tables]
@@ -49,7 +50,7 @@ def test_late_records_reach_the_reducer_after_all_their_bucket_s_others():
         rest = np.concatenate(list(rest))
         yield len(records), len(rest), set(rest["digest"]) & set(early["digest"]) <= set(records["digest"])
 
-    counts = np.array(list(reduce_buckets(reducer, CLASS, CLASS, shuffled(batches, 4))))
+    counts = np.array(list(reduce_buckets(reducer, CLASS, CLASS, runs_in, shuffled(batches, 4))))
     assert counts.sum(axis=0).tolist() == [2000, 5000, 3]
 
 
@@ -64,10 +65,23 @@ def test_every_record_arrives_once_and_in_its_digest_s_bucket(seed, buckets, lay
     assert sorted(arrived) == sorted(records.tolist())
 
 
-def test_no_repeated_digest_is_screened_out_and_most_others_are():
-    digests = np.random.default_rng(0).integers(-(2**63), 2**63, 500_000)
-    digests[-1000:] = digests[:1000]
-    found = may_repeat(digests)
-    assert found[:1000].all()
-    assert found[-1000:].all()
-    assert found.mean() < 0.05
+@settings(max_examples=12)
+@given(st.integers(0, 99), st.sampled_from([1, 7, 300]), st.sampled_from([1, 3]))
+def test_files_give_each_bucket_whole_and_once_as_a_shuffle_does(tmp_path_factory, seed, buckets, readers):
+    def reducer(records, late):
+        yield sorted(records.tolist()), sorted(record for own in late for record in own.tolist())
+
+    rng, files = np.random.default_rng(seed), BucketFiles(tmp_path_factory.mktemp("buckets"), readers)
+    tasks = [
+        [batch for late in lates for batch in Buckets(buckets).scatter([random_records(rng, 100, 0)], late)]
+        for lates in ([False, True, False], [True], [], [False])
+    ]
+    files.prepare()
+    assert not [rows for batches in tasks for rows in files.write(batches)]
+    reading = partial(
+        reduce_buckets, reducer, CLASS, CLASS, files.runs, [pa.record_batch({"id": list(range(readers))})]
+    )
+    expected = reduce_buckets(reducer, CLASS, CLASS, runs_in, shuffled([each for own in tasks for each in own], 50))
+    assert sorted(reading()) == sorted(expected)
+    with pytest.raises(FileNotFoundError):
+        list(reading())

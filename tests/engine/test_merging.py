@@ -9,7 +9,8 @@ import pyarrow as pa
 import pytest
 
 from synth_eval_spark.engine.partials import MERGING_ORDER, PARTIAL_SCHEMA, merge, partials
-from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.model.summary import Key
 
 COUNTS = Key("counts")

@@ -72,6 +72,17 @@ def test_large_tables_score_as_small_ones_do_and_still_match_them(spark, monkeyp
     assert (large.verdicts, large.warnings) == ({"synthetic": "fail"}, small.warnings)
 
 
+@pytest.mark.slow
+def test_a_whole_run_on_large_tables_scores_as_on_small_ones_without_java(monkeypatch):
+    real, made, holdout = (awkward(300, seed).drop(columns="cafe") for seed in range(3))
+    options = {"quasi_identifiers": KNOWN, "sensitive": "illness", "engine": "embedded"}
+    small, taken, take = evaluate(real, among(real[-60:], made), holdout, **options), [], first_read.take_snapshot
+    count_as_large(monkeypatch)
+    monkeypatch.setattr(first_read, "take_snapshot", lambda *given: taken.append(take(*given)) or taken[-1])
+    assert values(evaluate(real, among(real[-60:], made), holdout, **options)) == same(values(small))
+    assert [bool(each.files) for each in taken] == [True] * 3
+
+
 def test_a_survey_of_one_column_at_a_time_finds_the_same(spark, monkeypatch):
     def survey():
         rows = text_scan.vocabulary_counts(table, ["sex", "region", "job"]).collect()
@@ -123,7 +134,6 @@ def lowest(table, *others):
     return summarise({0: (table, histograms)}, ["number", *others])[0][HISTOGRAM.at(0)].low
 
 
-@pytest.mark.jvm
 def test_the_file_is_not_read_again_until_the_run_ends(read):
     with Lifetime() as kept:
         table = read(kept, sex=["F", "M"] * 50, late=["usual"] * 99 + ["rare"])
@@ -131,10 +141,12 @@ def test_the_file_is_not_read_again_until_the_run_ends(read):
         assert dict(zip(vocabulary.texts.to_pylist(), vocabulary.rows, strict=True)) == {"usual": 99, "rare": 1}
         assert lowest(table, "sex", "late") == 0
         assert lowest(replace(table, frame=table.frame.where("true"))) == 100  # It stands in for no other frame.
-    assert lowest(table, "sex") == 100
+    if table.snapshot.files:
+        assert not table.snapshot.files.folder.exists()
+    else:
+        assert lowest(table, "sex") == 100
 
 
-@pytest.mark.jvm
 def test_text_is_kept_where_the_first_rows_mislead_and_notes_are_not(read, monkeypatch):
     monkeypatch.setattr(first_read, "_MOST_GUESSED", 10)
     # Each is so long that together they are too much to send as spellings.

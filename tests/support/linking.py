@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.engine.shuffle.buckets import reduce_buckets
+from synth_eval_spark.engine.shuffle.buckets import reduce_buckets, runs_in
 from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, rarest_pairs
@@ -59,7 +59,9 @@ def link(real, holdout, others, seed=0, batch_rows=60_000, readings=None):
         part for table, frame in tables.items() for part in plan.fingerprinter(table)(batches(frame, batch_rows))
     ]
     shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
-    listed = summed(reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, None, shuffled(fingerprinted)))
+    listed = summed(
+        reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, None, runs_in, shuffled(fingerprinted))
+    )
     coded = {
         table: summed(plan.fetcher(listed, table)(batches(frame)))[kernel.CODED] for table, frame in tables.items()
     }

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.engine.shuffle.buckets import reduce_buckets
+from synth_eval_spark.engine.shuffle.buckets import reduce_buckets, runs_in
 from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.ranking import Pool
 from synth_eval_spark.families.audit.one_offs import views
@@ -33,5 +33,5 @@ def one_offs(real, holdout, others, wanted=None, person=None, batch_rows=60_000,
         for table, frame in tables.items()
         for part in plan.rare_values(table)(batches(frame[[name for name in pool if name in frame]], batch_rows))
     ]
-    tallies = reduce_buckets(lambda bucket, _: plan.tallying.tally([bucket]), VALUE, None, shuffled(records))
+    tallies = reduce_buckets(lambda bucket, _: plan.tallying.tally([bucket]), VALUE, None, runs_in, shuffled(records))
     return plan.linkage(summed(tallies))

@@ -12,8 +12,9 @@ from pyspark.sql import Column, DataFrame, DataFrameWriter
 from pyspark.sql import functions as F
 from pyspark.sql.types import DecimalType
 
+from synth_eval_spark.engine.embedded.budget import threads
 from synth_eval_spark.engine.embedded.joining import join_parquet, join_text
-from synth_eval_spark.engine.embedded.session import THREADS, require_plain_name, scratch_folder
+from synth_eval_spark.engine.embedded.session import require_plain_name, scratch_folder
 from synth_eval_spark.engine.interface import Engine
 from synth_eval_spark.engine.limits import memory_limit
 from synth_eval_spark.errors import InputError
@@ -30,7 +31,7 @@ class EmbeddedEngine(Engine):
     has_delta = False
     has_workers = False
     is_on_this_machine = True
-    gains_from_snapshots = False
+    hands_over_by_the_row = False
     sorts_for_kernels = False
 
     def from_pandas(self, table: pd.DataFrame, types: dict[str, str]) -> DataFrame:
@@ -59,16 +60,19 @@ class EmbeddedEngine(Engine):
         frame.write.option("compression", "snappy").parquet(folder)
         return self.spark.read.schema(frame.schema).parquet(folder)
 
-    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str], once: bool = False) -> DataFrame:
+    def folder_for_kernels(self) -> Path:
+        return scratch_folder(self.spark)
+
+    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
         from synth_eval_spark.engine.embedded.shuffle import through_files  # It runs a kernel, which needs this module.
 
-        return through_files(frame, tasks, order, once)
+        return through_files(frame, tasks, order)
 
     def counts_by_column(self, rows: int) -> bool:
         return rows >= LEAST_ROWS_BY_COLUMN
 
     def cores(self) -> int:
-        return THREADS
+        return threads()
 
     def duration_in_seconds(self, sql: str) -> str:
         # Sail's own cast gives seconds for some durations and microseconds for others.
@@ -100,6 +104,8 @@ class EmbeddedEngine(Engine):
     def explain(self, error_text: str, missing_module: str | None) -> str | None:
         if missing_module:  # Its Python is this one, so the module is there.
             return f"The embedded engine could not load {missing_module}. {memory_limit()}" if memory_limit() else None
+        if "for the total memory pool" in error_text or "Resources exhausted" in error_text:
+            return "The embedded engine needs more memory than is free for these tables. Use engine spark."
         if "StatusCode.UNAVAILABLE" in error_text:
             fix = memory_limit() or "Use engine spark for these tables."
             return f"The embedded engine stopped, perhaps for lack of memory. {fix}"

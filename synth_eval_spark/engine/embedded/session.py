@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from synth_eval_spark.engine.embedded import budget
 from synth_eval_spark.engine.embedded.relay import LINES, relayed
 from synth_eval_spark.engine.limits import address_space, memory_limit, require_address_space
 from synth_eval_spark.errors import DEBUG_VARIABLE, InputError
@@ -29,10 +30,10 @@ _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"  # While it is set, PySpark's funct
 _SCRATCH = "synth_eval_scratch"
 CAN_BE_PRIVATE = sys.platform == "linux"
 OPEN_TO_OTHERS = "other accounts on this machine could use the embedded engine to read whatever you can"
-THREADS = os.cpu_count() or 1
 _SERVER_SETTINGS = {
-    "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(THREADS),
     "SAIL_MODE": "local",
+    "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+    "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(2**50),  # The disk is the limit.
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(7 * 24 * 3600),
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
     # With them, a column that has one value in a file becomes a literal, and hashing that literal makes Sail panic.
@@ -40,6 +41,9 @@ _SERVER_SETTINGS = {
     # There is already a task for each core, as on Spark. A library's own threads would spin while they waited for one.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # The C library would give each batch's arrays back to the system, and fresh pages cost more than most kernels do.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
 }
 
 
@@ -107,9 +111,14 @@ def _start_server(scratch: str, lines: Sequence[socket.socket]) -> "subprocess.P
     """A process of its own, because Sail's log and its panics can quote values, and this way they go nowhere."""
     # The user's own settings for Sail could make it a cluster, or export its log.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SAIL_", "OTEL_"))}
-    own = {"TMPDIR": scratch, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    if address_space():
-        own["MALLOC_ARENA_MAX"] = "2"  # The C library would reserve 64 MB for each thread.
+    own = {
+        "TMPDIR": scratch,
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(budget.threads()),
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(budget.pool_bytes()),
+        # Each of the C library's arenas reserves 64 MB, and keeps spare memory of its own.
+        "MALLOC_ARENA_MAX": str(2 if address_space() else budget.threads()),
+    }
     descriptors = [line.fileno() for line in lines]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.server", scratch, *map(str, descriptors)],

@@ -4,7 +4,6 @@ Sail's optimiser drops a sort whose only reader is a kernel, which would give wr
 shuffles are also held in memory, and so is all that it writes to partitioned Parquet.
 """
 
-import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,26 +16,27 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from synth_eval_spark.arrays import record_batch, run_starts
-from synth_eval_spark.engine.embedded.session import THREADS, scratch_folder
-from synth_eval_spark.engine.transport import run_kernel
+from synth_eval_spark.arrays import run_starts
+from synth_eval_spark.engine.embedded.budget import threads
+from synth_eval_spark.engine.embedded.session import scratch_folder
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.values.decoding import joined
 
 _BATCH_ROWS = 2**15
 _ROWS_TO_DEAL = 2**19  # At a time, unless they take many bytes.
-_PILE, _DEALT = "_pile", "rows long"
+_PILE = "_pile"
 
 
-def through_files(frame: DataFrame, count: int, order: Sequence[str], once: bool) -> DataFrame:
+def through_files(frame: DataFrame, count: int, order: Sequence[str]) -> DataFrame:
     """The first column in `order` is a whole number that names the group. A thread holds one pile at a time."""
-    spark, schema, count = frame.sparkSession, frame.schema, max(count, THREADS)
-    piles = _Piles(scratch_folder(spark), to_arrow_schema(schema), tuple(order), once)
+    spark, schema, count = frame.sparkSession, frame.schema, max(count, threads())
+    piles = _Piles(scratch_folder(spark), to_arrow_schema(schema), tuple(order))
     for pile in range(count):
         piles.folder_of(pile).mkdir()
     dealt = frame.withColumn(_PILE, F.pmod(F.xxhash64(order[0]), F.lit(count)))
-    run_kernel(dealt, piles.write, _DEALT).collect()
+    run_kernel(dealt, piles.write, "nothing long").collect()
     # With a partition for each thread, Sail has no cause to deal the batches out again.
-    return spark.range(count, numPartitions=THREADS).mapInArrow(piles.read, schema)
+    return spark.range(count, numPartitions=threads()).mapInArrow(piles.read, schema)
 
 
 @dataclass(frozen=True)
@@ -46,27 +46,23 @@ class _Piles:
     folder: Path
     schema: pa.Schema
     order: tuple[str, ...]
-    once: bool  # A pile is then removed as it is read. To read it again is an error, and never an empty pile.
 
     def folder_of(self, pile: int) -> Path:
         return self.folder / str(pile)
 
     def write(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        name, dealt = uuid.uuid4().hex, 0
+        name = uuid.uuid4().hex
         for rows in joined(batches, _ROWS_TO_DEAL):
             rows = rows.sort_by(_PILE)
             piles, rows = rows[_PILE].to_numpy(), rows.drop_columns(_PILE).cast(self.schema)
             for start, stop in pairwise([*run_starts(piles).tolist(), len(rows)]):
                 with (self.folder_of(piles[start]) / name).open("ab") as file:  # There may be too many to keep open.
                     file.writelines(batch.serialize() for batch in rows[start:stop].to_batches())
-            dealt += len(rows)
-        yield record_batch(_DEALT, np.array([dealt]))
+        yield from ()  # The files are all that it makes.
 
     def read(self, numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for folder in (self.folder_of(pile) for batch in numbers for pile in batch[0].to_pylist()):
             rows = pa.Table.from_batches(list(self._batches_in(folder)), self.schema)
-            if self.once:
-                shutil.rmtree(folder)
             if len(rows):
                 rows = rows.sort_by([(name, "ascending") for name in self.order])
                 yield from _whole_groups(rows, self.order[0])

@@ -20,6 +20,7 @@ _BYTES_PER_VALUE = 2**13  # Spark hands Python 10,000 values at a time, whatever
 
 # Is given all of one bucket's records, then its late ones a few at a time.
 Reducer = Callable[[Array, Iterator[Array]], Iterable[pa.RecordBatch]]
+Run = tuple[int, bool, memoryview]  # Some of a bucket's records, and whether they are late.
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,13 @@ def _gathered(parts: Iterable[Array]) -> Iterator[Array]:
         waiting.append(part)
         size += part.nbytes
         if size >= _BYTES_TO_GATHER:
-            yield _end_to_end(waiting)
+            yield end_to_end(waiting)
             waiting, size = [], 0
     if size:
-        yield _end_to_end(waiting)
+        yield end_to_end(waiting)
 
 
-def _end_to_end(parts: list[Array]) -> Array:
+def end_to_end(parts: list[Array]) -> Array:
     """Joined as bytes, since numpy would copy records one field at a time."""
     return np.concatenate([np.ascontiguousarray(part).view(np.uint8) for part in parts]).view(parts[0].dtype)
 
@@ -70,10 +71,14 @@ def records_of(layout: np.dtype, **fields: Array | int) -> Array:
 
 
 def reduce_buckets(
-    reducer: Reducer, layout: np.dtype, late_layout: np.dtype | None, batches: Iterable[pa.RecordBatch]
+    reducer: Reducer,
+    layout: np.dtype,
+    late_layout: np.dtype | None,
+    read: Callable[[Iterable[pa.RecordBatch]], Iterator[Run]],
+    batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    """For a partition that is in the order of `bucket` and `late`. Only one bucket is held at a time."""
-    for _, runs in groupby(_runs(batches), lambda run: run[0]):
+    """`read` gives runs in the order of `bucket` and `late`. Only one bucket is held at a time."""
+    for _, runs in groupby(read(batches), lambda run: run[0]):
         early = []
         late: Iterator[Array] = iter(())
         for _, is_late, data in runs:
@@ -81,15 +86,15 @@ def reduce_buckets(
                 late = (np.frombuffer(each, late_layout) for each in _from(data, runs))
                 break
             early.append(data)
-        yield from reducer(np.frombuffer(b"".join(early), layout), late)
+        yield from reducer(np.frombuffer(early[0] if len(early) == 1 else b"".join(early), layout), late)
 
 
-def _from(first: memoryview, rest: Iterator[tuple[int, bool, memoryview]]) -> Iterator[memoryview]:
+def _from(first: memoryview, rest: Iterator[Run]) -> Iterator[memoryview]:
     yield first
     yield from (data for _, _, data in rest)
 
 
-def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, bool, memoryview]]:
+def runs_in(batches: Iterable[pa.RecordBatch]) -> Iterator[Run]:
     for batch in batches:
         bucket, late = (batch.column(name).to_numpy(zero_copy_only=False) for name in ("bucket", "late"))
         for rows, data in uncut(batch.column("records"), run_starts(bucket, late)):

@@ -9,17 +9,18 @@ from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
-from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets
+from synth_eval_spark.engine.running import run_kernel, stacked
+from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
+from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets, runs_in
 from synth_eval_spark.engine.shuffle.spreading import task_count
-from synth_eval_spark.engine.transport import run_kernel, stacked
 
 _BUCKETS_PER_TASK = 4
 _LEAST_TASKS = 8  # If there is that much work.
 
 
-def in_groups(frame: DataFrame, tasks: int, order: Sequence[str], once: bool = False) -> DataFrame:
+def in_groups(frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
     """For kernels: the rows that agree on the first column of `order` come together, sorted by the others."""
-    return engine_of(frame.sparkSession).in_groups(frame, tasks, order, once)
+    return engine_of(frame.sparkSession).in_groups(frame, tasks, order)
 
 
 def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: ExitStack) -> DataFrame:
@@ -40,8 +41,15 @@ def group_and_join(
     Real is shuffled once, however many tables it is joined to. Missing matches itself, since it has a key of its own.
     Only one query may read the result.
     """
+    records, reducing = stacked(frames), partial(reduce_buckets, reducer, layout, late_layout)
+    spark = records.sparkSession
+    if folder := engine_of(spark).folder_for_kernels():
+        files = BucketFiles(folder, engine_of(spark).cores())
+        files.prepare()
+        run_kernel(records, files.write, "nothing long").collect()
+        return run_kernel(
+            spark.range(files.readers, numPartitions=files.readers), partial(reducing, files.runs), schema
+        )
     full = Buckets.for_records(likely_records).count
-    records = stacked(frames)
-    tasks = max(min(full, _LEAST_TASKS), task_count(records.sparkSession, full, 1, _BUCKETS_PER_TASK))
-    shuffled = in_groups(records, tasks, ("bucket", "late"), once=True)
-    return run_kernel(shuffled, partial(reduce_buckets, reducer, layout, late_layout), schema)
+    tasks = max(min(full, _LEAST_TASKS), task_count(spark, full, 1, _BUCKETS_PER_TASK))
+    return run_kernel(in_groups(records, tasks, ("bucket", "late")), partial(reducing, runs_in), schema)

@@ -14,7 +14,15 @@ import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, cut, positions, record_batch, run_starts, uncut
 from synth_eval_spark.values.canonical import MISSING, Conventions, Values
-from synth_eval_spark.values.decoding import TABLE_CHANGED, Batch, Vocabulary, batch_rows, joined, read_column
+from synth_eval_spark.values.decoding import (
+    TABLE_CHANGED,
+    Batch,
+    Vocabulary,
+    batch_rows,
+    joined,
+    read_column,
+    read_entries,
+)
 
 # A row is either a piece of one column of one block, or, with no piece, how many rows have a hash.
 SNAPSHOT_SCHEMA = "place long, block long, start long, hash long, rows long, piece binary"
@@ -48,12 +56,23 @@ class Stored:
         return np.ones(len(self.entries), np.int64) if self.index is None else np.bincount(self.index)
 
 
+Block = dict[int, Stored]  # By place.
+
+
+def as_pieces(number: int, block: Block) -> Iterator[pa.RecordBatch]:
+    for place, stored in block.items():
+        data = pickle.dumps(stored)
+        starts = np.arange(0, len(data), _PIECE_BYTES)
+        yield snapshot_rows(len(starts), place=place, block=number, start=starts, piece=cut(data, starts))
+
+
 @dataclass(frozen=True)
 class Writer:
     """Spark sends the columns of one type together, as a list for each row."""
 
     places: tuple[tuple[int, ...], ...]  # Of the columns in each field.
     expected: dict[int, Ints]  # By place, the hashes whose rows are to be counted. All others are counted as null.
+    store: Callable[[int, Block], Iterator[pa.RecordBatch]] = as_pieces
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """Rows are held back, in a usual partition until its end.
@@ -73,15 +92,15 @@ class Writer:
     def _written(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         counts = {place: np.zeros(len(hashes) + 1, np.int64) for place, hashes in self.expected.items()}
         places = [place for field in self.places for place in field]
-        for block, table in enumerate(joined(batches, batch_rows(len(places)))):
+        for number, table in enumerate(joined(batches, batch_rows(len(places)))):
             columns = (stored for field in table.columns for stored in _stored_columns(field.combine_chunks()))
-            for place, stored in zip(places, columns, strict=True):
-                if place in counts:
-                    np.add.at(counts[place], positions(stored.entries, self.expected[place], -1), stored.repeats())
-                yield _pieces(place, block, pickle.dumps(stored))
+            block = dict(zip(places, columns, strict=True))
+            for place, rows in counts.items():
+                np.add.at(rows, positions(block[place].entries, self.expected[place], -1), block[place].repeats())
+            yield from self.store(number, block)
         for place, rows in counts.items():
             hashes = pa.array([*self.expected[place].tolist(), None], pa.int64())
-            yield _rows(len(rows), place=place, hash=hashes, rows=rows)
+            yield snapshot_rows(len(rows), place=place, hash=hashes, rows=rows)
 
 
 def _stored_columns(field: pa.Array) -> Iterator[Stored]:
@@ -101,12 +120,7 @@ def _stored_columns(field: pa.Array) -> Iterator[Stored]:
             yield Stored.of(pa.array(column.copy()))
 
 
-def _pieces(place: int, block: int, data: bytes) -> pa.RecordBatch:
-    starts = np.arange(0, len(data), _PIECE_BYTES)
-    return _rows(len(starts), place=place, block=block, start=starts, piece=cut(data, starts))
-
-
-def _rows(count: int, **given: int | Array | pa.Array) -> pa.RecordBatch:
+def snapshot_rows(count: int, **given: int | Array | pa.Array) -> pa.RecordBatch:
     """Of SNAPSHOT_SCHEMA, with null in the other fields."""
     empty = dict.fromkeys(("place", "block", "start", "hash", "rows"), pa.nulls(count, pa.int64()))
     return record_batch(SNAPSHOT_SCHEMA, *(empty | {"piece": pa.nulls(count, pa.binary())} | given).values())
@@ -122,8 +136,7 @@ class Wanted(NamedTuple):
     def reader(self) -> Callable[[Stored], Values]:
         if self.vocabulary is None:
             return partial(_read_values, self.conventions)
-        entries = read_column(self.vocabulary.texts, self.conventions)
-        return partial(_read_hashes, entries.take(np.asarray(entries.index)), self.vocabulary.hashes)
+        return partial(_read_hashes, read_entries(self.vocabulary.texts, self.conventions), self.vocabulary.hashes)
 
 
 def _read_values(conventions: Conventions, stored: Stored) -> Values:
@@ -140,22 +153,6 @@ def _read_hashes(entries: Values, hashes: Ints, stored: Stored) -> Values:
     return replace(entries, index=found if stored.index is None else found.take(stored.index))
 
 
-@dataclass(frozen=True)
-class Reader:
-    columns: tuple[Wanted, ...]
-    grouped: bool  # Equal rows are collapsed into one with its repeats.
-
-    def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
-        readers = [column.reader() for column in self.columns]
-        blocks = ([block[column.place] for column in self.columns] for block in _blocks(batches))
-        for block, repeats in _collapsed(blocks) if self.grouped else ((each, _ones(each[0])) for each in blocks):
-            yield Batch([read(stored) for read, stored in zip(readers, block, strict=True)], repeats)
-
-
-def _ones(stored: Stored) -> Ints:
-    return np.ones(len(stored.entries if stored.index is None else stored.index), np.int64)
-
-
 class _Run(NamedTuple):
     """Pieces of one column of one block that lie end to end in a batch."""
 
@@ -165,7 +162,7 @@ class _Run(NamedTuple):
     data: memoryview
 
 
-def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[int, Stored]]:
+def from_pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[Block]:
     runs = (run for batch in batches for run in _runs(batch))
     for _, block in groupby(runs, lambda run: run.block):
         columns: dict[int, list[_Run]] = defaultdict(list)
@@ -187,6 +184,23 @@ def _whole(runs: list[_Run]) -> Stored:
         raise RuntimeError("Spark did not keep the order of a snapshot's rows.")
     stored: Stored = pickle.loads(b"".join(run.data for run in runs))
     return stored
+
+
+@dataclass(frozen=True)
+class Reader:
+    columns: tuple[Wanted, ...]
+    grouped: bool  # Equal rows are collapsed into one with its repeats.
+    blocks: Callable[[Iterable[pa.RecordBatch]], Iterator[Block]] = from_pieces
+
+    def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+        readers = [column.reader() for column in self.columns]
+        blocks = ([block[column.place] for column in self.columns] for block in self.blocks(batches))
+        for block, repeats in _collapsed(blocks) if self.grouped else ((each, _ones(each[0])) for each in blocks):
+            yield Batch([read(stored) for read, stored in zip(readers, block, strict=True)], repeats)
+
+
+def _ones(stored: Stored) -> Ints:
+    return np.ones(len(stored.entries if stored.index is None else stored.index), np.int64)
 
 
 def _collapsed(blocks: Iterable[list[Stored]]) -> Iterator[tuple[list[Stored], Ints]]:

@@ -25,7 +25,7 @@ class SparkEngine(Engine):
     has_delta = True
     has_workers = True
     is_on_this_machine = False
-    gains_from_snapshots = True
+    hands_over_by_the_row = True
     sorts_for_kernels = True
 
     def from_pandas(self, table: pd.DataFrame, types: dict[str, str]) -> DataFrame:
@@ -46,7 +46,10 @@ class SparkEngine(Engine):
         until.callback(_drop, marked)
         return marked.drop(mark)
 
-    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str], once: bool = False) -> DataFrame:
+    def folder_for_kernels(self) -> None:
+        return None
+
+    def in_groups(self, frame: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
         # With a number of partitions, Spark does not merge them.
         return frame.repartition(tasks, order[0]).sortWithinPartitions(*order)
 

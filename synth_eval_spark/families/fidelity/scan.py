@@ -7,7 +7,7 @@ from synth_eval_spark.counting.cell_scan import Wanted, scan_counts
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.transport import numbered
+from synth_eval_spark.engine.running import numbered
 from synth_eval_spark.families.fidelity.distances import Rule
 from synth_eval_spark.families.fidelity.pairs import Across
 from synth_eval_spark.people.related import WithPerson

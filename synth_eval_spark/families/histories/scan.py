@@ -3,7 +3,8 @@
 from functools import partial
 
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.families.histories.formulas import Found
 from synth_eval_spark.families.histories.kernel import Shape, count_shapes
 from synth_eval_spark.people.related import History

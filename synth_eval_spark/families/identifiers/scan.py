@@ -10,8 +10,9 @@ from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import scan_classes
 from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import numbered
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
-from synth_eval_spark.engine.transport import numbered, transform
+from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.identifiers.choosing import placeholders
 from synth_eval_spark.families.identifiers.controls import Spread

@@ -19,9 +19,9 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.shuffle.spreading import leaves_cores_idle, task_count
 from synth_eval_spark.engine.table import slot_names
-from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.inputs.files import text_kernel as kernel
 from synth_eval_spark.inputs.files.parts import files_of, files_to_spark, reading

@@ -16,8 +16,8 @@ from pyspark.sql import functions as F
 from synth_eval_spark.config.settings import Generalise, Settings
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.running import numbered, run_kernel
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import numbered, run_kernel
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.profiling.coarsening.kernel import SURVEY_SCHEMA, UNFIT, Coarsener, Extent, coarsen, survey
 from synth_eval_spark.profiling.scan import scan_profile

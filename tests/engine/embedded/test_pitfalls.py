@@ -7,11 +7,11 @@ import pytest
 
 from synth_eval_spark import InputError, evaluate
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.engine.embedded import session
+from synth_eval_spark.engine.embedded import budget, session
 from synth_eval_spark.engine.embedded.session import embedded_session, is_installed
 from synth_eval_spark.engine.failures import without_values
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.shuffle import spreading
-from synth_eval_spark.engine.transport import run_kernel
 from synth_eval_spark.errors import SynthEvalError
 from synth_eval_spark.families.utility.analyses import scan
 from synth_eval_spark.inputs.one_table import open_table
@@ -37,7 +37,7 @@ def test_one_file_gets_every_row(engine, tmp_path, name):
     assert sorted(saved["two\nlines"]) == list(range(200_000))
 
 
-@pytest.mark.skipif(session.THREADS < 2, reason="It needs two cores")
+@pytest.mark.skipif(budget.threads() < 2, reason="It needs two cores")
 @pytest.mark.parametrize("is_a_file", [True, False])
 def test_a_large_table_in_one_piece_is_read_by_several_threads(engine, tmp_path, monkeypatch, is_a_file):
     monkeypatch.setattr(spreading, "LEAST_CELLS", 1000)
@@ -88,3 +88,17 @@ def test_a_panic_beneath_a_kernel_is_an_error_and_not_the_end_of_the_rows(monkey
         hashes = from_pandas(spark, pd.DataFrame({"year": [2020] * 4})).frame.selectExpr("xxhash64(_slot0) as hash")
         with pytest.raises(SynthEvalError, match="RuntimeError"), without_values():
             run_kernel(hashes, iter, "hash long").collect()
+
+
+def test_grouping_goes_to_disk_past_the_pool_and_what_can_t_says_so(monkeypatch):
+    monkeypatch.setattr(budget, "pool_bytes", lambda: 30 * 10**6)
+    with embedded_session() as spark:
+        keys = spark.range(2_500_000).selectExpr("xxhash64(id % 2000000) as key")
+        assert tuple(keys.groupBy("key").count().selectExpr("count(*)", "sum(count)").first()) == (2_000_000, 2_500_000)
+        with pytest.raises(InputError, match="more memory than is free"), without_values():
+            keys.join(spark.range(2_500_000).toDF("key"), "key").count()
+
+
+@pytest.mark.parametrize(("gigabytes", "cores", "threads"), [(7, 12, 4), (60, 12, 12), (1, 12, 2), (7, 1, 1)])
+def test_there_are_no_more_threads_than_the_memory_allows(gigabytes, cores, threads):
+    assert budget.threads_within(gigabytes * 10**9, cores) == threads

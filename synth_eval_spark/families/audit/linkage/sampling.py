@@ -6,8 +6,9 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.engine.fetching import collect_arrow
+from synth_eval_spark.engine.running import stacked
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import stacked, transform
+from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.plan import rows_to_sample
 

@@ -9,10 +9,12 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
+from synth_eval_spark.engine.running import stacked
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, stacked, summarise_each, transform
+from synth_eval_spark.engine.transport import summarise_each, transform
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage import kernel, linking
 from synth_eval_spark.families.audit.linkage.findings import Exposure

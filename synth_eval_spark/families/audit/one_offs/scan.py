@@ -9,8 +9,9 @@ from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, transform
+from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.linkage.ranking import FEWEST_FOR_A_HOLDOUT, Pool
 from synth_eval_spark.families.audit.linkage.rarity import Places

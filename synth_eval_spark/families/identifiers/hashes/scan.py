@@ -10,8 +10,9 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.running import numbered, run_kernel, stacked
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Field, Table
-from synth_eval_spark.engine.transport import numbered, run_kernel, stacked, transform
+from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.identifiers.controls import most_of_rare_events
 from synth_eval_spark.families.identifiers.hashes import kernel
 from synth_eval_spark.families.identifiers.hashes.kernel import COMPARED, END, SHORTEST, Form

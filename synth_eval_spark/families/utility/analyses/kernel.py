@@ -3,9 +3,10 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Floats, record_batch, run_starts
@@ -20,6 +21,7 @@ from synth_eval_spark.values.person_ids import Owners
 from synth_eval_spark.values.sql_types import Typed
 
 PACKED_SCHEMA = "analysis long, number long, records binary"
+FIT_SCHEMA = "source long, analysis long, fit binary"
 SUMS: Key[Sums] = Key("regression sums")
 _BYTES_PER_VALUE = 2**13  # Spark hands Python 10,000 values at a time, whatever their size.
 _ROWS_AT_ONCE = 2**13  # Few enough for the processor's cache.
@@ -120,8 +122,10 @@ def fit_records(design: Design, records: Array) -> Fit:
     return fit
 
 
-def fit_group(designs: dict[int, Design], group: pd.DataFrame) -> pd.DataFrame:
-    """One analysis of one table, whose records are few enough to fit in one place. The fit takes their field."""
-    design = designs[group["analysis"].iloc[0]]
-    fit = fit_records(design, np.frombuffer(b"".join(group["records"]), design.record))
-    return group.iloc[:1].assign(records=[pickle.dumps(fit)])
+def fit_each(designs: dict[int, Design], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Rows of FIT_SCHEMA, from those of each table and analysis together. Their records are few enough to hold."""
+    rows = (row for batch in batches for row in batch.to_pylist())
+    for (source, analysis), own in groupby(rows, itemgetter("source", "analysis")):
+        design = designs[analysis]
+        fit = fit_records(design, np.frombuffer(b"".join(row["records"] for row in own), design.record))
+        yield record_batch(FIT_SCHEMA, source, analysis, pa.array([pickle.dumps(fit)]))

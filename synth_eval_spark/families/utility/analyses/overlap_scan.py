@@ -10,7 +10,8 @@ from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.transport import merged, run_kernel
+from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.families.utility.analyses import overlaps
 from synth_eval_spark.families.utility.analyses.comparing import Analysed
 from synth_eval_spark.families.utility.analyses.design import Design

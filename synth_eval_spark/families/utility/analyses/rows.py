@@ -12,9 +12,10 @@ from synth_eval_spark.config.analyses import Analysis
 from synth_eval_spark.config.sql.names import mentioned
 from synth_eval_spark.engine.expressions import users_sql
 from synth_eval_spark.engine.failures import as_input_error
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.shuffle.grouping import in_groups
 from synth_eval_spark.engine.shuffle.spreading import task_count
-from synth_eval_spark.engine.transport import hand_over, run_kernel
+from synth_eval_spark.engine.transport import hand_over
 from synth_eval_spark.errors import InputError, listed, suggest
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.utility.analyses.design import Design, Factor, Number

@@ -13,7 +13,9 @@ from pyspark.sql import DataFrame
 from synth_eval_spark.engine.failures import as_input_error
 from synth_eval_spark.engine.keeping import Lifetime, keep
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.transport import merged, numbered, run_kernel
+from synth_eval_spark.engine.running import numbered, run_kernel
+from synth_eval_spark.engine.shuffle.grouping import in_groups
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.utility.analyses import kernel
 from synth_eval_spark.families.utility.analyses.comparing import Analysed
@@ -77,12 +79,10 @@ def _fit(run: Prepared, rows: Rows, designs: dict[int, Design]) -> dict[int, dic
 
 def _in_one_task(packed: dict[TableId, DataFrame], designs: dict[int, Design]) -> dict[int, dict[TableId, Fit]]:
     fits = {place: dict.fromkeys(packed, Fit(Newton(design).parameters, None)) for place, design in designs.items()}
-    groups, schema = (
-        numbered(packed.values(), "source").groupBy("source", "analysis"),
-        f"{kernel.PACKED_SCHEMA}, source int",
-    )
-    for row in groups.applyInPandas(lambda group: kernel.fit_group(designs, group), schema).collect():
-        fits[row.analysis][list(packed)[row.source]] = pickle.loads(row.records)
+    records = numbered(packed.values(), "source").selectExpr("*", f"analysis * {len(packed)} + source as task")
+    tasks = in_groups(records, len(designs) * len(packed), ["task"])
+    for row in run_kernel(tasks, partial(kernel.fit_each, designs), kernel.FIT_SCHEMA).collect():
+        fits[row.analysis][list(packed)[row.source]] = pickle.loads(row.fit)
     return fits
 
 

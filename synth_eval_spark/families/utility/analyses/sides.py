@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.transport import Selection, hand_over, run_kernel
+from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.transport import Selection, hand_over
 from synth_eval_spark.families.utility.analyses.design import Factor, Number
 from synth_eval_spark.families.utility.analyses.kernel import Encoder
 from synth_eval_spark.model.roles import TableId

@@ -10,10 +10,12 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import merged, run_kernel, transform
+from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage import linking
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linkage import Hits, Linkage, weighed

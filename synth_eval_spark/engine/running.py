@@ -1,0 +1,50 @@
+"""Run a kernel on a frame's partitions, and put frames end to end, with nothing that Spark Connect lacks."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from functools import reduce
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from synth_eval_spark.engine.failures import NOT_INSTALLED
+from synth_eval_spark.engine.lookup import engine_of
+from synth_eval_spark.engine.partials import ArrowKernel
+from synth_eval_spark.version import VERSION
+
+
+def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
+    payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
+    has_workers = engine_of(frame.sparkSession).has_workers
+
+    # A nested function is pickled by value, so this can run and report the fault where the package is not installed.
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        try:
+            from synth_eval_spark.version import VERSION as installed
+
+            if installed != version:
+                raise ImportError(name="synth_eval_spark")
+            yield from pickle.loads(payload)(batches)
+            if has_workers:
+                from synth_eval_spark.engine.spark.settling import settle
+
+                settle()
+        except ImportError as error:
+            raise RuntimeError(f"{marker}: {error.name}") from None
+        except BaseException as error:
+            # Sail would take a panic beneath a kernel for the end of its rows, and report no error.
+            if type(error).__name__ == "PanicException":
+                raise RuntimeError("The embedded engine failed while it read a table.") from error
+            raise
+
+    return frame.mapInArrow(task, schema)
+
+
+def stacked(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda a, b: a.union(b), frames)
+
+
+def numbered(frames: Iterable[DataFrame], name: str) -> DataFrame:
+    """One frame of them all, with a column that says which each row is from."""
+    return stacked(frame.withColumn(name, F.lit(n)) for n, frame in enumerate(frames))
