@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Flags, Ints
+from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.compiling import compiled
-
-_MARK_BITS = 24  # Two such sets of marks fit the processor's cache, and a bucket's records set few of them.
 
 
 @compiled()
@@ -28,17 +26,3 @@ def sort_by_bucket(digests: Ints, count: int, words: Array, ordered: Array) -> I
         for word in range(np.uint64(words.shape[1])):
             ordered[place, word] = words[record, word]
     return starts
-
-
-@compiled()
-def may_repeat(digests: Ints) -> Flags:
-    """True of every digest that occurs twice, and of the few others that share their last bits with another."""
-    once, twice = np.zeros(2**_MARK_BITS // 8, np.uint8), np.zeros(2**_MARK_BITS // 8, np.uint8)
-    for digest in digests:
-        byte, bit = np.uint64((digest & (2**_MARK_BITS - 1)) >> 3), 1 << (digest & 7)
-        twice[byte] |= once[byte] & bit
-        once[byte] |= bit
-    found = np.empty(len(digests), np.bool_)
-    for record, digest in enumerate(digests):
-        found[record] = twice[np.uint64((digest & (2**_MARK_BITS - 1)) >> 3)] & 1 << (digest & 7) != 0
-    return found

@@ -7,7 +7,7 @@ from math import ceil, log2
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Ints, digest
-from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Scale, Surprises
 
 _FEWEST, MOST = 16, 64  # Fingerprints for each row.
 _FOR_THE_POOL = 6_000_000  # A small pool can afford more for each row.
@@ -68,36 +68,27 @@ class Fingerprints:
         usable = (terms for terms in self.each if all(term.place in places for term in terms))
         return replace(self, each=tuple(usable), exact=tuple(own for own in self.exact if set(own) <= set(places)))
 
-    def of(self, codes: Array) -> Iterator[tuple[Ints, Ints, Array]]:
+    def of(self, surprises: Surprises) -> Iterator[tuple[Ints, Ints, Array]]:
         """For each fingerprint: the rows in which it is rare enough, and their digests and surprise."""
-        overlaps = {link.places: link.overlap(codes) for link in self.rarity.links}
-        wide = codes.astype(np.intp)
+        from synth_eval_spark.families.audit.linkage.loops import add_term
+
+        codes = surprises.codes
         for terms in self.each:
-            bits = np.zeros(codes.shape[1], np.float32)
-            digests, places = np.zeros(codes.shape[1], np.int64), {term.place for term in terms}
+            digests, bits = np.zeros(codes.shape[1], np.int64), np.zeros(codes.shape[1], np.float32)
             for term in terms:
-                bits += term.bits.take(wide[term.place])
-                digests += term.digests.take(wide[term.place])
+                add_term(codes[term.place], term.digests, term.bits, digests, bits)
             # This depends on the fingerprint alone, so rows that share one are all kept or all left out.
             rows = np.flatnonzero(bits >= self.least_bits)
-            for linked, overlap in overlaps.items():
-                if places.issuperset(linked):
-                    bits -= overlap
+            for overlap in surprises.overlaps_within({term.place for term in terms}):
+                bits -= overlap
             yield rows, digests.take(rows), bits.take(rows)
 
-    def unrounded(self, codes: Array, keys: Mapping[int, Ints]) -> Iterator[tuple[Ints, Ints, Array]]:
+    def unrounded(self, surprises: Surprises, keys: Mapping[int, Ints]) -> Iterator[tuple[Ints, Ints, Array]]:
         """The same for the exact ones. `keys` has each column's, by its place."""
         for number, places in enumerate(self.exact):
-            bits = self.surprise(codes, places)
+            bits = surprises.exactly(places)
             rows = np.flatnonzero(bits >= self.least_bits)
             yield rows, digest([keys[place] for place in places], _FIRST_SALT + number).take(rows), bits.take(rows)
-
-    def surprise(self, codes: Array, places: Places | None = None) -> Array:
-        """Of the very values of whole rows, or of their columns at `places`."""
-        places = places or tuple(range(len(codes)))
-        alone = [self.rarity.scales[place].exact_bits.take(codes[place]) for place in places]
-        links = (link for link in self.rarity.links if set(link.places) <= set(places))
-        return np.sum(alone, axis=0) - sum(link.overlap(codes) for link in links)
 
 
 def _all_but_a_group(rarity: Rarity, places: Places, enough: float) -> list[Places]:

@@ -12,7 +12,7 @@ from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, PROBES, thinned
-from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, raw
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Surprises, raw
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch
 
@@ -63,17 +63,18 @@ class Fingerprinter:
         if self.reading:
             batch = Batch(self.reading(batch.columns), batch.repeats)
             as_read = _row_digests(batch)
-        codes = self.fingerprints.rarity.codes(batch.columns, self.places)
+        rarity = self.fingerprints.rarity
+        surprises = Surprises(rarity, rarity.codes(batch.columns, self.places))
         is_probe = uniform([rows], self.seed + 1) < self.probed
-        whole = np.arange(len(rows)), as_read, self.fingerprints.surprise(codes)
+        whole = np.arange(len(rows)), as_read, surprises.exactly()
         keys = {place: values.keys() for place, values in zip(self.places, batch.columns, strict=True)}
         for kept, digests, bits in chain(
-            [whole], self.fingerprints.unrounded(codes, keys), self.fingerprints.of(codes)
+            [whole], self.fingerprints.unrounded(surprises, keys), self.fingerprints.of(surprises)
         ):
             records = records_of(FINGERPRINT, digest=digests, row=rows.take(kept), bits=bits, source=self.source)
             yield thinned(records)
             if self.probed:
-                probes = records[is_probe.take(kept)]
+                probes = records.take(np.flatnonzero(is_probe.take(kept)))
                 probes["source"] = PROBES
                 yield thinned(probes)
 
@@ -110,7 +111,7 @@ def fetch(
         digests = _row_digests(batch)
         kept = np.flatnonzero(positions(digests, wanted, -1) >= 0)
         columns = reading(batch.columns) if reading else batch.columns
-        chosen = [values.take(values.per_row(np.arange(len(values.number)))[kept]) for values in columns]
+        chosen = [values.take(kept if values.index is None else values.index[kept]) for values in columns]
         codes = rarity.codes(chosen, places)
         tags = np.zeros_like(codes)
         tags[list(places)] = [digest([values.keys()], 0).astype(np.uint16) for values in chosen]

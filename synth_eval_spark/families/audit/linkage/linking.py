@@ -5,7 +5,7 @@ One that exactly two people have makes them *lookalikes*. They show how alike tw
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, distinct, positions, record_batch, run_starts
 from synth_eval_spark.engine.partials import partials
+from synth_eval_spark.engine.shuffle.buckets import end_to_end
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import joined
 
@@ -30,21 +31,36 @@ A_FEW = 9  # What more people than this share is no one's.
 
 @dataclass(frozen=True)
 class Shortlist:
-    """One source's rarest pairs, each pair once."""
+    """One source's rarest pairs. Sorting them is slow, so it waits until many have gathered, or they are read."""
 
-    pairs: Array
+    gathered: Array
     most: int
-    cutoff: float = -np.inf  # Pairs with no more bits than this may be missing.
+    left_out: float = -np.inf  # The most bits of a pair that is no longer among them.
 
     @classmethod
-    def of(cls, pairs: Array, keep: int, most: int, cutoff: float = -np.inf) -> "Shortlist":
+    def of(cls, pairs: Array, keep: int, most: int, left_out: float = -np.inf) -> "Shortlist":
         pairs = pairs.take(np.lexsort((-pairs["bits"], pairs["row"], pairs["person"])))
         pairs = pairs.take(run_starts(pairs["person"], pairs["row"]))
         pairs = pairs.take(np.argsort(-pairs["bits"], kind="stable"))
-        return cls(pairs[:keep].copy(), most, float(pairs["bits"][keep:].max(initial=cutoff)))
+        return cls(pairs[:keep].copy(), most, float(pairs["bits"][keep:].max(initial=left_out)))
 
     def __add__(self, other: "Shortlist") -> "Shortlist":
-        return self.of(np.concatenate([self.pairs, other.pairs]), self.most, self.most, max(self.cutoff, other.cutoff))
+        both = Shortlist(end_to_end([self.gathered, other.gathered]), self.most, max(self.left_out, other.left_out))
+        return both._sorted if len(both.gathered) > 2 * self.most else both
+
+    @cached_property
+    def _sorted(self) -> "Shortlist":
+        return self.of(self.gathered, self.most, self.most, self.left_out)
+
+    @property
+    def pairs(self) -> Array:
+        """Each once, the rarest first."""
+        return self._sorted.gathered
+
+    @property
+    def cutoff(self) -> float:
+        """Pairs with no more bits than this may be missing."""
+        return self._sorted.left_out
 
 
 NO_PAIRS = Shortlist(np.empty(0, PAIR), 0)
@@ -54,12 +70,12 @@ EQUAL: Key[Shortlist] = Key("equal")  # Exact copies have a list of their own, w
 
 def thinned(records: Array, most: int = _MOST_ROWS) -> Array:
     """One table's, with only a few rows for each fingerprint: those with the lowest digests, whatever their order."""
-    ordered = np.sort(records["digest"])
-    common = np.unique(ordered[most:][ordered[most:] == ordered[:-most]])
-    if not len(common):
+    from synth_eval_spark.families.audit.linkage.loops import may_be_common
+
+    common = may_be_common(records["digest"], most)
+    if not len(common) or len(few := _first_rows(records.take(common), most)) == len(common):
         return records
-    is_common = positions(records["digest"].copy(), common, -1) >= 0
-    return np.concatenate([records[~is_common], _first_rows(records[is_common], most)])
+    return end_to_end([records.take(np.delete(np.arange(len(records)), common)), few])
 
 
 def once_each(records: Array, least: str = "bits") -> Array:
@@ -84,9 +100,9 @@ def places_in_runs(*columns: Array) -> Array:
 
 def _repeated(records: Array) -> Array:
     """Nearly every fingerprint is in one row alone. This leaves those out, before the slower sorting."""
-    from synth_eval_spark.engine.shuffle.loops import may_repeat
+    from synth_eval_spark.array_loops import may_repeat
 
-    records = records[may_repeat(records["digest"])]
+    records = records.take(np.flatnonzero(may_repeat(records["digest"].copy())))
     order = np.argsort(digests := records["digest"].copy())
     same = np.diff(digests.take(order), append=~digests[order[-1:]]) == 0
     return records.take(order[same | np.roll(same, 1)])

@@ -5,13 +5,13 @@ than its code, but never counts as rarer than one person in the pool. That is ho
 were dealt out to new rows, which is a leak of values, and must not be taken for copies of people.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Floats, Ints, digest, positions
+from synth_eval_spark.arrays import Array, Floats, Ints, cuts_below, digest, positions
 from synth_eval_spark.values.canonical import Values
 
 _PEOPLE_PER_CODE = 16
@@ -75,7 +75,7 @@ class Quantities:
 
     def codes(self, bits: Ints) -> Ints:
         numbers = bits.view(np.float64)
-        return np.where(np.isnan(numbers), self.size - 1, np.searchsorted(self.cuts, numbers))
+        return cuts_below(self.cuts, numbers) + np.isnan(numbers)
 
 
 @dataclass(frozen=True)
@@ -157,6 +157,26 @@ class Rarity:
         for place, values in zip(places, columns, strict=True):
             codes[place] = self.scales[place].codes(values)
         return codes
+
+
+class Surprises:
+    """What some rows' `codes` are worth in bits, by the column and by the link."""
+
+    def __init__(self, rarity: Rarity, codes: Array) -> None:
+        wide = codes.astype(np.intp)
+        self.codes, self.overlaps = codes, {link.places: link.overlap(wide) for link in rarity.links}
+        self._alone = [scale.exact_bits.take(own) for scale, own in zip(rarity.scales, wide, strict=True)]
+
+    def overlaps_within(self, places: Collection[int]) -> Iterator[Array]:
+        return (bits for (first, second), bits in self.overlaps.items() if first in places and second in places)
+
+    def exactly(self, places: Places | None = None) -> Array:
+        """Of the very values of whole rows, or of their columns at `places`."""
+        first, *others = places = places or tuple(range(len(self.codes)))
+        bits = self._alone[first].copy()
+        for place in others:
+            bits += self._alone[place]
+        return bits - sum(self.overlaps_within(set(places)))
 
 
 def _finer(values: Ints, codes: Ints, size: int) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Flags, Ints, digest, positions, run_starts
+from synth_eval_spark.arrays import Array, Flags, Ints, cuts_below, digest, positions, run_starts
 from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.linkage.linking import A_FEW, Holdings, once_each, places_in_runs, thinned
@@ -48,7 +48,7 @@ class RareValues:
                 VALUE,
                 digest=digest([each.keys().take(rare) for each in own.values()], _FIRST_SALT + view.first_region),
                 row=owners.take(rare),
-                region=view.first_region + np.searchsorted(view.cuts, own[view.places[0]].numbers().take(rare)),
+                region=view.first_region + cuts_below(view.cuts, own[view.places[0]].numbers().take(rare)),
                 source=self.source,
                 digits=digits.take(rare).astype(np.int16),
             )

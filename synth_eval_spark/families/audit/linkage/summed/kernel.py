@@ -11,7 +11,7 @@ from synth_eval_spark.arrays import Array
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, once_each, thinned
-from synth_eval_spark.families.audit.linkage.rarity import Places
+from synth_eval_spark.families.audit.linkage.rarity import Places, Surprises
 from synth_eval_spark.values.decoding import Batch
 
 _LEAST_WEIGHT = 0.25
@@ -32,13 +32,13 @@ class RowFingerprinter:
 
     def _records(self, batch: Batch) -> Iterator[Array]:
         *columns, person = batch.columns
-        codes, least = self.fingerprints.rarity.codes(columns, self.places), self.fingerprints.least_bits
-        exact = []
+        rarity, least = self.fingerprints.rarity, self.fingerprints.least_bits
+        surprises, exact = Surprises(rarity, rarity.codes(columns, self.places)), []
         for places in self.exact:
-            surprise = self.fingerprints.surprise(codes, places)
+            surprise = surprises.exactly(places)
             rare = np.flatnonzero(surprise >= least)
             exact.append((rare, batch.digests(map(self.places.index, places))[rare], surprise[rare]))
-        for kept, digests, bits in chain(exact, self.fingerprints.of(codes)):
+        for kept, digests, bits in chain(exact, self.fingerprints.of(surprises)):
             # Only what is beyond the least counts, or busy people would come first for their many chance hits.
             weights = np.maximum(bits - least, _LEAST_WEIGHT)
             records = records_of(FINGERPRINT, digest=digests, row=person.keys()[kept], bits=weights, source=self.source)
