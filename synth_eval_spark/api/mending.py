@@ -92,6 +92,7 @@ def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, ta
     from synth_eval_spark.engine.failures import without_values
     from synth_eval_spark.engine.keeping import Lifetime
     from synth_eval_spark.engine.lookup import engine_of
+    from synth_eval_spark.inputs.recalling import EarlierRuns
     from synth_eval_spark.inputs.storage import folder_of
     from synth_eval_spark.mending.candidate import open_candidate
     from synth_eval_spark.mending.trying import Mender
@@ -100,8 +101,7 @@ def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, ta
     with progress.reporting(), without_values(), staging(spark, target) as stage:
         with Lifetime(scratch_for(spark, settings)) as kept:  # Leaving it checks that the candidate has not changed.
             opened = open_candidate(spark, settings, kept)
-            # Real is hashed once, however many tries there are.
-            run = partial(steps.run, spark, taken={}, scratch=kept.scratch)
+            run = partial(steps.run, spark, earlier=EarlierRuns(kept), scratch=kept.scratch)
             mender = Mender(opened, stage, lambda own: run(own)._record)
             record = mender.mend(recipe)
         if mender.best:

@@ -21,6 +21,7 @@ from synth_eval_spark.inputs.changes import unchanged
 from synth_eval_spark.inputs.digesting import Digesting
 from synth_eval_spark.inputs.paths.locations import Location
 from synth_eval_spark.inputs.paths.reach import reach_this_machine
+from synth_eval_spark.inputs.recalling import EarlierRuns
 from synth_eval_spark.model.digests import Unjudged
 from synth_eval_spark.people import checking
 from synth_eval_spark.people.keying import with_keys
@@ -62,19 +63,21 @@ def prepare(
     kept: ExitStack | None = None,
     will_scan: bool = True,
     digesting: Digesting | None = None,
+    earlier: EarlierRuns | None = None,
 ) -> list[tuple[Given, Matching]]:
     """The main table, and then each linked one."""
     log.info("Opening the tables")
     options = {link: of_table(settings, link) for link in (None, *settings.linked)}
-    opened = {link: open_tables(spark, own, warn, link, kept) for link, own in options.items()}
+    opened = {link: open_tables(spark, own, warn, link, kept, earlier) for link, own in options.items()}
     for link, tables in opened.items():
         _warn_of_caveats(tables, warn)
         if kept is not None and will_scan:
             kept.enter_context(unchanged(tables.opened, options[link].ignore))
         if digesting:
             digesting.start(tables.opened)
-    has_snapshot = engine_of(spark).hands_over_by_the_row
-    progress.estimate().expect(shares_of_time(FAMILIES, settings, opened[None].real.rows, has_snapshot))
+    progress.estimate().expect(
+        shares_of_time(FAMILIES, settings, opened[None].real.rows, engine_of(spark).hands_over_by_the_row)
+    )
     progress.estimate().begin(PROFILING)
     whole, ignored = opened, {link: own.ignore for link, own in options.items()}
     opened, options = with_keys(opened, options)

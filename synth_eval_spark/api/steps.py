@@ -28,7 +28,8 @@ from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.effort import SCORING
 from synth_eval_spark.families.registry import FAMILY_OF, METRICS
-from synth_eval_spark.inputs.digesting import Digesting, Taken
+from synth_eval_spark.inputs.digesting import Digesting
+from synth_eval_spark.inputs.recalling import EarlierRuns
 from synth_eval_spark.model.reasons import Reason
 from synth_eval_spark.model.record import Cell, HoldoutUse, Input, Plan, Record, Run, format_for
 from synth_eval_spark.model.roles import REAL, TableId
@@ -44,10 +45,12 @@ from synth_eval_spark.version import VERSION
 log = logging.getLogger(__name__)
 
 
-def run(spark: SparkSession, settings: Settings, taken: Taken | None = None, scratch: Scratch | None = None) -> Result:
+def run(
+    spark: SparkSession, settings: Settings, earlier: EarlierRuns | None = None, scratch: Scratch | None = None
+) -> Result:
     # Leaving it checks that no input has changed, so nothing is written until then.
     with progress.reporting(), Lifetime(scratch or scratch_for(spark, settings)) as kept:
-        record, suspects = _record_and_suspects(spark, settings, kept, Digesting(kept, taken))
+        record, suspects = _record_and_suspects(spark, settings, kept, earlier)
     result = Result(record, spark if engine_of(spark).has_delta else None, settings.verbose)
     if settings.matches:
         try:
@@ -58,11 +61,13 @@ def run(spark: SparkSession, settings: Settings, taken: Taken | None = None, scr
 
 
 def _record_and_suspects(
-    spark: SparkSession, settings: Settings, kept: Lifetime, digesting: Digesting
+    spark: SparkSession, settings: Settings, kept: Lifetime, earlier: EarlierRuns | None
 ) -> tuple[Record, pa.Table | None]:
     started, warn = datetime.now(UTC), Warnings()
+    digesting = Digesting(kept, earlier.digests if earlier else None)
     with without_values():
-        parts = into_parts(prepare(spark, settings, warn, kept, digesting=digesting), settings, warn, kept)
+        prepared_tables = prepare(spark, settings, warn, kept, digesting=digesting, earlier=earlier)
+        parts = into_parts(prepared_tables, settings, warn, kept)
         if any(table.rows >= first_read.LEAST_ROWS for part in parts for table in part.run.tables.all):
             kept.scratch.warn_if_needed()
         scored = scan_parts(parts)

@@ -17,6 +17,7 @@ from synth_eval_spark.engine.table import Table
 from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
 from synth_eval_spark.inputs.files.layout import R_MISSING
 from synth_eval_spark.inputs.one_table import open_table
+from synth_eval_spark.inputs.recalling import EarlierRuns
 from synth_eval_spark.model.roles import HOLDOUT, POPULATION, REAL, TableId
 from synth_eval_spark.threads import concurrently
 from synth_eval_spark.values.parsing import column_key
@@ -33,6 +34,7 @@ def open_tables(
     warn: Callable[[str], None],
     link: str | None = None,
     kept: ExitStack | None = None,
+    earlier: EarlierRuns | None = None,
 ) -> Tables:
     """For a linked table, `settings` are those of `config.people.of_table`."""
     sources = [Named(settings.real, REAL)]
@@ -40,7 +42,8 @@ def open_tables(
     optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
     sources += [Named(given, table) for table, given in settings.releases.items()]
-    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings, link, kept), warn))
+    tables = _open_all(spark, sources, settings, link, kept)
+    return Tables.of(_with_na_as_missing(list(map(earlier.recognised, tables)) if earlier else tables, warn))
 
 
 def _open_all(

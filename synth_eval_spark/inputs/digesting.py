@@ -13,11 +13,10 @@ from synth_eval_spark.model.record import Input
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.threads import in_background
 
-Taken = dict[Hashable, Digests]  # By a storage's state. A mend's runs share one, since each opens real again.
-
 
 class Digesting:
-    def __init__(self, until: ExitStack, taken: Taken | None = None) -> None:
+    def __init__(self, until: ExitStack, taken: dict[Hashable, Digests] | None = None) -> None:
+        """`taken` has those of earlier runs, by a storage's state, and gets this run's."""
         self._taken = {} if taken is None else taken
         self._stop, self._waiting = Event(), dict[tuple[str | None, TableId], Callable[[], Digests]]()
         until.callback(self._stop.set)  # A run that fails should not wait for a large table's.
