@@ -27,13 +27,13 @@ def mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def digest(columns: Sequence[Array], salt: int) -> Ints:
     """64 bits for each row of some 8-byte columns."""
     states = mixed(np.array([salt % 2**64], np.uint64)).repeat(len(columns[0]))
-    for column in columns:
+    for column in (each.view(np.uint64) for each in columns):
         if len(states) == len(column) >= LONG:
             from synth_eval_spark.array_loops import mix_in
 
-            mix_in(states, np.ascontiguousarray(column).view(np.uint64))
+            mix_in(states, np.ascontiguousarray(column))
         else:
-            states = mixed(states ^ column.view(np.uint64))
+            states = mixed(states ^ column)
     return states.view(np.int64)
 
 

@@ -1,4 +1,4 @@
-"""Compiling with numba. It is slow to import, so only executors import this and the modules that use it."""
+"""Compiling with numba. It is slow to import, so the modules that use this are imported only once they are needed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ import numba
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile once per machine, or once per worker where there is nowhere to keep the result (a zipped package).
 
+    What is kept is renewed when the function's own file changes, and not for a constant or function from another.
     The embedded engine's tasks are threads, so compiled code lets go of Python's lock.
     """
 

@@ -36,7 +36,7 @@ def test_positions(keys, known, otherwise):
     assert found[: len(keys)].tolist() == [known.index(key) if key in known else otherwise for key in keys]
 
 
-def test_positions_among_many_keys_that_share_their_first_slot():
+def test_positions_among_many_keys():
     known = np.random.default_rng(0).integers(-(2**63), 2**63, 2 * LONG)
     assert positions(known, known[:LONG], -1).tolist() == [*range(LONG), *[-1] * LONG]
 

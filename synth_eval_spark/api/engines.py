@@ -1,8 +1,6 @@
 """Whether a run goes to Spark or to the embedded engine."""
 
 import logging
-import shutil
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +9,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from synth_eval_spark.config.settings import Engine, Settings
-from synth_eval_spark.engine.embedded.budget import free_memory, memory_needed
 from synth_eval_spark.engine.embedded.session import CAN_BE_PRIVATE, OPEN_TO_OTHERS, is_installed
 from synth_eval_spark.engine.spark.session import has_java, will_start_session
 from synth_eval_spark.errors import InputError
@@ -23,6 +20,7 @@ log = logging.getLogger(__name__)
 BYTES_FOR_A_CELL = 64
 BYTES_FOR_A_ROW = 12 * BYTES_FOR_A_CELL  # At least, since some scans' records are as large for a narrow row.
 _TEXT_BYTES_IN_A_ROW, _COMPRESSION = 40, 5  # On the small side, so that rows are overcounted.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Location], needs: str | None) -> bool:
@@ -35,12 +33,12 @@ def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Locati
             raise InputError(f"The embedded engine can't be used, since this run {reason}. Use engine spark or auto.")
         if settings.spark:
             log.warning("The `spark` settings were not applied: the engine is embedded.")
-        if not fits(locations, free_memory(), shutil.disk_usage(tempfile.gettempdir()).free):
+        if not fits_in_memory(locations, free_memory()):
             log.warning("These tables may be too large for the embedded engine here. If it stops, use engine spark.")
         return True
     if not reason and settings.spark:
         reason = "has `spark` settings"
-    if not reason and not fits(locations, free_memory(), shutil.disk_usage(tempfile.gettempdir()).free):
+    if not reason and not fits_in_memory(locations, free_memory()):
         reason = "has tables that may be too large for the embedded engine on this machine"
     if reason:
         log.info("Using Spark, since this run %s", reason)
@@ -67,17 +65,25 @@ def _beyond_reach(location: Location) -> str | None:
     return f"names the Delta table {location.text}" if is_delta else None
 
 
-def fits(locations: Sequence[Location], memory: int, disk: int) -> bool:
-    """Given what is free of each. Where memory is short of the tables' needs, the disk makes up for it."""
+def fits_in_memory(locations: Sequence[Location], free: int) -> bool:
     tops = (top for location in locations for top in location.on_this_machine())
-    needed = sum(_room_for(file) for top in tops for file in (top, *top.rglob("*")) if file.is_file())
-    return needed <= memory or (memory_needed() <= memory and needed <= disk)
+    return sum(_memory_for(file) for top in tops for file in (top, *top.rglob("*")) if file.is_file()) <= free
 
 
-def _room_for(file: Path) -> float:
+def _memory_for(file: Path) -> float:
     with suppress(pa.ArrowException, OSError):  # Then it is not Parquet, and its reader will say if it should be.
         footer = pq.read_metadata(file)
         unpacked = sum(footer.row_group(place).total_byte_size for place in range(footer.num_row_groups))
         return float(footer.num_rows * max(BYTES_FOR_A_ROW, footer.num_columns * BYTES_FOR_A_CELL) + unpacked)
     text = file.stat().st_size * (_COMPRESSION if file.suffix.lower() in (".gz", ".bz2", ".orc", ".xlsx") else 1)
     return text * (1 + BYTES_FOR_A_ROW / _TEXT_BYTES_IN_A_ROW)
+
+
+def free_memory() -> int:
+    import psutil  # It comes with the embedded extra.
+
+    limits = [psutil.virtual_memory().available]
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(file).read_text()))
+    return int(min(limits))

@@ -34,12 +34,12 @@ class TreeQueries(NamedTuple):
 
 @compiled(fastmath=True)
 def build(columns: Array, priority: Array, leaf: int) -> Tree:
-    """The points are sorted in place."""
+    """The points are sorted in place. There must be one."""
     width, count = columns.shape
     order, strays = np.arange(count), np.empty(count + 1, np.uint32)
-    # Room for the most that there can be. Memory that is never written takes none.
-    nodes, waiting = np.empty((2 * count, 3), np.int64), np.empty(count, np.int64)
-    lows, highs = np.empty((2 * count, width), np.float32), np.empty((2 * count, width), np.float32)
+    most = 64 + 32 * (count // leaf)  # Nodes. If skewed points use them all up, the last leaves are only larger.
+    nodes, waiting = np.empty((most, 3), np.int64), np.empty(most, np.int64)
+    lows, highs = np.empty((most, width), np.float32), np.empty((most, width), np.float32)
     nodes[0], lows[0], highs[0], waiting[0] = (0, count, 0), 0, 1, 0
     used = left = 1
     while left:  # Depth first, so that a node's points are soon all in the processor's cache.
@@ -47,7 +47,7 @@ def build(columns: Array, priority: Array, leaf: int) -> Tree:
         node = waiting[left]
         start, stop, low, high = nodes[node, _START], nodes[node, _STOP], lows[node], highs[node]
         split = _fit_box(columns, np.uint64(start), np.uint64(stop), priority, low, high)
-        if stop - start > leaf and split >= 0:
+        if stop - start > leaf and split >= 0 and used + 2 <= most:
             middle = _partition(columns, order, np.uint64(start), np.uint64(stop), split, low, high, strays)
             nodes[node, _FIRST_CHILD], nodes[used], nodes[used + 1] = used, (start, middle, 0), (middle, stop, 0)
             for child in (used + 1, used):

@@ -124,6 +124,7 @@ def number_keys(number: Floats) -> Ints:
     with np.errstate(over="ignore", invalid="ignore"):
         rounded = np.where(number == np.floor(number), number, number.astype(np.float32))
         whole = rounded.astype(np.int64)
-    keys = np.where(whole == rounded, whole, rounded.view(np.int64) ^ _FRACTION)
+    # Some processors make the largest whole number of 2^63, which would then seem equal to it.
+    keys = np.where((whole == rounded) & (rounded < 2.0**63), whole, rounded.view(np.int64) ^ _FRACTION)
     keys[np.isnan(number)] = MISSING
     return keys

@@ -80,17 +80,8 @@ def test_tables_that_may_not_fit_go_to_spark_or_are_warned_of(laptop, monkeypatc
 def test_a_wide_table_needs_more_memory_for_each_row(tmp_path, columns, fits):
     pd.DataFrame({f"c{place}": [0] * 1000 for place in range(columns)}).to_parquet(tmp_path / "a.parquet")
     table = [Location.of_path(tmp_path / "a.parquet")]
-    assert engines.fits(table, 2000 * engines.BYTES_FOR_A_ROW, 0) == fits
-    assert not engines.fits(table, 999 * engines.BYTES_FOR_A_ROW, 10**12)
-
-
-def test_tables_past_the_memory_fit_if_the_engine_s_budget_does_and_the_disk_has_room(tmp_path, monkeypatch):
-    pd.DataFrame({"age": [0] * 1000}).to_parquet(tmp_path / "a.parquet")
-    table, needed = [Location.of_path(tmp_path / "a.parquet")], 1000 * engines.BYTES_FOR_A_ROW
-    monkeypatch.setattr(engines, "memory_needed", lambda: 100)
-    assert engines.fits(table, 100, 2 * needed)
-    assert not engines.fits(table, 99, 2 * needed)
-    assert not engines.fits(table, 100, needed // 2)
+    assert engines.fits_in_memory(table, 2000 * engines.BYTES_FOR_A_ROW) == fits
+    assert not engines.fits_in_memory(table, 999 * engines.BYTES_FOR_A_ROW)
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from synth_eval_spark.arrays import digest
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
 from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets, runs_in
@@ -42,6 +43,17 @@ def test_class_sizes_are_those_of_a_plain_count(seed, buckets, rows_per_batch):
     assert found == Counter(pair for pair in zip(*sizes, strict=True) if any(pair))
 
 
+def test_so_are_those_of_a_long_bucket_whose_classes_are_mostly_single():
+    numbers = np.random.default_rng(0).integers(0, 100_000, (2, 12_000))
+    tables = [
+        records_of(CLASS, digest=digest([own // 2], 0), digest2=own, rows=1, table=table, grouping=0, subgroup=-1)
+        for table, own in enumerate(numbers)
+    ]
+    (found,) = class_sizes(2, None, np.concatenate(tables), iter(()))
+    sizes = zip(*(np.bincount(own, minlength=100_000).tolist() for own in numbers), strict=True)
+    assert {(row["real"], row["own"]): row["classes"] for row in found.to_pylist()} == Counter(filter(any, sizes))
+
+
 def test_late_records_reach_the_reducer_after_all_their_bucket_s_others():
     early, late = (random_records(np.random.default_rng(0), rows, 0) for rows in (2000, 5000))
     batches = [*Buckets(3).scatter([late], late=True), *Buckets(3).scatter([early])]
@@ -61,7 +73,7 @@ def test_every_record_arrives_once_and_in_its_digest_s_bucket(seed, buckets, lay
     arrived = []
     for row in pa.Table.from_batches(batches).to_pylist():
         arrived += (own := np.frombuffer(row["records"], layout)).tolist()
-        assert {(digest % 2**64 >> 32) * buckets >> 32 for digest in own["digest"].tolist()} == {row["bucket"]}
+        assert {(each % 2**64 >> 32) * buckets >> 32 for each in own["digest"].tolist()} == {row["bucket"]}
     assert sorted(arrived) == sorted(records.tolist())
 
 

@@ -22,10 +22,10 @@ def index_of(subset: Subset, targets: Coded) -> probing.Index:
 class Counter:
     def __init__(self, targets: Coded, rows: Coded, repeats: Ints) -> None:
         values = list(map(distinct, targets.hashes))
-        self._levels = [len(own) + 1 if len(own) < _MOST_LEVELS else np.inf for own in values]
+        self._levels = [len(own) + 1.0 if len(own) < _MOST_LEVELS else np.inf for own in values]
         self._targets, self._rows = _columns(targets, values), _columns(rows, values)
         self._repeats, self._found = repeats, np.empty((len(rows), 2), np.int32)
-        self._factors = digest([np.arange(len(values))], 0).astype(np.uint32) | 1
+        self._factors = digest([np.arange(len(values), dtype=np.int64)], 0).astype(np.uint32) | 1
 
     def __call__(self, subset: Subset, index: probing.Index) -> tuple[Ints, Array]:
         """The rows in each cell. And if the subset finds pairs: each row that is in a small cell, with that cell."""

@@ -29,7 +29,7 @@ class Columns(NamedTuple):
 class Index(NamedTuple):
     """The targets by their cell: those with one digest in some subset."""
 
-    slots: Array  # The hash table of the digests.
+    slots: Array  # The hash table of the digests, which leads to each cell's first target.
     digests: Ints  # By target.
     sizes: Array  # By cell.
     last: Array  # One target in each.

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synth_eval_spark.families.audit.signs import loops
+from synth_eval_spark.families.audit.signs import counting, loops
 from synth_eval_spark.families.audit.signs.coding import LOWEST, Coded, Coder, Ranking, Rows
 from synth_eval_spark.families.audit.signs.counting import index_of
-from synth_eval_spark.families.audit.signs.kernel import NO_ROW, Matcher
+from synth_eval_spark.families.audit.signs.kernel import NO_ROW, Matcher, Tallies
 from synth_eval_spark.families.audit.signs.subsets import Chooser, Subset, Term
 from synth_eval_spark.families.audit.signs.surprise import Surprise
 from tests.support.attacking import as_rows, look
@@ -35,7 +35,10 @@ def matcher(tables):
     return Matcher(coder, coded, surprise.exact, Chooser(coder, surprise, 300, 0).choose((0, 1), (7,)))
 
 
-def test_each_target_gets_the_rows_that_share_its_cell(tables, matcher):
+@pytest.mark.parametrize("most_levels", [4096, 10])
+def test_each_target_gets_the_rows_that_share_its_cell(tables, matcher, monkeypatch, most_levels):
+    monkeypatch.setattr(counting, "_MOST_LEVELS", most_levels)
+
     def cells(rows, subset):
         ranks = matcher.coder(rows).ranks.astype(int)
         own = (
@@ -111,3 +114,8 @@ def test_ranks_lie_on_straight_lines_between_the_knots(rows):
     numbers = np.r_[1.5 * rng.normal(size=rows), ranking.numbers]
     expected = LOWEST + np.interp(numbers, ranking.numbers, ranking.shares) * (LOWEST - 1)
     assert ranking(numbers).tolist() == expected.astype(int).tolist()
+
+
+def test_tallies_grow_past_the_type_that_they_came_in():
+    first = Tallies([np.array([255, 0], np.uint8), np.array([65_535], np.uint16)])
+    assert [own.tolist() for own in (first + first).counts] == [[510, 0], [131_070]]
