@@ -1,5 +1,6 @@
 """Independent Spark jobs side by side, so that one's planning and last tasks overlap another's work."""
 
+import gc
 import signal
 import sys
 import threading
@@ -47,3 +48,8 @@ def clearing_up_if_stopped() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before or signal.SIG_DFL)  # A handler that is not Python's can't be put back.
+
+
+def collect_garbage_seldom() -> None:
+    """For a process that is this package's own. Importing and compiling make many objects, and little garbage."""
+    gc.set_threshold(50_000)

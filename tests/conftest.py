@@ -8,8 +8,10 @@ from hypothesis import settings
 from synth_eval_spark.cli.main import main
 from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.spark import session
+from synth_eval_spark.threads import collect_garbage_seldom
 from tests.support.processes import INTERPRETED, QUICK_CONNECT, QUICK_JVM
 
+collect_garbage_seldom()
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -9,6 +9,7 @@ from synth_eval_spark.cli import demonstrating, evaluating, judging, mending, pr
 from synth_eval_spark.cli.console import progress, say
 from synth_eval_spark.engine.limits import naming_shortages
 from synth_eval_spark.errors import InputError, ReleaseError, SynthEvalError
+from synth_eval_spark.threads import collect_garbage_seldom
 
 EXIT_CODES = {"crash": 1, "bad input": 2, "fail": 3, "inconclusive": 4}
 
@@ -37,6 +38,7 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    collect_garbage_seldom()
     try:
         with progress(), naming_shortages():
             app(arguments, prog_name="synth-eval")

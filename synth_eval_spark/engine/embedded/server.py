@@ -15,8 +15,11 @@ from pathlib import Path
 
 from pysail.spark import SparkConnectServer
 
+from synth_eval_spark.threads import collect_garbage_seldom
+
 
 def main(scratch: Path, lines: list[socket.socket]) -> None:
+    collect_garbage_seldom()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # A scheduler stops every process of a job at once.
     try:
         server = _private_server(scratch, lines) if lines else _open_server()

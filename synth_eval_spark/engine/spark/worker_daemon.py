@@ -10,8 +10,11 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
+from synth_eval_spark.threads import collect_garbage_seldom
+
 
 def main() -> None:
+    collect_garbage_seldom()
     folders = [entry for entry in sys.path if not entry.endswith((".zip", ".jar"))]
     if PathFinder.find_spec("pyspark", folders):
         sys.path[:] = folders
