@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from synth_eval_spark.config.settings import Engine, Settings
+from synth_eval_spark.engine.embedded.budget import free_memory
 from synth_eval_spark.engine.embedded.session import CAN_BE_PRIVATE, OPEN_TO_OTHERS, is_installed
 from synth_eval_spark.engine.spark.session import has_java, will_start_session
 from synth_eval_spark.errors import InputError
@@ -20,7 +21,10 @@ log = logging.getLogger(__name__)
 BYTES_FOR_A_CELL = 64
 BYTES_FOR_A_ROW = 12 * BYTES_FOR_A_CELL  # At least, since some scans' records are as large for a narrow row.
 _TEXT_BYTES_IN_A_ROW, _COMPRESSION = 40, 5  # On the small side, so that rows are overcounted.
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MAY_BE_TOO_LARGE = (
+    "These tables may be too large for this machine's memory, so the embedded engine will need room in TMPDIR. "
+    "If it stops, use engine spark."
+)
 
 
 def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Location], needs: str | None) -> bool:
@@ -34,12 +38,15 @@ def uses_embedded(engine: Engine, settings: Settings, locations: Sequence[Locati
         if settings.spark:
             log.warning("The `spark` settings were not applied: the engine is embedded.")
         if not fits_in_memory(locations, free_memory()):
-            log.warning("These tables may be too large for the embedded engine here. If it stops, use engine spark.")
+            log.warning(_MAY_BE_TOO_LARGE)
         return True
     if not reason and settings.spark:
         reason = "has `spark` settings"
     if not reason and not fits_in_memory(locations, free_memory()):
-        reason = "has tables that may be too large for the embedded engine on this machine"
+        if has_java():
+            reason = "has tables that may be too large for the embedded engine on this machine"
+        else:
+            log.warning(_MAY_BE_TOO_LARGE)
     if reason:
         log.info("Using Spark, since this run %s", reason)
     return reason is None and auto_may_embed()
@@ -77,13 +84,3 @@ def _memory_for(file: Path) -> float:
         return float(footer.num_rows * max(BYTES_FOR_A_ROW, footer.num_columns * BYTES_FOR_A_CELL) + unpacked)
     text = file.stat().st_size * (_COMPRESSION if file.suffix.lower() in (".gz", ".bz2", ".orc", ".xlsx") else 1)
     return text * (1 + BYTES_FOR_A_ROW / _TEXT_BYTES_IN_A_ROW)
-
-
-def free_memory() -> int:
-    import psutil  # It comes with the embedded extra.
-
-    limits = [psutil.virtual_memory().available]
-    for file in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(file).read_text()))
-    return int(min(limits))

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from synth_eval_spark.api.engines import uses_embedded
+from synth_eval_spark.api.engines import fits_in_memory, uses_embedded
 from synth_eval_spark.config.linked import qualified
 from synth_eval_spark.config.people import of_table
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Engine, Settings
+from synth_eval_spark.engine.embedded.budget import free_memory
 from synth_eval_spark.engine.embedded.session import embedded_session
 from synth_eval_spark.engine.limits import naming_shortages
 from synth_eval_spark.engine.spark.session import for_small_tables, get_session, is_spark_frame, will_start_session
@@ -54,7 +55,7 @@ def started(
     used = [*(location for _, location in locations), *(place.location for place in also_written)]
     if uses_embedded(settings.engine or usual, settings, used, _need_of_spark(settings, bool(frames))):
         _require_present(locations)
-        with naming_shortages(), embedded_session() as spark:
+        with naming_shortages(), embedded_session(spills=not fits_in_memory(used, free_memory())) as spark:
             yield spark
         return
     with naming_shortages():

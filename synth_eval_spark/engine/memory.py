@@ -3,15 +3,14 @@
 import hashlib
 import io
 import pickle
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar, cast
 
 from synth_eval_spark.model.summary import Summary
 
-if TYPE_CHECKING:
-    from synth_eval_spark.engine.table import Snapshot
+Found = TypeVar("Found")
 
 _MOST_BYTES = 2**27  # Of one table's summaries.
 
@@ -19,8 +18,13 @@ _MOST_BYTES = 2**27  # Of one table's summaries.
 @dataclass
 class Memory:
     until: ExitStack  # It outlasts the runs.
-    snapshots: dict[Hashable, "Snapshot"] = field(default_factory=dict)  # By the columns that they hold.
+    _found: dict[Hashable, Any] = field(default_factory=dict)
     _summaries: dict[bytes, bytes] = field(default_factory=dict)  # Pickled, so that no run can change another's.
+
+    def once(self, question: Hashable, work: Callable[[], Found]) -> Found:
+        if question not in self._found:
+            self._found[question] = work()
+        return cast(Found, self._found[question])
 
     def recall(self, scan: bytes) -> Summary | None:
         found: Summary | None = pickle.loads(self._summaries[scan]) if scan in self._summaries else None

@@ -108,7 +108,7 @@ def _code(column: Field) -> str:
 def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
     """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
     frame, decoder = _source(table, keys, grouped)
-    if table.snapshot and table.snapshot.files and schema in _READ_AS_THEY_COME:
+    if isinstance(decoder, Reader) and table.snapshot and table.snapshot.files and schema in _READ_AS_THEY_COME:
         kernel = partial(in_turn, table.snapshot.files.readers, kernel)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 

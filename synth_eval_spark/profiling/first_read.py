@@ -15,6 +15,7 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.memory import Memory
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.shuffle.spreading import tasks_to_spread
 from synth_eval_spark.engine.snapshot.taking import HashRows, count_hashes, take_snapshot
@@ -87,7 +88,9 @@ def _begin(table: Table, keys: list[str], kept: ExitStack) -> PendingSnapshot | 
     tasks = tasks_to_spread(table.frame, table.rows, len(keys))
     if table.rows < LEAST_ROWS and not tasks:
         return None
-    guesses, notes = _look_at_first_rows(table, text_keys(table, keys))
+    # Other rows may come first another time, and other guesses would need another snapshot.
+    texts, memory = text_keys(table, keys), table.memory or Memory(kept)
+    guesses, notes = memory.once(("first rows", *texts), partial(_look_at_first_rows, table, texts))
     keys = _without(keys, notes)
     snapshot = _take(table, keys, {key: own.hashes for key, own in guesses.items()}, tasks, kept) if keys else None
     return PendingSnapshot(snapshot, keys, guesses, tasks) if snapshot else None
@@ -96,14 +99,11 @@ def _begin(table: Table, keys: list[str], kept: ExitStack) -> PendingSnapshot | 
 def _take(
     table: Table, keys: list[str], hashed: dict[str, Ints], tasks: int | None, kept: ExitStack
 ) -> Snapshot | None:
-    memory, held = table.memory, tuple((table.fields[key].sql, frozenset(hashed.get(key, ()))) for key in keys)
-    if memory and held in memory.snapshots:
-        return replace(memory.snapshots[held], source=table.frame)
     # By their contents, since Spark would sort the rows before it dealt them out in turn.
     spread = table.frame.repartition(tasks, *(table.fields[key].slot for key in keys)) if tasks else table.frame
-    snapshot = take_snapshot(replace(table, frame=spread), keys, hashed, memory.until if memory else kept)
-    if memory and snapshot:
-        memory.snapshots[held] = snapshot
+    memory = table.memory or Memory(kept)
+    held = "snapshot", *((table.fields[key].sql, frozenset(hashed.get(key, ()))) for key in keys)
+    snapshot = memory.once(held, lambda: take_snapshot(replace(table, frame=spread), keys, hashed, memory.until))
     return replace(snapshot, source=table.frame) if snapshot else None
 
 

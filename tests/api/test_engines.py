@@ -68,10 +68,14 @@ def test_delta_output_is_refused_before_any_work(laptop):
 def test_tables_that_may_not_fit_go_to_spark_or_are_warned_of(laptop, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "synth_eval_spark")
     monkeypatch.setattr(engines, "free_memory", lambda: 2000 * engines.BYTES_FOR_A_ROW)
+    monkeypatch.setattr(engines, "has_java", lambda: True)
     assert not chosen("auto")
     assert chosen("embedded")
+    monkeypatch.setattr(engines, "has_java", lambda: False)
+    assert chosen("auto")
     assert [("too large" in each.message, each.levelname) for each in caplog.records] == [
         (True, "INFO"),
+        (True, "WARNING"),
         (True, "WARNING"),
     ]
 

@@ -6,9 +6,8 @@ from functools import cache
 from pathlib import Path
 
 _GB = 10**9
-_FOR_A_THREAD = 1.25 * _GB  # Its kernel's largest chunk, and the spare memory that the C library keeps for it.
-_FOR_THE_REST = 1.5 * _GB  # The libraries, the run's own process, and the least pool.
-_LEAST_POOL = _GB // 2
+_FOR_A_THREAD = 0.75 * _GB  # Its kernel's largest chunk, and the spare memory that the C library keeps for it.
+_FOR_THE_REST = _GB  # The libraries, and the run's own process.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -29,14 +28,10 @@ def threads() -> int:
 
 
 def threads_within(free: int, cores: int) -> int:
-    return min(cores, max(int((free - _FOR_THE_REST) / _FOR_A_THREAD), 2))
-
-
-def memory_needed() -> int:
-    """However many rows there are."""
-    return int(_FOR_THE_REST + threads() * _FOR_A_THREAD)
+    """They get up to half of it."""
+    return min(cores, max(int(free / 2 / _FOR_A_THREAD), 2))
 
 
 def pool_bytes() -> int:
-    """For the engine's own grouping, sorting and joining, which go to disk beyond it. It gets half of what is spare."""
-    return _LEAST_POOL + max(free_memory() - memory_needed(), 0) // 2
+    """The rest is for the engine's own grouping, sorting and joining, which go to disk beyond it."""
+    return max(int(free_memory() - _FOR_THE_REST - threads() * _FOR_A_THREAD), _GB)

@@ -32,7 +32,7 @@ CAN_BE_PRIVATE = sys.platform == "linux"
 OPEN_TO_OTHERS = "other accounts on this machine could use the embedded engine to read whatever you can"
 _SERVER_SETTINGS = {
     "SAIL_MODE": "local",
-    "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+    "SAIL_OPTIMIZER__PREFER_HASH_JOIN": "false",  # A hash join can't go to disk.
     "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(2**50),  # The disk is the limit.
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(7 * 24 * 3600),
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
@@ -75,7 +75,12 @@ def scratch_folder(spark: "SparkSession") -> Path:
 
 
 @contextmanager
-def embedded_session() -> Iterator["SparkSession"]:
+def embedded_session(spills: bool = False) -> Iterator["SparkSession"]:
+    """With `spills`, Sail keeps to a budget and goes to disk beyond it.
+
+    That is only for tables that may not fit in memory. Sail gives each step of a query a share of the budget, and a few
+    steps fail past theirs, although the machine has room.
+    """
     if not is_installed():
         raise InputError(f"The embedded engine is not installed, or not in the version that is needed. {INSTALL}")
     require_plain_name(Path(tempfile.gettempdir()), "Set TMPDIR to another folder, or use engine spark.")
@@ -88,7 +93,7 @@ def embedded_session() -> Iterator["SparkSession"]:
         sockets = [ending.enter_context(socket.socket()) for _ in range(LINES if CAN_BE_PRIVATE else 0)]
         lines = [each for each in sockets if each.fileno() > 2]  # A job may have started with its input closed.
         # Leaving this closes its input, and waits for it.
-        server = ending.enter_context(_start_server(scratch, lines))
+        server = ending.enter_context(_start_server(scratch, lines, spills))
         ending.enter_context(_connect_mode())
         from synth_eval_spark.engine.embedded.client import connect  # It is slow to load, so the server starts first.
 
@@ -107,7 +112,7 @@ def require_plain_name(folder: Path, advice: str) -> None:
         raise InputError(f"The embedded engine can't write in {folder}, whose path has one of # % ? * [ {{. {advice}")
 
 
-def _start_server(scratch: str, lines: Sequence[socket.socket]) -> "subprocess.Popen[bytes]":
+def _start_server(scratch: str, lines: Sequence[socket.socket], spills: bool) -> "subprocess.Popen[bytes]":
     """A process of its own, because Sail's log and its panics can quote values, and this way they go nowhere."""
     # The user's own settings for Sail could make it a cluster, or export its log.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SAIL_", "OTEL_"))}
@@ -115,6 +120,7 @@ def _start_server(scratch: str, lines: Sequence[socket.socket]) -> "subprocess.P
         "TMPDIR": scratch,
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(budget.threads()),
+        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair" if spills else "unbounded",
         "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(budget.pool_bytes()),
         # Each of the C library's arenas reserves 64 MB, and keeps spare memory of its own.
         "MALLOC_ARENA_MAX": str(2 if address_space() else budget.threads()),

@@ -90,13 +90,16 @@ def test_a_panic_beneath_a_kernel_is_an_error_and_not_the_end_of_the_rows(monkey
             run_kernel(hashes, iter, "hash long").collect()
 
 
-def test_grouping_goes_to_disk_past_the_pool_and_what_can_t_says_so(monkeypatch):
-    monkeypatch.setattr(budget, "pool_bytes", lambda: 30 * 10**6)
-    with embedded_session() as spark:
-        keys = spark.range(2_500_000).selectExpr("xxhash64(id % 2000000) as key")
-        assert tuple(keys.groupBy("key").count().selectExpr("count(*)", "sum(count)").first()) == (2_000_000, 2_500_000)
+@pytest.mark.slow
+def test_groups_and_joins_go_to_disk_past_the_pool_and_what_can_t_says_so(monkeypatch):
+    monkeypatch.setattr(budget, "pool_bytes", lambda: 100 * 10**6)
+    monkeypatch.setattr(budget, "threads", lambda: 2)
+    with embedded_session(spills=True) as spark:
+        keys = spark.range(9_000_000).selectExpr("xxhash64(id % 8000000) as key")
+        assert tuple(keys.groupBy("key").count().selectExpr("count(*)", "sum(count)").first()) == (8_000_000, 9_000_000)
+        assert keys.join(spark.range(1000).selectExpr("xxhash64(id) as key"), "key", "left").count() == 9_000_000
         with pytest.raises(InputError, match="more memory than is free"), without_values():
-            keys.join(spark.range(2_500_000).toDF("key"), "key").count()
+            spark.range(20_000_000).selectExpr("size(collect_list(id))").first()
 
 
 @pytest.mark.parametrize(("gigabytes", "cores", "threads"), [(7, 12, 4), (60, 12, 12), (1, 12, 2), (7, 1, 1)])
