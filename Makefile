@@ -63,6 +63,7 @@ bench: .venv/ready .envs/peers/ready
 	$(BENCH)/fidelity.py wide
 	$(BENCH)/utility.py
 	$(BENCH)/cold.py
+	$(BENCH)/classes.py
 	$(BENCH)/neighbours.py
 
 bench-scale: .venv/ready
@@ -71,12 +72,13 @@ bench-scale: .venv/ready
 	$(BENCH)/cores.py --kind csv.gz
 	$(BENCH)/few.py
 	$(BENCH)/people.py scale
-	$(BENCH)/scale.py 5M
+	$(BENCH)/default_run.py
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique
 	$(BENCH)/scale.py 5M-values
 	$(BENCH)/scale.py 300-columns
-	$(BENCH)/scale.py --embedded 5M nearly-all-unique 5M-values 300-columns
+	$(BENCH)/scale.py --embedded nearly-all-unique 5M-values 300-columns
+	$(BENCH)/scale.py --embedded --laptop 20M
 
 # For example: make study STUDY="--mimic ~/mimic-iii"
 study: .envs/study/ready

@@ -54,15 +54,18 @@ def require_same(name, ours, theirs):
 
 @contextmanager
 def peak_memory():
-    """Peak resident megabytes of this process, the JVM and the largest Python worker, or the embedded engine."""
-    peaks, done, driver = {"driver": 0, "JVM": 0, "worker": 0}, threading.Event(), psutil.Process()
+    """Peak resident megabytes of this process, the JVM, the largest worker or the embedded engine, and all together."""
+    peaks, done, driver = {"driver": 0, "JVM": 0, "worker": 0, "together": 0}, threading.Event(), psutil.Process()
 
     def watch():
-        while not done.wait(0.2):
+        while not done.wait(0.3):
+            together = 0
             for process in [driver, *driver.children(recursive=True)]:
                 with suppress(psutil.Error):
                     role = "driver" if process == driver else "JVM" if process.name() == "java" else "worker"
-                    peaks[role] = max(peaks[role], process.memory_info().rss // 2**20)
+                    peaks[role] = max(peaks[role], own := process.memory_info().rss // 2**20)
+                    together += own
+            peaks["together"] = max(peaks["together"], together)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

@@ -1,6 +1,7 @@
 """Time and peak memory at national size and on awkward shapes, with a 4 GB heap. Name the cases to run.
 
-With --embedded, each runs on that engine, whose memory is shown as the worker's.
+With --embedded, each runs on that engine, whose memory is shown as the worker's. With --laptop too, it budgets as
+if 6 GB were free.
 """
 
 import sys
@@ -38,6 +39,7 @@ def every_family(rows):
 
 CASES = {
     "5M": lambda: every_family(5_000_000),
+    "20M": lambda: every_family(20_000_000),
     "50M": lambda: every_family(50_000_000),
     "300-columns": lambda: inputs(200_000, (180, 120)) | {"only": [*EVERY_ROW["only"], "utility"]},
     "5M-values": lambda: inputs(10_000_000, change=many_values) | {"only": ["fidelity", "identity"]},
@@ -54,12 +56,16 @@ CASES = {
 
 
 def main(arguments):
-    cases = [each for each in arguments if each != "--embedded"]
+    cases = [each for each in arguments if not each.startswith("--")]
     engine = "embedded" if "--embedded" in arguments else "spark"
     options = {case: {"quasi_identifiers": QUASI_IDENTIFIERS, "engine": engine} | CASES[case]() for case in cases}
+    if "--laptop" in arguments:
+        from synth_eval_spark.engine.embedded import budget
+
+        budget.free_memory = lambda: 6 * 10**9
     if engine == "spark":
         plain_session("4g")
-    evaluate(quasi_identifiers=QUASI_IDENTIFIERS, engine=engine, **inputs(1000))  # To warm the session.
+    evaluate(quasi_identifiers=QUASI_IDENTIFIERS, engine=engine, **inputs(30_000))  # To warm the session.
     for case in cases:
         with peak_memory() as peaks:
             seconds, result = timed(lambda case=case: evaluate(**options[case]))
