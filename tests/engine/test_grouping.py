@@ -90,9 +90,7 @@ def test_files_give_each_bucket_whole_and_once_as_a_shuffle_does(tmp_path_factor
     ]
     files.prepare()
     assert not [rows for batches in tasks for rows in files.write(batches)]
-    reading = partial(
-        reduce_buckets, reducer, CLASS, CLASS, files.runs, [pa.record_batch({"id": list(range(readers))})]
-    )
+    reading = partial(reduce_buckets, reducer, CLASS, CLASS, files.runs, pa.table({"id": range(readers)}).to_batches())
     expected = reduce_buckets(reducer, CLASS, CLASS, runs_in, shuffled([each for own in tasks for each in own], 50))
     assert sorted(reading()) == sorted(expected)
     with pytest.raises(FileNotFoundError):
