@@ -104,7 +104,10 @@ def merge(finish: Finish[Any, Any] | None, batches: Iterable[pa.RecordBatch]) ->
 
 
 def in_buckets(joined: Collection[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Pieces as rows of BUCKET_SCHEMA: a bucket for each table and key, or for each joint of the `joined` names."""
+    """Pieces as rows of BUCKET_SCHEMA: a bucket for each table and key, or for each joint of the `joined` names.
+
+    So a joint can't take a key that a `Finish` makes.
+    """
     for batch in filter(len, batches):
         buckets, records = [], []
         for (source, text), pieces in groupby(_pieces_in(batch), itemgetter(0, 1)):

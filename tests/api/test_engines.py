@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 
 from synth_eval_spark import InputError, evaluate
-from synth_eval_spark.api import engines
+from synth_eval_spark.api import engines, starting
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.embedded import budget
 from synth_eval_spark.engine.embedded.session import is_installed
 from synth_eval_spark.inputs.paths.locations import Location
+from tests.support.episodes import visiting
 from tests.support.processes import finish, start
-from tests.support.tables import people
+from tests.support.tables import people, same, values
 
 pytestmark = pytest.mark.skipif(not is_installed(), reason="The embedded engine needs PySpark 4.2")
 
@@ -86,6 +88,26 @@ def test_a_wide_table_needs_more_memory_for_each_row(tmp_path, columns, fits):
     table = [Location.of_path(tmp_path / "a.parquet")]
     assert engines.fits_in_memory(table, 2000 * engines.BYTES_FOR_A_ROW) == fits
     assert not engines.fits_in_memory(table, 999 * engines.BYTES_FOR_A_ROW)
+
+
+@pytest.mark.slow
+def test_tables_that_may_not_fit_get_a_budget_and_the_same_scores(laptop, monkeypatch):
+    """Under a budget, Sail joins in another way. Here `where` joins on missing values too, and the key is sought."""
+    tables, visits = {}, {}
+    for seed, role in enumerate(("real", "synthetic")):
+        persons, seen = visiting(400, seed)
+        heights = persons["height"].astype(str).mask(persons.index % 5 == 0)
+        persons.assign(height=heights).to_parquet(tables.setdefault(role, f"{role}.parquet"))
+        seen.to_parquet(visits.setdefault(role, f"visits of {role}.parquet"))
+    options = {"person": "patient", "linked": {"visits": visits}, "where": "height is null or height > 165"}
+    options |= {"quasi_identifiers": "sex,region", "sensitive": "height", "only": "identity,disclosure,fidelity"}
+    budgets = []
+    monkeypatch.setattr(budget, "pool_bytes", lambda: budgets.append(10**9) or 10**9)
+    unbounded = evaluate(**tables, **options, engine="embedded")
+    assert not budgets
+    monkeypatch.setattr(starting, "free_memory", lambda: 0)
+    assert values(evaluate(**tables, **options, engine="embedded")) == same(values(unbounded))
+    assert budgets and 200 < unbounded._record.real_people < 400
 
 
 @pytest.mark.slow

@@ -32,8 +32,6 @@ CAN_BE_PRIVATE = sys.platform == "linux"
 OPEN_TO_OTHERS = "other accounts on this machine could use the embedded engine to read whatever you can"
 _SERVER_SETTINGS = {
     "SAIL_MODE": "local",
-    "SAIL_OPTIMIZER__PREFER_HASH_JOIN": "false",  # A hash join can't go to disk.
-    "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(2**50),  # The disk is the limit.
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(7 * 24 * 3600),
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
     # With them, a column that has one value in a file becomes a literal, and hashing that literal makes Sail panic.
@@ -120,8 +118,6 @@ def _start_server(scratch: str, lines: Sequence[socket.socket], spills: bool) ->
         "TMPDIR": scratch,
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(budget.threads()),
-        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair" if spills else "unbounded",
-        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(budget.pool_bytes()),
         # Each of the C library's arenas reserves 64 MB, and keeps spare memory of its own.
         "MALLOC_ARENA_MAX": str(2 if address_space() else budget.threads()),
     }
@@ -129,12 +125,21 @@ def _start_server(scratch: str, lines: Sequence[socket.socket], spills: bool) ->
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.server", scratch, *map(str, descriptors)],
         pass_fds=descriptors,
-        env=inherited | _SERVER_SETTINGS | own,
+        env=inherited | _SERVER_SETTINGS | own | (_within_the_budget() if spills else {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if os.environ.get(DEBUG_VARIABLE) else subprocess.DEVNULL,
         start_new_session=True,  # Ctrl-C is for the run, which then stops it.
     )
+
+
+def _within_the_budget() -> dict[str, str]:
+    return {
+        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(budget.pool_bytes()),
+        "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(2**50),  # The disk is the limit.
+        "SAIL_OPTIMIZER__PREFER_HASH_JOIN": "false",  # A hash join can't go to disk.
+    }
 
 
 @contextmanager

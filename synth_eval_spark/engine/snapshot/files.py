@@ -20,7 +20,7 @@ _TURNS: dict[int, threading.Semaphore] = {}  # By their number, which is the sam
 def as_file(folder: Path, _: int, block: Block) -> Iterator[pa.RecordBatch]:
     """A file says where each column starts, and then has the columns. The row's `piece` is the file's name."""
     columns = list(map(pickle.dumps, block.values()))
-    # Names sort by the contents, so that each run adds up its blocks in one order and rounds in the same way.
+    # Names sort by the contents, so that runs with as many threads add up their blocks in one order, and round alike.
     checksum = 0
     for column in columns:
         checksum = zlib.crc32(column, checksum)
