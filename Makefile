@@ -78,7 +78,7 @@ bench-scale: .venv/ready
 	$(BENCH)/scale.py 5M-values
 	$(BENCH)/scale.py 300-columns
 	$(BENCH)/scale.py --embedded nearly-all-unique 5M-values 300-columns
-	$(BENCH)/scale.py --embedded --laptop 20M
+	$(BENCH)/scale.py --embedded --laptop 2M 20M
 
 # For example: make study STUDY="--mimic ~/mimic-iii"
 study: .envs/study/ready

@@ -13,7 +13,7 @@ from data import QUASI_IDENTIFIERS
 from harness import ROOT, peak_memory, plain_session, timed
 from scale import every_family
 
-_WARMING_ROWS = 30_000  # Enough for every compiled loop to run.
+_WARMING_ROWS = 30_000  # Enough for the loops that only long arrays take.
 
 
 def bare_read(rows):
@@ -36,10 +36,12 @@ def default_run(rows, engine):
 
 
 def apart(call, checkout=ROOT):
-    """The seconds and megabytes of a call, with the package of `checkout`."""
+    """A call's seconds and megabytes, with the package of `checkout`. Spark's workers look in their folder first."""
     paths = os.pathsep.join(map(str, (checkout, ROOT / "benchmarks")))
     command = [sys.executable, "-P", "-c", f"import default_run; default_run.{call}"]
-    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        command, cwd=checkout, env=os.environ | {"PYTHONPATH": paths}, stdout=subprocess.PIPE, check=True
+    )
     return map(float, done.stdout.splitlines()[-1].split())
 
 

@@ -63,7 +63,7 @@ def peak_memory():
             for process in [driver, *driver.children(recursive=True)]:
                 with suppress(psutil.Error):
                     role = "driver" if process == driver else "JVM" if process.name() == "java" else "worker"
-                    peaks[role] = max(peaks[role], own := process.memory_info().rss // 2**20)
+                    peaks[role] = max(peaks[role], own := process.memory_info().rss // 10**6)
                     together += own
             peaks["together"] = max(peaks["together"], together)
 

@@ -7,6 +7,7 @@ if 6 GB were free.
 import sys
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 from data import QUASI_IDENTIFIERS, table
@@ -38,6 +39,7 @@ def every_family(rows):
 
 
 CASES = {
+    "2M": lambda: every_family(2_000_000),
     "5M": lambda: every_family(5_000_000),
     "20M": lambda: every_family(20_000_000),
     "50M": lambda: every_family(50_000_000),
@@ -60,9 +62,8 @@ def main(arguments):
     engine = "embedded" if "--embedded" in arguments else "spark"
     options = {case: {"quasi_identifiers": QUASI_IDENTIFIERS, "engine": engine} | CASES[case]() for case in cases}
     if "--laptop" in arguments:
-        from synth_eval_spark.engine.embedded import budget
-
-        budget.free_memory = lambda: 6 * 10**9
+        laptop = psutil.virtual_memory()._replace(available=6 * 10**9)
+        psutil.virtual_memory = lambda: laptop
     if engine == "spark":
         plain_session("4g")
     evaluate(quasi_identifiers=QUASI_IDENTIFIERS, engine=engine, **inputs(30_000))  # To warm the session.
