@@ -18,6 +18,15 @@ def mix_in(states: Array, column: Array) -> None:
         states[row] = _mixed(states[row] ^ column[row])
 
 
+@compiled()
+def table_size(least: int) -> int:
+    """A power of two, so that a mask finds a place in it."""
+    size = 2**12
+    while size < least:
+        size *= 2
+    return size
+
+
 @compiled(inline="always")
 def _first_slot(slots: Array, key: int) -> np.uint64:
     return np.uint64(key * ODD) >> np.uint64(32) & np.uint64(len(slots) - 1)
@@ -34,10 +43,7 @@ def _slot(slots: Array, known: Ints, key: int) -> np.uint64:
 @compiled()
 def hash_table(keys: Ints) -> tuple[Array, Array]:
     """Slots that hold the place of each key's first occurrence, or -1. And for each key, that place."""
-    size = 2**12
-    while size < 3 * len(keys):
-        size *= 2
-    slots, firsts = np.full(size, -1, np.int32), np.empty(len(keys), np.int32)
+    slots, firsts = np.full(table_size(3 * len(keys)), -1, np.int32), np.empty(len(keys), np.int32)
     for place in range(np.uint64(len(keys))):
         slot = _slot(slots, keys, keys[place])
         if slots[slot] < 0:
@@ -75,9 +81,7 @@ def count_below(cuts: Floats, numbers: Floats) -> Ints:
 @compiled()
 def may_repeat(digests: Ints) -> Flags:
     """True of every digest that occurs twice, and of the few others that share their last bits with another."""
-    marks = 2**12
-    while marks < min(64 * len(digests), _MOST_MARKS):
-        marks *= 2
+    marks = table_size(min(64 * len(digests), _MOST_MARKS))
     once, twice = np.zeros(marks // 8, np.uint8), np.zeros(marks // 8, np.uint8)
     for digest in digests:
         byte, bit = np.uint64((digest & marks - 1) >> 3), 1 << (digest & 7)

@@ -1,6 +1,6 @@
 """Array types, hashes and look-ups that the kernels share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -113,6 +113,11 @@ def record_batch(schema: str, *columns: Array | pa.Array | int) -> pa.RecordBatc
     rows = max(len(column) for column in columns if not isinstance(column, int))
     arrays = [np.full(rows, column, np.int64) if isinstance(column, int) else column for column in columns]
     return pa.RecordBatch.from_arrays(arrays, [part.split()[0] for part in schema.split(",")])
+
+
+def numbers_in(batches: Iterable[pa.RecordBatch]) -> list[int]:
+    """Of a task whose rows only say which files it is to read."""
+    return [number for batch in batches for number in batch[0].to_pylist()]
 
 
 def cut(data: bytes | Array, starts: Ints) -> pa.Array:

@@ -41,6 +41,11 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
     return frame.mapInArrow(task, schema)
 
 
+def run_for_its_files(frame: DataFrame, kernel: ArrowKernel) -> None:
+    """Run a kernel that yields no row, and wait for it."""
+    run_kernel(frame, kernel, "nothing long").collect()
+
+
 def stacked(frames: Iterable[DataFrame]) -> DataFrame:
     return reduce(lambda a, b: a.union(b), frames)
 

@@ -16,10 +16,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from synth_eval_spark.arrays import run_starts
+from synth_eval_spark.arrays import numbers_in, run_starts
 from synth_eval_spark.engine.embedded.budget import threads
 from synth_eval_spark.engine.embedded.session import scratch_folder
-from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.running import run_for_its_files
 from synth_eval_spark.values.decoding import joined
 
 _BATCH_ROWS = 2**15
@@ -34,7 +34,7 @@ def through_files(frame: DataFrame, count: int, order: Sequence[str]) -> DataFra
     for pile in range(count):
         piles.folder_of(pile).mkdir()
     dealt = frame.withColumn(_PILE, F.pmod(F.xxhash64(order[0]), F.lit(count)))
-    run_kernel(dealt, piles.write, "nothing long").collect()
+    run_for_its_files(dealt, piles.write)
     # With a partition for each thread, Sail has no cause to deal the batches out again.
     return spark.range(count, numPartitions=threads()).mapInArrow(piles.read, schema)
 
@@ -61,7 +61,7 @@ class _Piles:
         yield from ()  # The files are all that it makes.
 
     def read(self, numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for folder in (self.folder_of(pile) for batch in numbers for pile in batch[0].to_pylist()):
+        for folder in map(self.folder_of, numbers_in(numbers)):
             rows = pa.Table.from_batches(list(self._batches_in(folder)), self.schema)
             if len(rows):
                 rows = rows.sort_by([(name, "ascending") for name in self.order])

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Ints, distinct
+from synth_eval_spark.arrays import Ints, distinct, numbers_in
 from synth_eval_spark.engine.shuffle.buckets import Run, runs_in
 
 _INDEX = ".npy"
@@ -47,7 +47,7 @@ class BucketFiles:
 
     def runs(self, numbers: Iterable[pa.RecordBatch]) -> Iterator[Run]:
         """Those of the readers with these `numbers`. To read them again is an error, and never an empty bucket."""
-        for reader in [number for batch in numbers for number in batch[0].to_pylist()]:
+        for reader in numbers_in(numbers):
             folder = self.folder / str(reader)
             indexes = {path.with_suffix(""): np.load(path) for path in folder.iterdir() if path.suffix == _INDEX}
             keys = np.concatenate([np.empty(0, np.int64), *(index[0] for index in indexes.values())])

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
-from synth_eval_spark.engine.running import run_kernel, stacked
+from synth_eval_spark.engine.running import run_for_its_files, run_kernel, stacked
 from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
 from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets, runs_in
 from synth_eval_spark.engine.shuffle.spreading import task_count
@@ -46,7 +46,7 @@ def group_and_join(
     if folder := engine_of(spark).folder_for_kernels():
         files = BucketFiles(folder, engine_of(spark).cores())
         files.prepare()
-        run_kernel(records, files.write, "nothing long").collect()
+        run_for_its_files(records, files.write)
         return run_kernel(
             spark.range(files.readers, numPartitions=files.readers), partial(reducing, files.runs), schema
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from synth_eval_spark.arrays import numbers_in
 from synth_eval_spark.engine.snapshot.kernel import Block, snapshot_rows
 from synth_eval_spark.values.decoding import Batch
 
@@ -39,7 +40,7 @@ class BlockFiles:
 
     def read(self, places: Sequence[int], numbers: Iterable[pa.RecordBatch]) -> Iterator[Block]:
         """Some columns of the blocks of the readers with these `numbers`."""
-        for reader in [number for batch in numbers for number in batch[0].to_pylist()]:
+        for reader in numbers_in(numbers):
             yield from (self._block(name, places) for name in self.names[reader :: self.readers])
 
     def _block(self, name: str, places: Sequence[int]) -> Block:

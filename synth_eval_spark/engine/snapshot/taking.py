@@ -37,8 +37,8 @@ def take_snapshot(table: Table, keys: Sequence[str], hashed: Mapping[str, Ints],
     The text columns in `hashed` are kept as hashes, and the rows with each of the given ones are counted.
     """
     cells = [f"xxhash64({table.fields[key].sql})" if key in hashed else table.fields[key].sql for key in keys]
-    # Spark's cost is by the field, and a list is one field.
     engine = engine_of(table.frame.sparkSession)
+    # Spark's cost is by the field, and a list is one field.
     listed = _LISTED_TYPES if engine.hands_over_by_the_row else ()
     together: dict[str | int | None, list[int]] = defaultdict(list)
     for place, key in enumerate(keys):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from synth_eval_spark.array_loops import table_size
 from synth_eval_spark.arrays import Array, Ints
 from synth_eval_spark.compiling import compiled
 
@@ -16,9 +17,7 @@ def add_term(codes: Array, digest_of: Ints, bits_of: Array, digests: Ints, bits:
 @compiled()
 def may_be_common(digests: Ints, most: int) -> Ints:
     """The places of every digest that occurs more than `most` times, and seldom of any other."""
-    slots = 2**12
-    while slots < 8 * len(digests):
-        slots *= 2
+    slots = table_size(8 * len(digests))
     counts, is_any = np.zeros(slots, np.uint8), False
     for digest in digests:
         count = min(counts[np.uint64(digest & slots - 1)] + 1, most + 1)
