@@ -19,6 +19,14 @@ def mix_in(states: Array, column: Array) -> None:
 
 
 @compiled()
+def take_by_bytes(entries: Array, index: Array) -> Array:
+    rows = np.empty(len(index), entries.dtype)
+    for row in range(np.uint64(len(index))):
+        rows[row] = entries[index[row]]
+    return rows
+
+
+@compiled()
 def table_size(least: int) -> int:
     """A power of two, so that a mask finds a place in it."""
     size = 2**12

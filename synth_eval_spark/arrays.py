@@ -1,6 +1,7 @@
 """Array types, hashes and look-ups that the kernels share."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
 LONG = 10_000  # An array so long goes to compiled code. A driver that has none is spared loading numba.
+_WORTH_SLICING = 2000  # Rows.
 
 
 def mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -24,9 +26,14 @@ def mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return state ^ state >> np.uint64(31)
 
 
+@lru_cache(maxsize=1024)
+def _first_state(salt: int) -> np.uint64:
+    return np.uint64(mixed(np.array([salt % 2**64], np.uint64))[0])
+
+
 def digest(columns: Sequence[Array], salt: int) -> Ints:
     """64 bits for each row of some 8-byte columns."""
-    states = mixed(np.array([salt % 2**64], np.uint64)).repeat(len(columns[0]))
+    states = np.full(len(columns[0]), _first_state(salt))
     for column in (each.view(np.uint64) for each in columns):
         if len(states) == len(column) >= LONG:
             from synth_eval_spark.array_loops import mix_in
@@ -81,6 +88,45 @@ def distinct(values: Ints) -> Ints:
     """In order. From version 2.3 `np.unique` hashes instead, which is many times slower."""
     ordered = np.sort(values)
     return ordered[run_starts(ordered)]
+
+
+def order_by(*keys: Array) -> Ints:
+    """The order of the rows by the first key, then the next, and then their places. No key may be NaN.
+
+    It is that of `np.lexsort`, but numpy sorts plain numbers many times as fast. So each round sorts a slice of a key's
+    bits, the last first, with the row's place beneath them.
+    """
+    if len(keys[0]) < _WORTH_SLICING:
+        return np.lexsort(keys[::-1])
+    order, places = np.arange(len(keys[0])), np.arange(len(keys[0]), dtype=np.uint64)
+    low = len(places).bit_length()
+    for key in map(_from_zero, keys[::-1]):
+        for done in range(0, int(key.max()).bit_length(), 64 - low):
+            packed = key.take(order) >> np.uint64(done) << np.uint64(low) | places
+            packed.sort()
+            order = order.take(packed.view(np.int64) & 2**low - 1)
+    return order
+
+
+def _from_zero(key: Array) -> NDArray[np.uint64]:
+    """Whole numbers in the same order."""
+    if key.dtype.kind == "f":
+        bits = (key.astype(np.float64) + 0.0).view(np.int64)
+        key = bits ^ bits >> 63 & 2**63 - 1
+    wholes = key.astype(np.int64)
+    return (wholes - wholes.min()).view(np.uint64)
+
+
+def taken(entries: Array, index: Array) -> Array:
+    """`entries[index]`. numpy would first widen an index of bytes, which takes longer than the rest."""
+    if len(index) < LONG or index.dtype != np.uint8 or entries.dtype not in (np.int64, np.float64, np.uint8):
+        return entries.take(index)
+    from synth_eval_spark.array_loops import take_by_bytes
+
+    if index.max() >= len(entries):
+        raise IndexError("An index is past its entries.")
+    rows: Array = take_by_bytes(entries.view(f"u{entries.itemsize}").copy(), np.require(index, None, ["C", "W"]))
+    return rows.view(entries.dtype)
 
 
 def equals_together(digests: Ints) -> Ints:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth_eval_spark.array_loops import may_repeat
-from synth_eval_spark.arrays import LONG, collapse, cuts_below, digest, positions
+from synth_eval_spark.arrays import LONG, collapse, cuts_below, digest, order_by, positions, taken
 from synth_eval_spark.values.canonical import number_keys
 
 WHOLES = st.integers(-(2**63), 2**63 - 1) | st.integers(-3, 3)
@@ -69,3 +69,19 @@ def test_no_repeated_digest_is_screened_out_and_most_others_are():
     assert found[:1000].all()
     assert found[-1000:].all()
     assert found.mean() < 0.05
+
+
+@given(st.lists(WHOLES, min_size=1), st.lists(st.floats(allow_nan=False), min_size=1), st.integers(0, 99))
+def test_the_order_of_rows(wholes, numbers, seed):
+    rng = np.random.default_rng(seed)
+    keys = [rng.choice(own, 2048) for own in (wholes, [*numbers, 0.0, -0.0], np.array([-1, 0, 5], np.int16))]
+    keys = [keys[place] for place in rng.permutation(3)]
+    assert np.array_equal(order_by(*keys), np.lexsort(keys[::-1]))
+
+
+@pytest.mark.parametrize("entries", [np.arange(256) << 55, np.array(EDGES * 2)[::2], np.uint8([255, 0])])
+def test_entries_are_taken_by_an_index_of_bytes(entries):
+    index = lengthened(range(len(entries))[::-1], np.uint8)
+    np.testing.assert_array_equal(taken(entries, index), entries[index], strict=True)
+    with pytest.raises(IndexError):
+        taken(entries[:-1], index)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Flags, Floats, Ints, digest, record_batch, run_starts
+from synth_eval_spark.arrays import Array, Flags, Floats, Ints, digest, order_by, record_batch, run_starts
 from synth_eval_spark.values.canonical import MISSING, Notation, Values
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.decoding import Batch, Decoder, joined
@@ -114,7 +114,7 @@ class Rows:
 
     def pairs(self, cells: Ints) -> tuple[Ints, Ints]:
         """Each person with each of their cells, once."""
-        order = np.lexsort((cells, self.owner))
+        order = order_by(self.owner, cells)
         once = order[run_starts(self.owner[order], cells[order])]
         return self.owner[once], cells[once]
 

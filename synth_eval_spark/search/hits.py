@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_eval_spark.arrays import Array, Floats, Ints, run_starts
+from synth_eval_spark.arrays import Array, Floats, Ints, order_by, run_starts
 
 TIE = 1e-9  # Distances that differ by no more than this are equal.
 
@@ -24,7 +24,7 @@ class Hits:
         """From hits in any order, some of which may be too far."""
         if not len(query):
             return cls(depth, query, distance, label, repeats)
-        order = np.lexsort((label, distance, query))
+        order = order_by(query, distance, label)
         starts = run_starts(query[order], distance[order], label[order])
         first = order[starts]
         every = cls(depth, query[first], distance[first], label[first], np.add.reduceat(repeats[order], starts))
@@ -55,7 +55,7 @@ class Hits:
 
     def winners(self) -> tuple[Ints, Ints, Floats]:
         """(query, label, credit) for the labels with the most votes. A tied vote splits the credit."""
-        order = np.lexsort((self.label, self.query))
+        order = order_by(self.query, self.label)
         starts = run_starts(self.query[order], self.label[order])
         query, label = self.query[order][starts], self.label[order][starts]
         votes = np.add.reduceat(self.repeats[order], starts)

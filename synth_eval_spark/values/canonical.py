@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import LONG, Array, Flags, Floats, Ints
+from synth_eval_spark.arrays import LONG, Array, Flags, Floats, Ints, taken
 from synth_eval_spark.values.clock import time_label
 from synth_eval_spark.values.parsing import date_label
 
@@ -76,7 +76,7 @@ class Values:
         return number_keys(self.number) if self.exact_key is None else self.exact_key
 
     def per_row(self, entries: Array) -> Array:
-        return entries if self.index is None else entries.take(self.index)
+        return entries if self.index is None else taken(entries, self.index)
 
     def numbers(self) -> Floats:
         return self.per_row(self.number)

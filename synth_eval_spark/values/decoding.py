@@ -18,6 +18,7 @@ TABLE_CHANGED = "SYNTH_EVAL_TABLE_CHANGED"
 _BATCH_ROWS = 60_000
 _BATCH_BYTES = 32 * 2**20
 _BATCH_CELLS = 4_000_000  # Rows times columns. Packed columns are small until decoded, so bytes alone are no guide.
+_MOST_BYTES_REMEMBERED = 2**19
 _MOST_DAYS = OPEN_END // DAY + 1  # Days far past it would overflow as microseconds.
 _WIDEST_WINDOW = 16  # In bits. A column that needs more is sent as whole hashes.
 _WIDEST_WHOLE = 13  # In bits, and enough for years. Each worker keeps an entry for every number in the range.
@@ -179,7 +180,7 @@ def read_column(array: pa.Array, conventions: Conventions) -> Values:
     """Text, whole numbers, floats, dates, timestamps or durations to values."""
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         encoded = array.fill_null("").dictionary_encode()
-        return replace(read_text(encoded.dictionary, conventions)[0], index=encoded.indices.to_numpy())
+        return replace(_read_spellings(encoded.dictionary, conventions), index=encoded.indices.to_numpy())
     is_time = pa.types.is_duration(array.type)
     is_date = pa.types.is_temporal(array.type) and not is_time
     exact = _instants(array, conventions.one_open_end) if is_date else _whole_numbers(array)
@@ -194,6 +195,18 @@ def read_column(array: pa.Array, conventions: Conventions) -> Values:
         missing[:] = True
     number[missing] = np.nan
     return values if exact is None else replace(values, exact_key=np.where(missing, MISSING, exact))
+
+
+def _read_spellings(texts: pa.Array, conventions: Conventions) -> Values:
+    """Every scan of a small CSV file meets the same few thousand numbers, as text."""
+    if texts.nbytes > _MOST_BYTES_REMEMBERED:
+        return read_text(texts, conventions)[0]
+    return _remembered_spellings(pickle.dumps(texts), conventions)
+
+
+@lru_cache(maxsize=32)
+def _remembered_spellings(texts: bytes, conventions: Conventions) -> Values:
+    return read_text(pickle.loads(texts), conventions)[0]
 
 
 def _fractions(array: pa.Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.arrays import Array, Ints, cut, positions, record_batch, run_starts, uncut
+from synth_eval_spark.arrays import Array, Ints, cut, positions, record_batch, run_starts, taken, uncut
 from synth_eval_spark.values.canonical import MISSING, Conventions, Values
 from synth_eval_spark.values.decoding import (
     TABLE_CHANGED,
@@ -143,14 +143,15 @@ def _read_values(conventions: Conventions, stored: Stored) -> Values:
     values = read_column(stored.entries, conventions)
     if stored.index is None:
         return values
-    return replace(values, index=values.per_row(np.arange(len(values.number))).take(stored.index))
+    return replace(values if values.index is None else values.take(values.index), index=stored.index)
 
 
 def _read_hashes(entries: Values, hashes: Ints, stored: Stored) -> Values:
     found = positions(stored.entries, hashes, -1)
     if found.min() < 0:  # A lost block was made again, from a table that has changed since.
         raise RuntimeError(TABLE_CHANGED)
-    return replace(entries, index=found if stored.index is None else found.take(stored.index))
+    found = found.astype(np.min_scalar_type(len(hashes) - 1))
+    return replace(entries, index=found if stored.index is None else taken(found, stored.index))
 
 
 class _Run(NamedTuple):

@@ -12,7 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints, digest
+from synth_eval_spark.arrays import Floats, Ints, digest, order_by
 from synth_eval_spark.profiling.key_names import Meaning
 
 EMPTY = 0  # The code of a missing value.
@@ -21,6 +21,7 @@ MOST_ROWS_EACH = 100  # On average, unless the key is named as a person's.
 _MOST_PARTS = 4
 _FEWEST_REPEATS = 0.01  # Of the rows.
 _MOST_PAIRS = 1_000
+_SPARE_BITS = 20  # Of a digest. The rest are enough to sort a sample by, and take half as long.
 # A column is constant if a key's rows disagree a tenth as often as strangers do, where so many strangers would have.
 _SLIPS, _LEAST_EXPECTED = 0.1, 15
 _NEARLY_EVERY = 0.9
@@ -65,7 +66,7 @@ class _Search:
     def __init__(self, codes: Ints, columns: list[SampledColumn]) -> None:
         # A row that is there twice would agree with itself under any key. The digests also shuffle the rows.
         self.codes = codes[np.unique(digest(list(codes.T.copy()), 0), return_index=True)[1]]
-        self.columns = columns
+        self.columns, self._by_column = columns, self.codes.T.copy()
         self.parts = [place for place, each in enumerate(columns) if each.may_be_a_part]
         self.traits, self.steps = self._named("trait"), self._named("step")
 
@@ -89,15 +90,15 @@ class _Search:
         return groups
 
     def _grouped(self, key: Places) -> _Groups | None:
-        parts = [self.codes[:, place] for place in key]
+        parts = [self._by_column[place] for place in key]
         rows = np.flatnonzero(np.all([part != EMPTY for part in parts], axis=0))
-        ids = digest([part[rows] for part in parts], 0)
-        order = np.argsort(ids, kind="stable")
+        ids = digest(parts, 0).take(rows)
+        order = order_by(ids >> _SPARE_BITS)
         repeats = np.flatnonzero(np.diff(ids[order]) == 0)
         if len(repeats) <= _FEWEST_REPEATS * len(rows):
             return None
         tried = repeats[:: 1 + len(repeats) // _MOST_PAIRS]
-        first, second = self.codes[rows[order[tried]]], self.codes[rows[order[tried + 1]]]
+        first, second = (self.codes.take(rows[order[each]], axis=0) for each in (tried, tried + 1))
         compared = (first != EMPTY) & (second != EMPTY)
         expected = compared.sum(axis=0) * self._chance
         slips = (compared & (first != second)).sum(axis=0) > _SLIPS * expected

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, distinct, positions, record_batch, run_starts
+from synth_eval_spark.arrays import Array, Ints, distinct, order_by, positions, record_batch, run_starts
 from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.engine.shuffle.buckets import end_to_end
 from synth_eval_spark.model.summary import Key, Partial
@@ -39,7 +39,7 @@ class Shortlist:
 
     @classmethod
     def of(cls, pairs: Array, keep: int, most: int, left_out: float = -np.inf) -> "Shortlist":
-        pairs = pairs.take(np.lexsort((-pairs["bits"], pairs["row"], pairs["person"])))
+        pairs = pairs.take(order_by(pairs["person"], pairs["row"], -pairs["bits"]))
         pairs = pairs.take(run_starts(pairs["person"], pairs["row"]))
         pairs = pairs.take(np.argsort(-pairs["bits"], kind="stable"))
         return cls(pairs[:keep].copy(), most, float(pairs["bits"][keep:].max(initial=left_out)))
@@ -83,13 +83,13 @@ def once_each(records: Array, least: str = "bits") -> Array:
     ordered = np.sort(records["digest"])
     is_common = positions(records["digest"].copy(), distinct(ordered[1:][ordered[1:] == ordered[:-1]]), -1) >= 0
     common = records[is_common]
-    common = common.take(np.lexsort((common[least], common["row"], common["source"], common["digest"])))
+    common = common.take(order_by(common["digest"], common["source"], common["row"], common[least]))
     return np.concatenate([records[~is_common], common[run_starts(common["digest"], common["source"], common["row"])]])
 
 
 def _first_rows(records: Array, most: int = _MOST_ROWS) -> Array:
     """In the order of fingerprint, source and row."""
-    records = records.take(np.lexsort((records["row"], records["source"], records["digest"])))
+    records = records.take(order_by(records["digest"], records["source"], records["row"]))
     return records[places_in_runs(records["digest"], records["source"]) < most]
 
 
@@ -144,7 +144,7 @@ class Holdings:
     def of(cls, records: Array) -> "Holdings":
         in_pool = records["source"] < PROBES
         pool = records[in_pool]
-        pool = pool.take(np.lexsort((pool["source"], pool["row"], pool["digest"])))
+        pool = pool.take(order_by(pool["digest"], pool["row"], pool["source"]))
         starts, equal = run_starts(pool["digest"]), run_starts(pool["digest"], pool["row"])
         people = np.diff(starts, append=len(pool))
         starts, people = starts[people <= A_FEW], people[people <= A_FEW]

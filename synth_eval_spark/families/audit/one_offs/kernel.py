@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Flags, Ints, cuts_below, digest, positions, run_starts
+from synth_eval_spark.arrays import Array, Flags, Ints, cuts_below, digest, order_by, positions, run_starts
 from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.linkage.linking import A_FEW, Holdings, once_each, places_in_runs, thinned
@@ -65,7 +65,7 @@ class Tally:
 
     @classmethod
     def of(cls, counts: Ints, hits: Array, keep: int, most: int) -> "Tally":
-        hits = hits.take(np.lexsort((hits["row"], digest([hits["person"].copy()], 0), hits["stratum"])))
+        hits = hits.take(order_by(hits["stratum"], digest([hits["person"].copy()], 0), hits["row"]))
         return cls(counts, hits[places_in_runs(hits["stratum"]) < keep], most)
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -103,7 +103,7 @@ class Tallying:
         rows, owners, people = held.rows, held.owners[held.owned_by], held.people[held.owned_by]
         kind = np.where(rows["digits"] == owners["digits"], IN_EVERY_DIGIT, IN_SINGLE_PRECISION)
         kind[people > 1] = SHARED
-        order = np.lexsort((kind, rows["source"], held.owned_by))
+        order = order_by(held.owned_by, rows["source"], kind)
         chosen = order[run_starts(held.owned_by[order], rows["source"][order])]
         chosen = chosen[(kind[chosen] == SHARED) | ~self.only_shared[owners["region"][chosen]]]
         hits, rows, owners = np.empty(len(chosen), HIT), rows[chosen], owners[chosen]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synth_eval_spark.arrays import Array, Ints, digest, distinct, run_starts
+from synth_eval_spark.arrays import Array, Ints, digest, distinct, order_by, run_starts
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.linkage.linking import A_FEW, FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
@@ -32,7 +32,7 @@ def phrases(texts: pa.Array) -> tuple[Ints, Ints]:
     runs = [word_after(step) for step in range(WORDS_IN_A_PHRASE)]
     starts = distinct(np.r_[np.flatnonzero(runs[-1]), run_starts(text)])
     text, digests = text[starts].astype(np.int64), digest(runs, 0)[starts]
-    order = np.lexsort((digests, text))
+    order = order_by(text, digests)
     first = order[run_starts(text[order], digests[order])]
     return text[first], digests[first]
 
