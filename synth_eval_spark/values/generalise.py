@@ -13,6 +13,7 @@ from synth_eval_spark.values.cells import Cells
 from synth_eval_spark.values.text import read_text, word_keys
 
 EVERYONE = -1  # The subgroup that stands for the whole table.
+_TRUTHS = {"true": "1", "false": "0"}  # They are one value however a table spells them, so they stay one class.
 
 
 @dataclass(frozen=True)
@@ -67,14 +68,15 @@ class Recoding:
 
     def __call__(self, values: Values) -> Values:
         values = values.distinct()
-        labels = [label and label[: self.prefix] for label in values.labels()]
+        labels = [label if label in _TRUTHS else label and label[: self.prefix] for label in values.labels()]
         sources = pa.array([source for source, _ in self.mapping], pa.string())
         ways = [Conventions(keep_zeros=not values.code_width, dotted_codes=dotted) for dotted in (False, True)]
         ways += [Conventions(partial_dates=True)] * bool((values.notation == Notation.DATE).any())
         keys = [key for conventions in ways for key in read_text(sources, conventions)[0].key.tolist()]
         targets = dict(zip(keys, [target.strip().lower() for _, target in self.mapping] * len(ways), strict=True))
         text = pa.array([targets.get(*entry) for entry in zip(values.key.tolist(), labels, strict=True)], pa.string())
-        key = np.where(text.is_null().to_numpy(zero_copy_only=False), MISSING, word_keys(text.fill_null("")))
+        alike = pa.array([_TRUTHS.get(each, each) for each in text.fill_null("").to_pylist()], pa.string())
+        key = np.where(text.is_null().to_numpy(zero_copy_only=False), MISSING, word_keys(alike))
         return Values(np.full(len(key), np.nan), np.full(len(key), Notation.WORD), key, text, values.index)
 
     def label(self, text: str) -> str:

@@ -112,3 +112,10 @@ def test_generalising(rule, given_values, labels):
     coarse = rule(read_column(pa.array(given_values), Conventions(code_width=width)))
     assert [label and rule.label(label) for label in coarse.per_row(np.array(coarse.labels(), object))] == labels
     assert len(set(coarse.keys())) == len(set(labels))
+
+
+@pytest.mark.parametrize("rule", [Recoding(prefix=1), Recoding(mapping=(("unknown", "false"),))])
+def test_true_and_1_are_still_one_value_once_recoded(rule):
+    words, digits = (rule(read_column(pa.array(own), Conventions())).keys() for own in (["true", "false"], [1, 0]))
+    assert words.tolist() == digits.tolist()
+    assert words[0] != words[1]
