@@ -13,11 +13,12 @@ from synth_eval_spark.arrays import digest
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
 from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets, runs_in
-from synth_eval_spark.families.disclosure.kernel import PRESENCE
+
+SHORT = np.dtype([("digest", "i8"), ("table", "i2")])
 
 
 def shuffled(batches, rows_per_batch):
-    table = pa.Table.from_batches(batches).sort_by([("bucket", "ascending"), ("late", "ascending")])
+    table = pa.Table.from_batches(batches).sort_by([("bucket", "ascending"), ("turn", "ascending")])
     return table.combine_chunks().to_batches(rows_per_batch)
 
 
@@ -36,7 +37,7 @@ def test_class_sizes_are_those_of_a_plain_count(seed, buckets, rows_per_batch):
     tables = [random_records(rng, rows, table) for table, rows in enumerate((900, 200))]
     batches = [batch for records in tables for batch in Buckets(buckets).scatter(np.array_split(records, 3))]
     found = Counter()
-    for batch in reduce_buckets(partial(class_sizes, 2, None), CLASS, None, runs_in, shuffled(batches, rows_per_batch)):
+    for batch in reduce_buckets(partial(class_sizes, 2, None), CLASS, runs_in, shuffled(batches, rows_per_batch)):
         for row in batch.to_pylist():
             found[row["real"], row["own"]] += row["classes"]
     sizes = [np.bincount(records["digest2"], records["rows"], 300) for records in tables]
@@ -56,17 +57,21 @@ def test_so_are_those_of_a_long_bucket_whose_classes_are_mostly_single():
 
 def test_late_records_reach_the_reducer_after_all_their_bucket_s_others():
     early, late = (random_records(np.random.default_rng(0), rows, 0) for rows in (2000, 5000))
-    batches = [*Buckets(3).scatter([late], late=True), *Buckets(3).scatter([early])]
+    batches = [*Buckets(3).scatter([late], turn=1), *Buckets(3).scatter([early])]
 
     def reducer(records, rest):
         rest = np.concatenate(list(rest))
         yield len(records), len(rest), set(rest["digest"]) & set(early["digest"]) <= set(records["digest"])
 
-    counts = np.array(list(reduce_buckets(reducer, CLASS, CLASS, runs_in, shuffled(batches, 4))))
+    counts = np.array(list(reduce_buckets(reducer, CLASS, runs_in, shuffled(batches, 4))))
     assert counts.sum(axis=0).tolist() == [2000, 5000, 3]
 
 
-@given(st.integers(0, 99), st.sampled_from([1, 7, 70_000]), st.sampled_from([CLASS, PRESENCE]))
+@given(
+    st.integers(0, 99),
+    st.sampled_from([1, 7, 70_000]),
+    st.sampled_from([CLASS, SHORT]),
+)
 def test_every_record_arrives_once_and_in_its_digest_s_bucket(seed, buckets, layout):
     records = np.frombuffer(np.random.default_rng(seed).bytes(2000 * layout.itemsize), layout)
     batches = list(Buckets(buckets).scatter([records[::2], records[:0], records[1::2]]))
@@ -81,17 +86,19 @@ def test_every_record_arrives_once_and_in_its_digest_s_bucket(seed, buckets, lay
 @given(st.integers(0, 99), st.sampled_from([1, 7, 300]), st.sampled_from([1, 3]))
 def test_files_give_each_bucket_whole_and_once_as_a_shuffle_does(tmp_path_factory, seed, buckets, readers):
     def reducer(records, late):
-        yield sorted(records.tolist()), sorted(record for own in late for record in own.tolist())
+        rest = np.concatenate([records[:0], *late])
+        assert (np.diff(rest["table"]) >= 0).all()
+        yield sorted(records.tolist()), sorted(rest.tolist())
 
     rng, files = np.random.default_rng(seed), BucketFiles(tmp_path_factory.mktemp("buckets"), readers)
     tasks = [
-        [batch for late in lates for batch in Buckets(buckets).scatter([random_records(rng, 100, 0)], late)]
-        for lates in ([False, True, False], [True], [], [False])
+        [batch for turn in turns for batch in Buckets(buckets).scatter([random_records(rng, 100, turn)], turn)]
+        for turns in ([2, 0, 1, 0], [1], [], [0])
     ]
     files.prepare()
     assert not [rows for batches in tasks for rows in files.write(batches)]
-    reading = partial(reduce_buckets, reducer, CLASS, CLASS, files.runs, pa.table({"id": range(readers)}).to_batches())
-    expected = reduce_buckets(reducer, CLASS, CLASS, runs_in, shuffled([each for own in tasks for each in own], 50))
+    reading = partial(reduce_buckets, reducer, CLASS, files.runs, pa.table({"id": range(readers)}).to_batches())
+    expected = reduce_buckets(reducer, CLASS, runs_in, shuffled([each for own in tasks for each in own], 50))
     assert sorted(reading()) == sorted(expected)
     with pytest.raises(FileNotFoundError):
         list(reading())

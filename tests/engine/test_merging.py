@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from synth_eval_spark.engine.partials import MERGING_ORDER, PARTIAL_SCHEMA, merge, partials
+from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.running import run_kernel
+from synth_eval_spark.engine.shuffle.adding import MERGING_ORDER, merge
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.model.summary import Key
 

@@ -60,7 +60,7 @@ def link(real, holdout, others, seed=0, batch_rows=60_000, readings=None):
     ]
     shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
     listed = summed(
-        reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, None, runs_in, shuffled(fingerprinted))
+        reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, runs_in, shuffled(fingerprinted))
     )
     coded = {
         table: summed(plan.fetcher(listed, table)(batches(frame)))[kernel.CODED] for table, frame in tables.items()

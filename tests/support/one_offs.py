@@ -33,5 +33,5 @@ def one_offs(real, holdout, others, wanted=None, person=None, batch_rows=60_000,
         for table, frame in tables.items()
         for part in plan.rare_values(table)(batches(frame[[name for name in pool if name in frame]], batch_rows))
     ]
-    tallies = reduce_buckets(lambda bucket, _: plan.tallying.tally([bucket]), VALUE, None, runs_in, shuffled(records))
+    tallies = reduce_buckets(lambda bucket, _: plan.tallying.tally([bucket]), VALUE, runs_in, shuffled(records))
     return plan.linkage(summed(tallies))

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Ints, distinct, numbers_in
-from synth_eval_spark.engine.shuffle.buckets import Run, runs_in
+from synth_eval_spark.engine.shuffle.buckets import TURNS, Run, runs_in
 
 _INDEX = ".npy"
 
@@ -20,7 +20,7 @@ _INDEX = ".npy"
 class BucketFiles:
     """Each reader has a folder, where each writer leaves a file of runs and an index: their keys, starts and sizes.
 
-    A run's key is twice its bucket, plus 1 if it is late.
+    Keys are in the order of bucket and turn.
     """
 
     folder: Path
@@ -58,7 +58,7 @@ class BucketFiles:
 
 def _append(path: Path, runs: list[Run]) -> Ints:
     """Returns their part of the index."""
-    keys, sizes = np.array([(2 * bucket + late, len(data)) for bucket, late, data in runs], np.int64).T
+    keys, sizes = np.array([(TURNS * bucket + turn, len(data)) for bucket, turn, data in runs], np.int64).T
     with path.open("ab") as file:  # There may be too many to keep open.
         starts = file.tell() + np.cumsum(sizes) - sizes
         file.writelines(data for _, _, data in runs)
@@ -67,12 +67,12 @@ def _append(path: Path, runs: list[Run]) -> Ints:
 
 def _runs_with(key: int, indexes: dict[Path, Ints]) -> Iterator[Run]:
     """A bucket's early records come as one run. Its late ones have no bound, so they come as they were written."""
-    bucket, is_late = divmod(key, 2)
+    bucket, turn = divmod(key, TURNS)
     spans = {path: index[1:, slice(*np.searchsorted(index[0], [key, key + 1]))] for path, index in indexes.items()}
-    if is_late:
-        yield from ((bucket, True, _read({path: span[:, None]})) for path, own in spans.items() for span in own.T)
+    if turn:
+        yield from ((bucket, turn, _read({path: span[:, None]})) for path, own in spans.items() for span in own.T)
     else:
-        yield bucket, False, _read(spans)
+        yield bucket, turn, _read(spans)
 
 
 def _read(spans: dict[Path, Ints]) -> memoryview:

@@ -13,14 +13,15 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, cut, record_batch, run_starts, uncut
 
-BUCKET_SCHEMA = "bucket long, late boolean, records binary"
+BUCKET_SCHEMA = "bucket long, turn long, records binary"
+TURNS = 3
 _RECORDS_PER_BUCKET = 500_000
 _BYTES_TO_GATHER = 32 * 2**20
 _BYTES_PER_VALUE = 2**13  # Spark hands Python 10,000 values at a time, whatever their size.
 
-# Is given all of one bucket's records, then its late ones a few at a time.
+# Is given all of one bucket's records of turn 0 at once, and then its *late* ones, a few at a time and turn by turn.
 Reducer = Callable[[Array, Iterator[Array]], Iterable[pa.RecordBatch]]
-Run = tuple[int, bool, memoryview]  # Some of a bucket's records, and whether they are late.
+Run = tuple[int, int, memoryview]  # A bucket, a turn, and some of its records.
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,23 @@ class Buckets:
     def for_records(cls, most: float) -> "Buckets":
         return cls(1 + int(most // _RECORDS_PER_BUCKET))
 
-    def scatter(self, parts: Iterable[Array], late: bool = False) -> Iterator[pa.RecordBatch]:
+    def scatter(self, parts: Iterable[Array], turn: int = 0) -> Iterator[pa.RecordBatch]:
         """Rows of BUCKET_SCHEMA."""
         from synth_eval_spark.engine.shuffle.loops import sort_by_bucket
 
-        for records in _gathered(parts):
+        assert turn < TURNS, "Files would take it for the next bucket's."
+        for records in gathered(parts):
             words = records.view(f"u{gcd(records.itemsize, 4)}").reshape(len(records), -1)
             firsts = sort_by_bucket(records["digest"], self.count, words, ordered := np.empty_like(words))
-            evenly = np.arange(0, len(records), _BYTES_PER_VALUE // records.itemsize)
+            evenly = np.arange(0, len(records), max(_BYTES_PER_VALUE // records.itemsize, 1))
             starts = np.union1d(firsts[firsts < len(records)], evenly)
             bucket = np.searchsorted(firsts, starts, "right") - 1  # An empty bucket starts where the next does.
             values = cut(ordered.view(np.uint8).ravel(), starts * records.itemsize)
-            yield record_batch(BUCKET_SCHEMA, bucket, np.full(len(starts), late), values)
+            yield record_batch(BUCKET_SCHEMA, bucket, turn, values)
 
 
-def _gathered(parts: Iterable[Array]) -> Iterator[Array]:
+def gathered(parts: Iterable[Array]) -> Iterator[Array]:
+    """Joined into arrays that are long enough for Python's overhead not to show."""
     waiting: list[Array] = []
     size = 0
     for part in parts:
@@ -73,17 +76,16 @@ def records_of(layout: np.dtype, **fields: Array | int) -> Array:
 def reduce_buckets(
     reducer: Reducer,
     layout: np.dtype,
-    late_layout: np.dtype | None,
     read: Callable[[Iterable[pa.RecordBatch]], Iterator[Run]],
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    """`read` gives runs in the order of `bucket` and `late`. Only one bucket is held at a time."""
+    """`read` gives runs in the order of `bucket` and `turn`. Only one bucket is held at a time."""
     for _, runs in groupby(read(batches), lambda run: run[0]):
         early = []
         late: Iterator[Array] = iter(())
-        for _, is_late, data in runs:
-            if is_late:
-                late = (np.frombuffer(each, late_layout) for each in _from(data, runs))
+        for _, turn, data in runs:
+            if turn:
+                late = (np.frombuffer(each, layout) for each in _from(data, runs))
                 break
             early.append(data)
         yield from reducer(np.frombuffer(early[0] if len(early) == 1 else b"".join(early), layout), late)
@@ -96,6 +98,6 @@ def _from(first: memoryview, rest: Iterator[Run]) -> Iterator[memoryview]:
 
 def runs_in(batches: Iterable[pa.RecordBatch]) -> Iterator[Run]:
     for batch in batches:
-        bucket, late = (batch.column(name).to_numpy(zero_copy_only=False) for name in ("bucket", "late"))
-        for rows, data in uncut(batch.column("records"), run_starts(bucket, late)):
-            yield int(bucket[rows.start]), bool(late[rows.start]), data
+        bucket, turn = (batch.column(name).to_numpy() for name in ("bucket", "turn"))
+        for rows, data in uncut(batch.column("records"), run_starts(bucket, turn)):
+            yield int(bucket[rows.start]), int(turn[rows.start]), data

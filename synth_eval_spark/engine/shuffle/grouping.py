@@ -34,14 +34,13 @@ def group_and_join(
     layout: np.dtype,
     reducer: Reducer,
     schema: str,
-    late_layout: np.dtype | None = None,
 ) -> DataFrame:
     """From frames that `Buckets.scatter` made, to the rows of `schema` that the reducer makes of each bucket.
 
     Real is shuffled once, however many tables it is joined to. Missing matches itself, since it has a key of its own.
     Only one query may read the result.
     """
-    records, reducing = stacked(frames), partial(reduce_buckets, reducer, layout, late_layout)
+    records, reducing = stacked(frames), partial(reduce_buckets, reducer, layout)
     spark = records.sparkSession
     if folder := engine_of(spark).folder_for_kernels():
         files = BucketFiles(folder, engine_of(spark).cores())
@@ -52,4 +51,4 @@ def group_and_join(
         )
     full = Buckets.for_records(likely_records).count
     tasks = max(min(full, _LEAST_TASKS), task_count(spark, full, 1, _BUCKETS_PER_TASK))
-    return run_kernel(in_groups(records, tasks, ("bucket", "late")), partial(reducing, runs_in), schema)
+    return run_kernel(in_groups(records, tasks, ("bucket", "turn")), partial(reducing, runs_in), schema)

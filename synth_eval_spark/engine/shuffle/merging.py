@@ -10,16 +10,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.engine.lookup import engine_of
-from synth_eval_spark.engine.partials import (
+from synth_eval_spark.engine.partials import read_key
+from synth_eval_spark.engine.running import numbered, run_kernel
+from synth_eval_spark.engine.shuffle.adding import (
     MERGED_SCHEMA,
     MERGING_ORDER,
     combine,
     in_buckets,
     merge,
     merge_bucket,
-    read_key,
 )
-from synth_eval_spark.engine.running import numbered, run_kernel
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.model.summary import Finish, Joint, Summary
