@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.families.audit.disguises.kernel import draw
 from synth_eval_spark.families.audit.disguises.learning import readings
 from synth_eval_spark.families.audit.disguises.sample import sample_of
+from synth_eval_spark.families.audit.samples.kernel import FOR_READINGS, draw
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.decoding import Batch, read_column
@@ -71,7 +71,7 @@ def sample(tables, numeric, most=12_000):
     summaries = [Summary() for _ in tables]
     for summary, table in zip(summaries, tables, strict=True):
         batch = Batch(columns(table), np.ones(len(table), np.int64))
-        summary.add(draw(most / sum(map(len, tables)), numeric, 0, [batch]))
+        summary.add(draw({FOR_READINGS: most / sum(map(len, tables))}, numeric, 0, [batch]))
     return sample_of(summaries, numeric, most)
 
 

@@ -12,6 +12,7 @@ from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, rarest_pairs
 from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, rows_to_sample
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
+from synth_eval_spark.families.audit.samples.kernel import FOR_RARITY, draw, for_rarity
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import Conventions
@@ -41,11 +42,16 @@ def shuffled(scattered):
     return pa.Table.from_batches(scattered).sort_by("bucket").to_batches(1000)
 
 
+def sampled(pool, numeric, share, seed):
+    summary = Summary()
+    summary.add(draw({FOR_RARITY: share}, [], seed, batches(pool)))
+    return for_rarity([summary], numeric)
+
+
 def rarity_of(pool, seed=0):
     numeric = [pd.api.types.is_numeric_dtype(pool[name]) and pool[name].nunique() > 10 for name in pool]
     share = rows_to_sample(len(numeric)) / len(pool.drop_duplicates())
-    drawn = pa.Table.from_batches(kernel.sample(numeric, share, seed, batches(pool)))
-    return Rarity.learn(*kernel.unpacked(drawn), numeric, people=len(pool))
+    return Rarity.learn(*sampled(pool, numeric, share, seed), numeric, people=len(pool))
 
 
 def link(real, holdout, others, seed=0, batch_rows=60_000, readings=None):

@@ -2,15 +2,14 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from synth_eval_spark.engine.shuffle.buckets import reduce_buckets, runs_in
-from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.ranking import Pool
 from synth_eval_spark.families.audit.one_offs import views
 from synth_eval_spark.families.audit.one_offs.kernel import VALUE
 from synth_eval_spark.families.audit.one_offs.plan import Plan as OneOffs
 from synth_eval_spark.model.roles import HOLDOUT, REAL
+from tests.support import linking
 from tests.support.linking import batches, shuffled, summed
 
 
@@ -20,7 +19,7 @@ def one_offs(real, holdout, others, wanted=None, person=None, batch_rows=60_000,
     pool = pd.concat([real, holdout])[names + [person] * bool(person)]
     numeric = [pd.api.types.is_numeric_dtype(pool[name]) and name != person for name in pool]
     share = sampled / len(pool)
-    values, _ = kernel.unpacked(pa.Table.from_batches(kernel.sample(numeric, share, 0, batches(pool))))
+    values, _ = linking.sampled(pool, numeric, share, 0)
     sample = views.Sample(values, values[-1] if person else np.arange(values.shape[1]), share)
     places = [tuple(map(names.index, each)) for each in wanted or ([name] for name in names)]
     chosen = views.learn(places, wanted is None, numeric[: len(names)], sample)

@@ -8,12 +8,13 @@ from threadpoolctl import threadpool_limits
 
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.audit.attacking import attack, weighed
-from synth_eval_spark.families.audit.disguises.scan import scan_readings
+from synth_eval_spark.families.audit.disguises.candidates import readings_of
 from synth_eval_spark.families.audit.few.reporting import EXPOSED, looks_for_a_few
 from synth_eval_spark.families.audit.found import Audited
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.scan import Readings, scan_exposure
 from synth_eval_spark.families.audit.ranked import Attack
+from synth_eval_spark.families.audit.samples.scan import scan_samples
 from synth_eval_spark.families.audit.seen_holdout import columns_with_its_values
 from synth_eval_spark.families.audit.signs.evidence import Signs
 from synth_eval_spark.families.audit.signs.gathering import Gathered
@@ -33,11 +34,12 @@ def scan_audit(run: Prepared, common: Common) -> Audited:
 
 
 def _audit(run: Prepared, common: Common) -> Audited:
-    settings, readings = run.settings, scan_readings(run, common)
+    settings, is_scored = run.settings, looks_for_a_few(common.rows[REAL], run.profile, run.settings)
+    samples = scan_samples(run, common, is_linked := is_scored or bool(settings.matches))
+    readings = readings_of((table.id for table in run.tables.candidates), samples.drawn, run.profile.columns)
     gathering = in_background(partial(scan_signs, run, common, readings)) if common.use_holdout else None
-    is_scored = looks_for_a_few(common.rows[REAL], run.profile, settings)
     limit = settings.limits.get(EXPOSED, settings.policy.limits[EXPOSED]) or 0
-    exposures = scan_exposure(run, common, limit, readings) if is_scored or settings.matches else {}
+    exposures = scan_exposure(run, common, limit, samples, readings) if is_linked else {}
     # Asking for `matches` must not change the verdict.
     return Audited(
         exposures, _attacks(run, *gathering(), readings, exposures if is_scored else {}) if gathering else {}

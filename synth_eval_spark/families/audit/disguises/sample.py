@@ -7,7 +7,7 @@ from operator import add
 import numpy as np
 
 from synth_eval_spark.arrays import Array, Floats, Ints, run_starts, uniform
-from synth_eval_spark.families.audit.disguises.kernel import DRAWN, EXTREMES, Drawn
+from synth_eval_spark.families.audit.samples.kernel import EXTREMES, FOR_READINGS, Drawn
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import MISSING, Notation, Values
 
@@ -64,7 +64,7 @@ Sample = list[Drawing]  # By the column's place.
 
 def sample_of(summaries: list[Summary], numeric: list[int], most: int) -> Sample:
     """About `most` rows or fewer, in which a distinct row recurs as its repeats ask."""
-    pieces = [piece for each in summaries for piece in each.under(DRAWN).values()]
+    pieces = [piece for each in summaries for piece in each.under(FOR_READINGS).values()]
     if not pieces:
         return []
     drawn = Drawn.joined(pieces)

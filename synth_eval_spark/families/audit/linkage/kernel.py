@@ -1,4 +1,4 @@
-"""The three passes over the rows: sample the pool, make fingerprints, and fetch the codes of the shortlisted."""
+"""The two passes over the rows: make fingerprints, and fetch the codes of the shortlisted."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,40 +7,18 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, collapse, digest, positions, record_batch, uniform
+from synth_eval_spark.arrays import Array, Ints, digest, positions, uniform
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, PROBES, thinned
-from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Surprises, raw
+from synth_eval_spark.families.audit.linkage.rarity import Places, Rarity, Surprises
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import Batch
-
-SAMPLE_SCHEMA = "digest long, row binary, repeats long"
 
 
 def _row_digests(batch: Batch) -> Ints:
     return batch.digests(range(len(batch.columns)))
-
-
-def sample(numeric: list[bool], share: float, seed: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """A share of the distinct rows, which only their contents and the seed decide."""
-    for batch in batches:
-        digests = _row_digests(batch)
-        drawn = np.flatnonzero(uniform([digests], seed) < share)
-        if len(drawn):
-            first, repeats = collapse([digests[drawn]], batch.repeats[drawn])
-            rows = drawn[first]
-            columns = (each.per_row(raw(each, kind))[rows] for each, kind in zip(batch.columns, numeric, strict=True))
-            packed = pa.array([row.tobytes() for row in np.stack(list(columns), axis=1)], pa.binary())
-            yield record_batch(SAMPLE_SCHEMA, digests[rows], packed, repeats)
-
-
-def unpacked(drawn: pa.Table) -> tuple[Ints, Ints]:
-    """The sample's values, with a row for each column, and its repeats."""
-    drawn = drawn.sort_by("digest")
-    rows = np.frombuffer(b"".join(drawn["row"].to_pylist()), np.int64).reshape(len(drawn), -1)
-    return rows.T.copy(), drawn["repeats"].to_numpy()
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from pyspark.sql import functions as F
-
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
-from synth_eval_spark.engine.running import stacked
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.engine.shuffle.merging import merged
@@ -21,55 +18,39 @@ from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, pairs_to_list
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
-from synth_eval_spark.families.audit.linkage.sampling import draw_sample
 from synth_eval_spark.families.audit.linkage.summed.scan import summed_linkages
 from synth_eval_spark.families.audit.one_offs.scan import one_off_linkages
+from synth_eval_spark.families.audit.samples.scan import Samples, distinct_rows, draw_sample
 from synth_eval_spark.families.base import Prepared
-from synth_eval_spark.model.roles import HOLDOUT, TableId
+from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.people.layout import OWN_COLUMNS
 from synth_eval_spark.values.columns import Column
-from synth_eval_spark.values.generalise import EVERYONE
 
 log = logging.getLogger(__name__)
 Readings = Mapping[TableId, Sequence[Reading]]
 
 
 def scan_exposure(
-    run: Prepared, common: Common, limit: float, readings: Readings | None = None
+    run: Prepared, common: Common, limit: float, samples: Samples, readings: Readings
 ) -> dict[TableId, Exposure]:
     """`limit` is how many exposed people are allowed. Each reading is linked as a further table of its candidate."""
-    tables, seed = run.tables, run.settings.seed
-    # A holdout that was set aside may share people with real, who would then seem to be no one's alone.
-    pool = [tables.real, *([tables[HOLDOUT]] if common.use_holdout else [])]
+    tables, seed, pool = run.tables, run.settings.seed, samples.pool
     log.info("Linking every synthetic row to %s people", f"{sum(table.rows for table in pool):,}")
-    distinct_rows = _distinct_rows(run, run.profile.columns, pool, common)
-    sample = _sample(run, run.profile.columns, pool, distinct_rows)
-    linkages = _link_rows(run, run.profile.columns, pool, sample, readings or {})
+    sample = samples.for_rarity([column.kind == "numeric" for column in run.profile.columns])
+    linkages = _link_rows(run, run.profile.columns, pool, sample, readings)
     # A candidate may copy people and make up their rows, which would then drown out the likeness.
     if len(own := [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]) > 1:
-        linkages += _link_rows(run, own, pool, _sample(run, own, pool, _distinct_rows(run, own, pool, common)), {})
+        linkages += _link_rows(run, own, pool, _sample(run, own, pool, common), {})
     linkages += summed_linkages(run, [table.id for table in pool])
     if common.use_holdout:
-        linkages += one_off_linkages(run, sample[0], distinct_rows)
+        linkages += one_off_linkages(run, sample[0], samples.distinct_rows)
     released, listed = [table.id for table in tables.released], pairs_to_list(len(run.profile.columns))
     return {table.id: Exposure.of(linkages, table.id, released, limit, listed, seed) for table in tables.candidates}
 
 
-def _distinct_rows(run: Prepared, columns: list[Column], pool: list[Table], common: Common) -> int:
-    """Of the pool."""
-    if run.profile.whole_row:  # Whole histories were counted, and people with different ones can have one summary.
-        hashes = (F.xxhash64(*(table.fields[each.key].slot for each in columns)) for table in pool)
-        return stacked(table.frame.select(own) for table, own in zip(pool, hashes, strict=True)).distinct().count()
-    if common.use_holdout:
-        both = common.whole_rows[HOLDOUT, EVERYONE]
-        return int(both.count @ (both.real + both.synthetic > 0))
-    classes = next(each for (_, subgroup), each in common.whole_rows.items() if subgroup == EVERYONE)
-    return int(classes.count @ (classes.real > 0))
-
-
-def _sample(run: Prepared, columns: list[Column], pool: list[Table], distinct_rows: int) -> tuple[Ints, Ints]:
+def _sample(run: Prepared, columns: list[Column], pool: list[Table], common: Common) -> tuple[Ints, Ints]:
     keys, numeric = [column.key for column in columns], [column.kind == "numeric" for column in columns]
-    return draw_sample(pool, keys, numeric, distinct_rows, run.settings.seed)
+    return draw_sample(pool, keys, numeric, distinct_rows(run, columns, pool, common), run.settings.seed)
 
 
 def _link_rows(

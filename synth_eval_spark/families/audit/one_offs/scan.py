@@ -15,9 +15,9 @@ from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.linkage.ranking import FEWEST_FOR_A_HOLDOUT, Pool
 from synth_eval_spark.families.audit.linkage.rarity import Places
-from synth_eval_spark.families.audit.linkage.sampling import draw_sample
 from synth_eval_spark.families.audit.one_offs import kernel, views
 from synth_eval_spark.families.audit.one_offs.plan import Plan
+from synth_eval_spark.families.audit.samples.scan import draw_sample
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.model.roles import HOLDOUT, REAL
 from synth_eval_spark.people.layout import OWN_COLUMNS

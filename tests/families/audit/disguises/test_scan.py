@@ -8,7 +8,8 @@ from synth_eval_spark.api.options import parse_settings
 from synth_eval_spark.api.parts import into_parts
 from synth_eval_spark.api.preparation import Warnings, prepare
 from synth_eval_spark.api.scanning import _count_people
-from synth_eval_spark.families.audit.disguises.scan import scan_readings
+from synth_eval_spark.families.audit.disguises.candidates import readings_of
+from synth_eval_spark.families.audit.samples.scan import scan_samples
 from tests.support.disguising import CODED, changed, hashed, in_other_units, restored, staff
 
 REAL, HOLDOUT, FRESH = staff(2000, 1), staff(500, 2), staff(2000, 3)
@@ -18,7 +19,8 @@ def scanned(spark, **options):
     settings = parse_settings(options | {"only": ["copies"]})
     with ExitStack() as kept:
         part = into_parts(prepare(spark, settings, Warnings()), settings, Warnings(), kept)[-1]
-        found = scan_readings(part.run, _count_people(part))
+        drawn = scan_samples(part.run, _count_people(part), with_rarity=True).drawn
+    found = readings_of((table.id for table in part.run.tables.candidates), drawn, part.run.profile.columns)
     return {table.name: each for table, each in found.items()}
 
 

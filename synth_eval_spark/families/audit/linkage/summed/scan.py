@@ -22,9 +22,9 @@ from synth_eval_spark.families.audit.linkage.linkage import Hits, Linkage, weigh
 from synth_eval_spark.families.audit.linkage.plan import pairs_to_list, sources
 from synth_eval_spark.families.audit.linkage.ranking import Pool
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
-from synth_eval_spark.families.audit.linkage.sampling import draw_sample
 from synth_eval_spark.families.audit.linkage.summed.kernel import RowFingerprinter
 from synth_eval_spark.families.audit.linkage.summed.phrases import phrase_fingerprints
+from synth_eval_spark.families.audit.samples.scan import draw_sample
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
 from synth_eval_spark.people.related import Given, History

@@ -1,12 +1,12 @@
-"""What disguises are learned from: a sample of a table's rows that only their contents decide, and its extremes."""
+"""Samples of a table's distinct rows that only their contents and the seed decide, and its columns' extremes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth_eval_spark.arrays import Floats, Ints, run_starts, uniform
-from synth_eval_spark.model.summary import Key, Partial
+from synth_eval_spark.arrays import Floats, Ints, digest, order_by, run_starts, uniform
+from synth_eval_spark.model.summary import Key, Partial, Summary
 from synth_eval_spark.values.decoding import Batch
 
 _PIECES = 8  # A sample travels in pieces, so that several tasks share the merging.
@@ -24,7 +24,8 @@ class Drawn:
 
     @classmethod
     def distinct(cls, digests: Ints, keys: Ints, numbers: Floats, repeats: Ints) -> "Drawn":
-        order = np.argsort(digests)
+        # Rows with one digest can differ past single precision. Which is kept must not depend on their side or order.
+        order = order_by(digests, digest(list(numbers), 0))
         starts = run_starts(digests[order])
         first = order[starts]
         return cls(digests[first], keys[:, first], numbers[:, first], np.add.reduceat(repeats[order], starts))
@@ -61,21 +62,34 @@ def _lowest(numbers: Floats) -> Floats:
     return np.sort(np.partition(numbers, _EXTREMES - 1)[:_EXTREMES])
 
 
-DRAWN: Key[Drawn] = Key("drawn")
+FOR_RARITY: Key[Drawn] = Key("drawn for rarity")
+FOR_READINGS: Key[Drawn] = Key("drawn for readings")
 EXTREMES: Key[Extremes] = Key("extremes")
 
 
-def draw(rate: float, quantities: list[int], seed: int, batches: Iterable[Batch]) -> Iterator[Partial]:
-    """The share `rate` of the distinct rows, and the extremes of the columns at the places `quantities`."""
+def draw(
+    rates: Mapping[Key[Drawn], float], quantities: list[int], seed: int, batches: Iterable[Batch]
+) -> Iterator[Partial]:
+    """Each sample has its share of the distinct rows. One for readings also has the extremes of the `quantities`."""
     for batch in batches:
         digests = batch.digests(range(len(batch.columns)))
-        rows = np.flatnonzero(uniform([digests], seed) < rate)
-        entries = [(each, rows if each.index is None else each.index[rows]) for each in batch.columns]
-        keys = np.stack([values.key[at] for values, at in entries])
-        numbers = np.stack([values.number[at] for values, at in entries])
-        for piece in range(_PIECES):
-            if len(own := np.flatnonzero(digests[rows] % _PIECES == piece)):
-                drawn = Drawn.distinct(digests[rows[own]], keys[:, own], numbers[:, own], batch.repeats[rows[own]])
-                yield DRAWN.at(piece).holding(drawn)
-        if quantities and rate < 1:
+        randoms = uniform([digests], seed)
+        for key, rate in rates.items():
+            yield from _in_pieces(key, batch, digests, np.flatnonzero(randoms < rate))
+        if quantities and rates.get(FOR_READINGS, 1) < 1:
             yield EXTREMES.holding(Extremes.of(batch.columns[place].numbers() for place in quantities))
+
+
+def _in_pieces(key: Key[Drawn], batch: Batch, digests: Ints, rows: Ints) -> Iterator[Partial]:
+    chosen = [each.take(rows if each.index is None else each.index[rows]) for each in batch.columns]
+    keys, numbers = np.stack([each.key for each in chosen]), np.stack([each.number for each in chosen])
+    for piece in range(_PIECES):
+        if len(own := np.flatnonzero(digests[rows] % _PIECES == piece)):
+            drawn = Drawn.distinct(digests[rows[own]], keys[:, own], numbers[:, own], batch.repeats[rows[own]])
+            yield key.at(piece).holding(drawn)
+
+
+def for_rarity(summaries: Iterable[Summary], numeric: list[bool]) -> tuple[Ints, Ints]:
+    """The sample's values as `rarity.raw` has them, with a row for each column, and its repeats."""
+    drawn = Drawn.joined([piece for each in summaries for piece in each.under(FOR_RARITY).values()])
+    return np.where(np.array(numeric)[:, None], drawn.numbers.view(np.int64), drawn.keys).copy(), drawn.repeats
