@@ -3,37 +3,47 @@
 import hashlib
 import io
 import pickle
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from synth_eval_spark.model.summary import Summary
-
 Found = TypeVar("Found")
+Name = TypeVar("Name", bound=Hashable)
 
-_MOST_BYTES = 2**27  # Of one table's summaries.
+_MOST_BYTES = 2**27  # Of one table's answers.
 
 
 @dataclass
 class Memory:
     until: ExitStack  # It outlasts the runs.
     _found: dict[Hashable, Any] = field(default_factory=dict)
-    _summaries: dict[bytes, bytes] = field(default_factory=dict)  # Pickled, so that no run can change another's.
+    answers: dict[bytes, bytes] = field(default_factory=dict)  # Pickled, so that no run can change another's.
 
     def once(self, question: Hashable, work: Callable[[], Found]) -> Found:
         if question not in self._found:
             self._found[question] = work()
         return cast(Found, self._found[question])
 
-    def recall(self, scan: bytes) -> Summary | None:
-        found: Summary | None = pickle.loads(self._summaries[scan]) if scan in self._summaries else None
-        return found
+    def remember(self, question: bytes, answer: object) -> None:
+        data = pickle.dumps(answer)
+        if sum(map(len, list(self.answers.values()))) + len(data) <= _MOST_BYTES:
+            self.answers[question] = data
 
-    def remember(self, scan: bytes, summary: Summary) -> None:
-        data = pickle.dumps(summary)
-        if sum(map(len, list(self._summaries.values()))) + len(data) <= _MOST_BYTES:
-            self._summaries[scan] = data
+
+def answered(
+    names: Sequence[Name],
+    questions: Mapping[Name, tuple[Memory, bytes]],
+    work: Callable[[list[Name]], Mapping[Name, Found]],
+) -> dict[Name, Found]:
+    """`work` gets the names that no earlier run has answered. `questions` has those whose table has a memory."""
+    found = {name: pickle.loads(own.answers[asked]) for name, (own, asked) in questions.items() if asked in own.answers}
+    if wanted := [name for name in names if name not in found]:
+        found |= work(wanted)
+    for name in questions.keys() & wanted:
+        memory, question = questions[name]
+        memory.remember(question, found[name])
+    return {name: found[name] for name in names}
 
 
 def scan_digest(*description: object) -> bytes:

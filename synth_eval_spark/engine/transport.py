@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pyspark.sql import DataFrame
 
-from synth_eval_spark.engine.memory import scan_digest
+from synth_eval_spark.engine.memory import answered, scan_digest
 from synth_eval_spark.engine.partials import (
     PARTIAL_SCHEMA,
     ROWS,
@@ -148,13 +148,11 @@ def summarise_each(
         for name, (table, keys, kernel) in scans.items()
         if table.memory and not joints
     }
-    found = {name: own for name, (memory, scan) in known.items() if (own := memory.recall(scan)) is not None}
-    if wanted := {name: scan for name, scan in scans.items() if name not in found}:
-        found |= dict(zip(wanted, _scanned(list(wanted.values()), finish, joints), strict=True))
-    for name in wanted.keys() & known.keys():
-        memory, scan = known[name]
-        memory.remember(scan, found[name])
-    return {name: found[name] for name in scans}
+
+    def scan(names: list[Name]) -> dict[Name, Summary]:
+        return dict(zip(names, _scanned([scans[name] for name in names], finish, joints), strict=True))
+
+    return answered(list(scans), known, scan)
 
 
 def _scanned(

@@ -11,7 +11,7 @@ from synth_eval_spark.search.hits import Hits
 from synth_eval_spark.search.plan import Search
 from synth_eval_spark.values.decoding import Batch
 
-_CHUNK_CELLS = 6_000_000
+_CHUNK_CELLS = 9_000_000  # Every query is asked of each chunk, so only a worker's memory limits it.
 _QUERIES_PER_SLICE = 4096
 HITS: Key[Hits] = Key("hits")  # By search, then by the first query of a slice.
 

@@ -6,12 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Ints, collapse, digest, positions, record_batch, row_digests, run_starts, uniform
+from synth_eval_spark.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    collapse,
+    digest,
+    order_by,
+    positions,
+    record_batch,
+    row_digests,
+    run_starts,
+    uniform,
+)
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.values.decoding import Batch
 
 RANDOM_SCHEMA = "digest long, random double, rows long"
+
+
+def _randoms(identity: list[Ints], salt: int) -> Floats:
+    """Of the second half of `row_digests`, as `QueryRows.randoms` has them."""
+    return uniform([digest(identity, 2)], salt)
 
 
 def random_numbers(encoder: Encoder, salt: int, cutoff: float, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
@@ -21,7 +38,7 @@ def random_numbers(encoder: Encoder, salt: int, cutoff: float, batches: Iterable
     """
     for batch in batches:
         identity = encoder.identity_of(batch)
-        randoms = uniform([digest(identity, 2)], salt)
+        randoms = _randoms(identity, salt)
         kept = np.flatnonzero(randoms > cutoff)
         if len(kept):
             digest1, digest2 = row_digests([feature.take(kept) for feature in identity])
@@ -40,22 +57,42 @@ class QueryRows:
 
     @classmethod
     def distinct(cls, digest1: Ints, digest2: Ints, matrix: Ints, repeats: Ints) -> "QueryRows":
-        order = np.lexsort((digest2, digest1))
+        order = order_by(digest1, digest2)
         starts = run_starts(digest1[order], digest2[order])
         first = order[starts]
         return cls(digest1[first], digest2[first], matrix[:, first], np.add.reduceat(repeats[order], starts))
 
+    @classmethod
+    def joined(cls, parts: "Iterable[QueryRows]") -> "QueryRows":
+        arrays = ((part.digest1, part.digest2, part.matrix, part.repeats) for part in parts)
+        return cls.distinct(*map(np.hstack, zip(*arrays, strict=True)))
+
     def __add__(self, other: "QueryRows") -> "QueryRows":
-        pairs = (
-            (self.digest1, other.digest1),
-            (self.digest2, other.digest2),
-            (self.matrix, other.matrix),
-            (self.repeats, other.repeats),
-        )
-        return QueryRows.distinct(*(np.hstack(pair) for pair in pairs))
+        return self.joined([self, other])
+
+    def where(self, chosen: Flags) -> "QueryRows":
+        return QueryRows(self.digest1[chosen], self.digest2[chosen], self.matrix[:, chosen], self.repeats[chosen])
+
+    def randoms(self, salt: int) -> Floats:
+        return uniform([self.digest2], salt)
 
 
 QUERY_ROWS: Key[QueryRows] = Key("query rows")
+
+
+def likely_rows(encoder: Encoder, salt: int, cutoff: float, batches: Iterable[Batch]) -> Iterator[Partial]:
+    """The very rows that `random_numbers` would list. The driver must know that they are few."""
+    parts = []
+    for batch in batches:
+        features = encoder.features_of(batch)
+        if len(rows := np.flatnonzero(_randoms([features[place] for place in encoder.identity], salt) > cutoff)):
+            parts.append(_rows_at(rows, encoder, features, batch))
+    if parts:
+        yield QUERY_ROWS.holding(QueryRows.joined(parts))
+
+
+def part_of(digests: Ints, parts: int) -> Ints:
+    return digest([digests], 0) % parts
 
 
 def pick(encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: Iterable[Batch]) -> Iterator[Partial]:
@@ -64,6 +101,10 @@ def pick(encoder: Encoder, drawn: Ints | None, part: int, parts: int, batches: I
         features = encoder.features_of(batch)
         digests = digest([features[place] for place in encoder.identity], 1)
         rows = np.arange(len(digests)) if drawn is None else np.flatnonzero(positions(digests, drawn, -1) >= 0)
-        if len(rows := rows[digest([digests[rows]], 0) % parts == part]):
-            matrix = np.stack([feature.take(rows) for feature in features])
-            yield QUERY_ROWS.holding(QueryRows.distinct(*encoder.digests(matrix), matrix, batch.repeats[rows]))
+        if len(rows := rows[part_of(digests[rows], parts) == part]):
+            yield QUERY_ROWS.holding(_rows_at(rows, encoder, features, batch))
+
+
+def _rows_at(rows: Ints, encoder: Encoder, features: list[Ints], batch: Batch) -> QueryRows:
+    matrix = np.stack([feature.take(rows) for feature in features])
+    return QueryRows.distinct(*encoder.digests(matrix), matrix, batch.repeats[rows])

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -10,9 +11,12 @@ import pandas as pd
 
 from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.memory import answered, scan_digest
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise
 from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.search.features import Encoder
 from synth_eval_spark.search.hits import Hits
 from synth_eval_spark.search.neighbours import Guesses, Lookup, Nearest, Neighbours, Queries
 from synth_eval_spark.search.partition import HITS, search_partition
@@ -64,7 +68,7 @@ def scan_neighbours(tables: Tables, plan: SearchPlan, settings: Settings, repeat
             subgroup = np.zeros_like(rows.repeats) if plan.subgroup is None else rows.matrix[plan.subgroup].copy()
             queries[table].append(Queries(rows.repeats, subgroup))
         searched = sorted({(lookup.searched, lookup.aligned) for lookup in plan.lookups if lookup.asked in batch})
-        for found in concurrently(partial(_search_table, tables, plan, batch), searched):
+        for found in concurrently(partial(_answers, tables, plan, batch), searched):
             for lookup, answer in found.items():
                 answers[lookup].append(answer)
     return Neighbours(
@@ -82,19 +86,33 @@ def _joined(parts: list, *fields: str) -> list[np.ndarray]:
     return [np.concatenate([getattr(part, name) for part in parts]) for name in fields]
 
 
-def _search_table(
+def _answers(
     tables: Tables, plan: SearchPlan, batch: dict[TableId, QueryRows], target: tuple[TableId, bool]
 ) -> dict[Lookup, Answer]:
-    """All of one batch's searches of one table, in one pass over it. `target` says which, and if it is aligned."""
+    """To one batch's searches of one table. `target` says which, and if it is aligned."""
     searched, aligned = target
+    table, encoder = tables[searched], plan.aligned[searched] if aligned else plan.encoder
+    lookups = [each for each in plan.lookups if (each.searched, each.aligned) == target and each.asked in batch]
+    # The search is exact, so what else was asked with a lookup changes none of its scores.
+    read = [table.fields[key].reading for key in plan.keys], encoder
+    known = {
+        each: (table.memory, scan_digest(read, plan.lookups[each], batch[each.asked]))
+        for each in lookups
+        if table.memory
+    }
+    return answered(lookups, known, partial(_search_table, replace(table, remembered=None), encoder, plan, batch))
+
+
+def _search_table(
+    table: Table, encoder: Encoder, plan: SearchPlan, batch: dict[TableId, QueryRows], wanted: list[Lookup]
+) -> dict[Lookup, Answer]:
+    """All in one pass."""
     shared: dict[Space, list[Lookup]] = defaultdict(list)
-    for lookup, (space, _) in plan.lookups.items():
-        if (lookup.searched, lookup.aligned) == target and lookup.asked in batch:
-            shared[space].append(lookup)
+    for lookup in wanted:
+        shared[plan.lookups[lookup].space].append(lookup)
     searches, places = zip(*(_search(plan, space, lookups, batch) for space, lookups in shared.items()), strict=True)
-    table, count = tables[searched], sum(search.queries.shape[1] for search in searches)
+    count = sum(search.queries.shape[1] for search in searches)
     log.info("Searching all %s rows of %s for the neighbours of %s queries", f"{table.rows:,}", table, f"{count:,}")
-    encoder = plan.aligned[searched] if aligned else plan.encoder
     summary = summarise({table: (table, partial(search_partition, encoder, list(searches)))}, plan.keys)[table]
     answers: dict[Lookup, Answer] = {}
     for number, (space, lookups) in enumerate(shared.items()):

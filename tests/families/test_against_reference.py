@@ -4,6 +4,7 @@ import pytest
 
 from synth_eval_spark import evaluate
 from synth_eval_spark.counting import cell_scan as counts
+from synth_eval_spark.search import queries
 from synth_eval_spark.search import scan as neighbours
 from tests.support import reference
 from tests.support.tables import people, same, score, values
@@ -63,7 +64,7 @@ def test_a_long_tail_is_exact(spark):
 
 
 @pytest.mark.slow
-def test_order_and_partitioning_change_no_score_even_when_queries_are_sampled(spark, tmp_path):
+def test_order_and_partitioning_change_no_score_even_when_queries_are_sampled(spark, tmp_path, monkeypatch):
     for name, seed in (("real", 0), ("synthetic", 1)):
         table = people(500, seed).astype({"admitted": str})
         pd.concat([table, *[table.head(1)] * 300]).to_parquet(tmp_path / f"{name}.parquet", index=False)
@@ -77,6 +78,7 @@ def test_order_and_partitioning_change_no_score_even_when_queries_are_sampled(sp
     # Three eighths of real is one repeated row, whose copies must be drawn one by one, not all or none.
     assert 0.2 < score(first, "epsilon_identifiability").value < 0.45
     # Without the copies family the draw does not know how often rows repeat, and must still pick the same ones.
+    monkeypatch.setattr(queries, "MOST_CELLS_IN_ONE_PASS", 0)  # So must a large table's, which takes two passes.
     alone = values(evaluate(*frames, **options, only="proximity"))
     assert alone == same({place: values(first)[place] for place in alone})
     assert (

@@ -51,7 +51,7 @@ def test_a_dataframe_is_never_recalled(spark):
 
 
 @pytest.mark.slow
-def test_a_later_run_scores_as_a_fresh_one_and_neither_reads_real_again_nor_matches_it(
+def test_a_later_run_scores_as_a_fresh_one_and_does_not_work_out_real_s_side_again(
     spark, tmp_path, monkeypatch, scanned
 ):
     def run(seed, earlier=None):
@@ -59,7 +59,7 @@ def test_a_later_run_scores_as_a_fresh_one_and_neither_reads_real_again_nor_matc
         return values(steps.run(spark, settings({"synthetic": tmp_path / f"{seed}.parquet"}), earlier))
 
     def settings(synthetic):
-        return parse_settings(tables | {"synthetic": synthetic, "only": "fidelity,copies"})
+        return parse_settings(tables | {"synthetic": synthetic, "only": "fidelity,copies,proximity", "queries": 200})
 
     columns, tables = (
         ["age", "sex", "job", "income"],
@@ -80,3 +80,7 @@ def test_a_later_run_scores_as_a_fresh_one_and_neither_reads_real_again_nor_matc
     assert sorted(taken) == ["holdout", "real", "synthetic", "synthetic"]
     matched = {table.id.role for table, _, kernel in scanned if type(kernel).__name__ == "Matcher"}
     assert matched == {"synthetic"}
+    (search,) = (
+        kernel for table, _, kernel in scanned if table.id.role == "real" and "search_partition" in repr(kernel)
+    )
+    assert [each.queries.shape[1] for each in search.args[1]] == [200]  # The candidate's, and none of the pool's.

@@ -1,7 +1,10 @@
 import numpy as np
 import pyarrow as pa
+import pytest
+from scipy.stats import binom
 
 from synth_eval_spark.search.features import Encoder, Feature
+from synth_eval_spark.search.queries import times_drawn
 from synth_eval_spark.search.sampling import random_numbers
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.decoding import Batch, read_column
@@ -21,3 +24,10 @@ def test_leaving_out_rows_under_the_cutoff_changes_no_other_number_or_count():
     assert 0 < len(randoms(0.9)) < len(every)
     assert randoms(0.9) == [each for each in every if each[1] > 0.9]
     assert randoms(1.0) == []
+
+
+@pytest.mark.parametrize("rate", [1e-5, 0.02, 0.9, 1.0])
+def test_the_times_that_a_row_is_drawn_are_binomial(rate):
+    rng = np.random.default_rng(0)
+    random, rows = rng.random(500), rng.choice([1, 2, 7, 1000, 3_000_000], 500)
+    assert times_drawn(random, rows, rate).tolist() == binom.ppf(random, rows, rate).tolist()
