@@ -1,8 +1,11 @@
 """Run a kernel on a frame's partitions, and put frames end to end, with nothing that Spark Connect lacks."""
 
 import pickle
+import shutil
+import weakref
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
+from pathlib import Path
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -13,10 +16,15 @@ from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.partials import ArrowKernel
 from synth_eval_spark.version import VERSION
 
+_MOST_BYTES_IN_A_PLAN = 2**18  # A plan is sent again for each step that is added to it.
+
 
 def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
-    payload, version, marker = pickle.dumps(kernel), VERSION, NOT_INSTALLED
-    has_workers = engine_of(frame.sparkSession).has_workers
+    engine, version, marker = engine_of(frame.sparkSession), VERSION, NOT_INSTALLED
+    payload, has_workers = pickle.dumps(kernel), engine.has_workers
+    if folder := len(payload) > _MOST_BYTES_IN_A_PLAN and engine.folder_for_kernels():
+        (folder / "kernel").write_bytes(payload)
+        payload = pickle.dumps(partial(_from_a_file, folder / "kernel"))
 
     # A nested function is pickled by value, so this can run and report the fault where the package is not installed.
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -38,7 +46,14 @@ def run_kernel(frame: DataFrame, kernel: ArrowKernel, schema: str) -> DataFrame:
                 raise RuntimeError("The embedded engine failed while it read a table.") from error
             raise
 
+    if folder:  # Every frame that is made from this one holds the task.
+        weakref.finalize(task, shutil.rmtree, folder, ignore_errors=True)
     return frame.mapInArrow(task, schema)
+
+
+def _from_a_file(path: Path, batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+    kernel: ArrowKernel = pickle.loads(path.read_bytes())
+    return kernel(batches)
 
 
 def run_for_its_files(frame: DataFrame, kernel: ArrowKernel) -> None:

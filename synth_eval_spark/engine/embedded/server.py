@@ -12,6 +12,7 @@ import sys
 import traceback
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 from pysail.spark import SparkConnectServer
 
@@ -25,16 +26,24 @@ def main(scratch: Path, lines: list[socket.socket]) -> None:
         server = _private_server(scratch, lines) if lines else _open_server()
         print(server.listening_address[1], flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # No one reads the pipe after the port.
-        with suppress(ImportError):  # Kernels need these, and the run is still loading its own libraries.
-            import pyspark.worker  # noqa: F401
-
-            import synth_eval_spark.engine.partials  # noqa: F401
+        Thread(target=_load_libraries, daemon=True).start()
         sys.stdin.buffer.read()
     except Exception:
         traceback.print_exc()
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)  # An orderly stop would wait for queries that no one wants any more.
+
+
+def _load_libraries() -> None:
+    """Kernels need these, and the run is still loading its own. If one fails, the kernel that needs it will say so."""
+    with suppress(Exception):
+        import pyspark.worker  # noqa: F401
+
+        import synth_eval_spark.engine.shuffle.adding  # noqa: F401
+        from synth_eval_spark.array_loops import table_size
+
+        table_size(0)  # numba loads most of itself at its first call.
 
 
 def _private_server(scratch: Path, lines: list[socket.socket]) -> SparkConnectServer:

@@ -1,5 +1,8 @@
 """Where the embedded engine, left to itself, would lose rows or part a person's, and say nothing."""
 
+import gc
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -105,3 +108,18 @@ def test_groups_and_joins_go_to_disk_past_the_pool_and_what_can_t_says_so(monkey
 @pytest.mark.parametrize(("gigabytes", "cores", "threads"), [(7, 12, 4), (60, 12, 12), (1, 12, 2), (7, 1, 1)])
 def test_there_are_no_more_threads_than_the_memory_allows(gigabytes, cores, threads):
     assert budget.threads_within(gigabytes * 10**9, cores) == threads
+
+
+def with_ballast(ballast, batches):
+    return (pa.record_batch([pa.array([len(ballast)] * len(batch))], ["id"]) for batch in batches)
+
+
+def test_a_large_kernel_is_in_a_file_for_just_as_long_as_a_frame_needs_it(engine):
+    scratch = session.scratch_folder(engine).parent
+    frame = run_kernel(engine.range(2), partial(with_ballast, bytes(2**20)), "id long").where("id > 0")
+    gc.collect()
+    assert [row.id for row in frame.collect()] == [2**20] * 2
+    (file,) = scratch.glob("*/kernel")
+    del frame
+    gc.collect()
+    assert not file.exists()
