@@ -73,12 +73,13 @@ bench-scale: .venv/ready
 	$(BENCH)/few.py
 	$(BENCH)/people.py scale
 	$(BENCH)/default_run.py
+	$(BENCH)/tries.py
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique
 	$(BENCH)/scale.py 5M-values
 	$(BENCH)/scale.py 300-columns
 	$(BENCH)/scale.py --embedded nearly-all-unique 5M-values 300-columns
-	$(BENCH)/scale.py --embedded --laptop 2M 20M
+	$(BENCH)/scale.py --embedded --laptop 2M 20M numeric-secret
 
 # For example: make study STUDY="--mimic ~/mimic-iii"
 study: .envs/study/ready

@@ -50,6 +50,9 @@ CASES = {
     "half-in-one-class": lambda: (
         inputs(5_000_000, change=one_large_class) | {"only": ["identity", "disclosure"], "sensitive": ["c3"]}
     ),
+    "numeric-secret": lambda: (
+        inputs(20_000_000, change=one_large_class) | {"only": ["disclosure"], "sensitive": ["n1", "c3"]}
+    ),
     "nearly-all-unique": lambda: (
         inputs(5_000_000)
         | {"only": ["identity", "disclosure"], "sensitive": ["c3"], "quasi_identifiers": ["c2", "n0", "n1"]}
