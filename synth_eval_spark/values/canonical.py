@@ -90,6 +90,10 @@ class Values:
         parts = self.number[entries], self.notation[entries], self.key[entries]
         return Values(*parts, text, code_width=self.code_width, unreadable=unreadable)
 
+    def of_rows(self, rows: Ints) -> "Values":
+        """With an entry for each of these rows."""
+        return self.take(rows if self.index is None else self.index[rows])
+
     def distinct(self) -> "Values":
         """The same rows, with one entry for each key."""
         _, first, index = np.unique(self.key, return_index=True, return_inverse=True)

@@ -89,7 +89,7 @@ def fetch(
         digests = _row_digests(batch)
         kept = np.flatnonzero(positions(digests, wanted, -1) >= 0)
         columns = reading(batch.columns) if reading else batch.columns
-        chosen = [values.take(kept if values.index is None else values.index[kept]) for values in columns]
+        chosen = [values.of_rows(kept) for values in columns]
         codes = rarity.codes(chosen, places)
         tags = np.zeros_like(codes)
         tags[list(places)] = [digest([values.keys()], 0).astype(np.uint16) for values in chosen]

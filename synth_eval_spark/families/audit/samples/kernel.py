@@ -81,7 +81,7 @@ def draw(
 
 
 def _in_pieces(key: Key[Drawn], batch: Batch, digests: Ints, rows: Ints) -> Iterator[Partial]:
-    chosen = [each.take(rows if each.index is None else each.index[rows]) for each in batch.columns]
+    chosen = [each.of_rows(rows) for each in batch.columns]
     keys, numbers = np.stack([each.key for each in chosen]), np.stack([each.number for each in chosen])
     for piece in range(_PIECES):
         if len(own := np.flatnonzero(digests[rows] % _PIECES == piece)):
