@@ -50,7 +50,8 @@ def _count(part: Part, compared: list[Table]) -> Common:
     assert len(extras) < 2, "The cells scan takes one family's extra counts."
     weight = run.settings.weight if part.matching else None
     wanted = Wanted(any(family.needs_pairs for family in families), weight and column_key(weight), *extras)
-    common = scan_common(run.tables, run.profile, run.by, wanted, compared)
+    joins = {family.name: join for family in families if (join := family.extra_join(run))}
+    common = scan_common(run.tables, run.profile, run.by, wanted, compared, joins)
     for table in run.tables.all:
         if weights := common.counts[table.id].weights:
             weights.check(f"column {weight!r} of {table}", table.id.role != "synthetic", run.warn)

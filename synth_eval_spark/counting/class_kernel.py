@@ -8,8 +8,9 @@ from operator import add
 import numpy as np
 import pyarrow as pa
 
-from synth_eval_spark.arrays import Array, Ints, digest, equals_together, record_batch, run_starts
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.arrays import Array, Ints, digest, equals_together, order_by, run_starts
+from synth_eval_spark.engine.shuffle.buckets import records_of
+from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.canonical import MISSING
 from synth_eval_spark.values.decoding import Batch
 from synth_eval_spark.values.generalise import EVERYONE, Grouper, View
@@ -18,7 +19,6 @@ from synth_eval_spark.values.generalise import EVERYONE, Grouper, View
 CLASS = np.dtype(
     [("digest", "i8"), ("digest2", "i8"), ("rows", "i8"), ("table", "i2"), ("grouping", "i2"), ("subgroup", "i4")]
 )
-SIZES_SCHEMA = "other long, subgroup long, grouping long, real long, own long, classes long, holdout long"
 _WORTH_COLLAPSING = 0.4  # The share of a batch's rows that equal another.
 
 
@@ -36,13 +36,9 @@ class Classifier:
     views: list[View]
     groupings: list[Grouping]
     grouper: Grouper | None
-    buckets: Buckets
 
-    def __call__(self, table: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    def __call__(self, table: int, batch: Batch) -> Iterator[Array]:
         """`table` is its place among those that are joined, where real is first."""
-        return self.buckets.scatter(part for batch in batches for part in self._classes(table, batch))
-
-    def _classes(self, table: int, batch: Batch) -> Iterator[Array]:
         keys = [view.of(batch.columns).keys() for view in self.views]
         everyone = np.full(len(batch.repeats), EVERYONE, np.int64)
         subgroups = [self.grouper.of(batch.columns)] if self.grouper else []
@@ -81,8 +77,34 @@ def _by_class(records: Array) -> tuple[Array, Ints]:
     return ordered, starts
 
 
-def class_sizes(tables: int, holdout: int | None, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+@dataclass(frozen=True)
+class Sizes:
+    """A histogram of classes. Adding up its rows is slow, so it waits until many have gathered, or they are read.
+
+    A row has a subgroup, a grouping, a size in real and one in another table, and then how many classes are so, and
+    their rows in the holdout.
+    """
+
+    parts: tuple[Ints, ...]
+
+    def __add__(self, other: "Sizes") -> "Sizes":
+        both = Sizes(self.parts + other.parts)
+        return Sizes((both.rows(),)) if sum(map(len, both.parts)) > 2 * len(both.parts[0]) else both
+
+    def rows(self) -> Ints:
+        """Each once, and in order."""
+        rows = np.concatenate(self.parts)
+        rows = rows.take(order_by(*rows.T[:4]), axis=0)
+        starts = run_starts(*rows.T[:4])
+        return np.hstack([rows[starts, :4], np.add.reduceat(rows[:, 4:], starts)])
+
+
+SIZES: Key[Sizes] = Key("class sizes")  # By the other table's place.
+
+
+def class_sizes(tables: int, holdout: int | None, parts: Iterable[Array]) -> Iterator[Partial]:
     """For each other table, how many classes have each pair of sizes in real and in it."""
+    (records,) = parts
     records, starts = _by_class(records)
     subgroup, grouping = (records[name].take(starts).astype(np.int64) for name in ("subgroup", "grouping"))
     rows, source = records["rows"].copy(), records["table"].copy()
@@ -91,11 +113,11 @@ def class_sizes(tables: int, holdout: int | None, records: Array, _: Iterator[Ar
         return np.diff(np.cumsum(rows * (source == table))[np.r_[starts[1:], len(rows)] - 1], prepend=0)
 
     real = sizes(0)
-    held = None if holdout is None else sizes(holdout)
+    held = np.zeros_like(real) if holdout is None else sizes(holdout)
     for other in range(1, tables):
         columns = subgroup, grouping, real, sizes(other)
         kind = pa.array(digest(columns, 0)).dictionary_encode().indices.to_numpy()
         example = np.empty(kind.max() + 1, np.int64)
         example[kind] = np.arange(len(kind))
-        in_holdout = 0 if held is None else np.bincount(kind, held).astype(np.int64)
-        yield record_batch(SIZES_SCHEMA, other, *(each[example] for each in columns), np.bincount(kind), in_holdout)
+        counts = np.bincount(kind), np.bincount(kind, held).astype(np.int64)
+        yield SIZES.at(other).holding(Sizes((np.column_stack([*(each[example] for each in columns), *counts]),)))

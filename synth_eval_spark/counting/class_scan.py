@@ -1,26 +1,27 @@
 """Group the tables into classes and join them. Only a histogram of class sizes reaches the driver."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from math import inf, prod
 
 import numpy as np
 
-from synth_eval_spark.counting.class_kernel import CLASS, SIZES_SCHEMA, Classifier, Grouping, class_sizes
+from synth_eval_spark.arrays import run_starts
+from synth_eval_spark.counting.class_kernel import CLASS, SIZES, Classifier, Grouping, class_sizes
 from synth_eval_spark.counting.counts import Classes, Counts
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.joins import Join, Shuffle, Side, joined
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import Selection, transform
+from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.model.roles import HOLDOUT, REAL, TableId
+from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.values.cells import CategoryCells
 from synth_eval_spark.values.columns import Column
 from synth_eval_spark.values.generalise import EVERYONE, Generalisation
 
 Wanted = tuple[Column, Generalisation | None]
+Found = dict[tuple[TableId, int, int], Classes]  # By table, subgroup and the place of the grouping.
 
 _ROWS_WORTH_GROUPING = 4  # For each combination.
 _ROWS_IN_A_PARTITION = 2_000_000  # Roughly.
@@ -42,10 +43,10 @@ def _rows_once_grouped(table: Table, columns: list[Column]) -> float:
     return min(times * _combinations(columns), table.rows)
 
 
-def scan_classes(
+def classes_join(
     real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None
-) -> dict[tuple[TableId, int, int], Classes]:
-    """Each other table against real, by table, subgroup and the place of the grouping."""
+) -> Join[Found]:
+    """Each other table against real."""
     tables, selection = [real, *others], Selection()
     views = [selection.view(column.key, generalisation) for column, generalisation in wanted]
     columns = [column for column, _ in wanted]
@@ -54,32 +55,33 @@ def scan_classes(
     most = parts * sum(table.rows for table in tables)
     # A candidate may have more combinations than real, so the buckets allow for the most, and only the tasks are fewer.
     likely = parts * sum(_rows_once_grouped(table, columns) for table in tables) if grouped else most
-    classifier = Classifier(views, groupings, by.grouper(selection) if by else None, Buckets.for_records(most))
-    frames = (
-        transform(table, selection.keys, partial(classifier, place), BUCKET_SCHEMA, grouped)
-        for place, table in enumerate(tables)
-    )
+    classifier = Classifier(views, groupings, by.grouper(selection) if by else None)
+    sides = [
+        Side(table, selection.keys, partial(classifier, place), grouped=grouped) for place, table in enumerate(tables)
+    ]
     holdout = next((place for place, table in enumerate(tables) if table.id == HOLDOUT), None)
-    sizes = group_and_join(frames, likely, CLASS, partial(class_sizes, len(tables), holdout), SIZES_SCHEMA)
-    histogram = sizes.groupBy("other", "subgroup", "grouping", "real", "own").sum("classes", "holdout")
-    rows = defaultdict(list)
-    for other, subgroup, grouping, *counts in sorted(histogram.collect()):
-        rows[tables[other].id, subgroup, grouping].append(counts)
-    found = {key: Classes(*np.array(sizes, np.int64).T) for key, sizes in rows.items()}
-    for table in () if groupings[0].skip_missing else others:
-        real.expect_rows(found[table.id, EVERYONE, 0].real_rows)
+    reducer, finish = partial(class_sizes, len(tables), holdout), partial(_classes, tables, groupings[0].skip_missing)
+    return Join(Shuffle(sides, CLASS, most, likely), reducer, finish)
+
+
+def _classes(tables: list[Table], skips_rows: bool, summary: Summary) -> Found:
+    found = {}
+    for other, sizes in summary.under(SIZES).items():
+        rows = sizes.rows()
+        for own in np.split(rows, run_starts(*rows.T[:2])[1:]):
+            found[tables[other].id, int(own[0, 0]), int(own[0, 1])] = Classes(*own.T[2:])
+    for table in () if skips_rows else tables[1:]:
+        tables[0].expect_rows(found[table.id, EVERYONE, 0].real_rows)
         table.expect_rows(found[table.id, EVERYONE, 0].synthetic_rows)
     return found
 
 
-def scan_whole_rows(
+def whole_rows_join(
     real: Table, others: list[Table], columns: list[Column], by: By | None
-) -> dict[tuple[TableId, int], Classes]:
-    if not others:
-        return {}
+) -> Join[dict[tuple[TableId, int], Classes]]:
     whole_rows = Grouping(tuple(range(len(columns))), by_subgroup=True)
-    found = scan_classes(real, others, [(each, None) for each in columns], [whole_rows], by)
-    return {(table, subgroup): each for (table, subgroup, _), each in found.items()}
+    join = classes_join(real, others, [(each, None) for each in columns], [whole_rows], by)
+    return join.then(lambda found: {(table, subgroup): each for (table, subgroup, _), each in found.items()})
 
 
 def scan_cells(
@@ -99,7 +101,8 @@ def scan_cells(
     if tails:
         groupings = [Grouping((view,), by_subgroup=True) for view in range(len(tails))]
         wanted = [(columns[place], None) for place in tails]
-        for (table, group, view), each in scan_classes(tables.real, tables.others, wanted, groupings, by).items():
+        (found,) = joined(classes_join(tables.real, tables.others, wanted, groupings, by))
+        for (table, group, view), each in found.items():
             cells[table, group][tails[view]] = each
     return cells
 

@@ -1,6 +1,7 @@
 """The counts that every run has. None of them holds a row of a table."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,7 @@ class Common:
     # By table and subgroup: for the holdout, and for the candidates if a family has asked.
     whole_rows: dict[tuple[TableId, int], Classes]
     holdout: HoldoutUse
+    joined: dict[str, Any] = field(default_factory=dict)  # What each family's `extra_join` found, by its name.
 
     @property
     def use_holdout(self) -> bool:

@@ -3,28 +3,37 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from synth_eval_spark.counting.cell_scan import Wanted, scan_counts
-from synth_eval_spark.counting.class_scan import scan_cells, scan_whole_rows
+from synth_eval_spark.counting.class_scan import scan_cells, whole_rows_join
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.counting.holdout import holdout_fault
 from synth_eval_spark.engine.run_tables import Tables
+from synth_eval_spark.engine.shuffle.joins import Join, joined
 from synth_eval_spark.engine.table import Table
+from synth_eval_spark.model.record import HoldoutUse
 from synth_eval_spark.profiling.subgroups import By
 from synth_eval_spark.threads import in_background
 from synth_eval_spark.values.columns import Profile
 
 log = logging.getLogger(__name__)
+_WHOLE_ROWS = "whole rows"
 
 
-def scan_common(tables: Tables, profile: Profile, by: By | None, wanted: Wanted, compared: list[Table]) -> Common:
-    """`compared` are the tables whose whole rows are to be matched with real's."""
+def scan_common(
+    tables: Tables, profile: Profile, by: By | None, wanted: Wanted, compared: list[Table], joins: dict[str, Join[Any]]
+) -> Common:
+    """`compared` are the tables whose whole rows are to be matched with real's. `joins` are the families', by name."""
     columns = [profile.whole_row] if profile.whole_row else profile.columns
-    whole_rows = in_background(lambda: scan_whole_rows(tables.real, compared, columns, by))
+    if compared:
+        joins = {_WHOLE_ROWS: whole_rows_join(tables.real, compared, columns, by)} | joins
+    joining = in_background(lambda: dict(zip(joins, joined(*joins.values()), strict=True)))
     counts = scan_counts(tables, profile, by, wanted)
-    cells = scan_cells(tables, profile.columns, counts, by)
+    cells, found = scan_cells(tables, profile.columns, counts, by), joining()
     rows, subgroups = {table.id: table.rows for table in tables.all}, by.subgroups if by else None
-    common = Common(profile, rows, subgroups, counts, cells, whole_rows(), "used" if tables.holdout else "none")
+    holdout: HoldoutUse = "used" if tables.holdout else "none"
+    common = Common(profile, rows, subgroups, counts, cells, found.pop(_WHOLE_ROWS, {}), holdout, found)
     log.info("Finished the counts")
     return common
 

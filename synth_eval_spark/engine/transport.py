@@ -18,7 +18,6 @@ from synth_eval_spark.engine.partials import (
     partials,
 )
 from synth_eval_spark.engine.running import run_kernel
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.snapshot.files import in_turn
 from synth_eval_spark.engine.snapshot.kernel import Reader
@@ -35,7 +34,6 @@ Name = TypeVar("Name", bound=Hashable)
 _MOST_HASHES_IN_ONE_METHOD = 32
 _HASHES_PER_WHOLE = 2  # The Java that packs a whole number counts as this many hashes.
 SPLIT_THE_METHOD = "cast(exists(array(false), x -> x) as bigint)"
-_READ_AS_THEY_COME = PARTIAL_SCHEMA, BUCKET_SCHEMA
 
 
 @dataclass
@@ -105,10 +103,15 @@ def _code(column: Field) -> str:
     return sql
 
 
-def transform(table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False) -> DataFrame:
-    """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order."""
+def transform(
+    table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, grouped: bool = False, takes_turns: bool = False
+) -> DataFrame:
+    """Run a kernel that yields rows of `schema`. A batch's columns are those of `keys`, in that order.
+
+    Only one whose rows are read as they come may take turns: see `in_turn`.
+    """
     frame, decoder = _source(table, keys, grouped)
-    if isinstance(decoder, Reader) and table.snapshot and table.snapshot.files and schema in _READ_AS_THEY_COME:
+    if takes_turns and isinstance(decoder, Reader) and table.snapshot and table.snapshot.files:
         kernel = partial(in_turn, table.snapshot.files.readers, kernel)
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
@@ -161,7 +164,7 @@ def _scanned(
     joints: Sequence[Joint[Any, Any]],
 ) -> list[Summary]:
     frames = [
-        transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA)
+        transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA, takes_turns=True)
         for table, keys, kernel in scans
     ]
     summaries = merged(frames, finish, joints)

@@ -22,6 +22,7 @@ from synth_eval_spark.values.person_ids import Owners
 
 if TYPE_CHECKING:  # These need PySpark, which a report does not.
     from synth_eval_spark.engine.run_tables import Tables
+    from synth_eval_spark.engine.shuffle.joins import Join
     from synth_eval_spark.engine.spark.scratch import Scratch
     from synth_eval_spark.people.related import Related
     from synth_eval_spark.profiling.subgroups import By
@@ -167,6 +168,10 @@ class Family(ABC, Generic[Found]):
         return
 
     def extra_counts(self, run: Prepared) -> ExtraCounts | None:
+        return None
+
+    def extra_join(self, run: Prepared) -> "Join[Any] | None":
+        """One that is to share the passes and the shuffle of the common counts. `Common.joined` has what it finds."""
         return None
 
     @abstractmethod

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from synth_eval_spark.engine.shuffle import buckets
 from synth_eval_spark.families.disclosure import lessons
-from synth_eval_spark.families.disclosure.kernel import Recorder, layout_for
+from synth_eval_spark.families.disclosure.kernel import Recorder
 from synth_eval_spark.families.disclosure.offers import Numbers, Offer, Secret
 from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import Conventions
@@ -28,18 +28,17 @@ def rows(rng, count, spread=100):
     return np.array([rng.geometric(0.15, count), rng.integers(0, 9, count), numbers])
 
 
-def records(kernel, first, table, secrets):
+def records(kernel, first, table):
     for part in np.array_split(table, 3, axis=1):
         batch = Batch([read_column(pa.array(each), Conventions()) for each in part], np.ones(part.shape[1], np.int64))
-        for _, _, data in buckets.runs_in(kernel(first, [batch])):
-            yield np.frombuffer(data, layout_for(secrets))
+        yield from kernel(first, batch)
 
 
 def summed(real, other, secrets, places, population=None):
-    recorder, found = Recorder([View(0)], places, buckets.Buckets(1)), Summary()
-    parts = [] if population is None else list(records(recorder.population, None, population, len(secrets)))
-    parts += [*records(recorder.table, 1, other, len(secrets)), *records(recorder.table, 0, real, len(secrets))]
-    found.add(lessons.Lessons(secrets, 1).sums(parts))
+    recorder, found = Recorder([View(0)], places), Summary()
+    parts = [] if population is None else list(records(recorder.of_population, None, population))
+    parts += [*records(recorder.of_rows, 1, other), *records(recorder.of_rows, 0, real)]
+    found.add(lessons.Lessons(secrets, 1)(parts))
     return found
 
 
@@ -100,7 +99,7 @@ def test_a_large_class_keeps_few_numbers_however_many_it_is_offered():
 
 
 def test_records_out_of_turn_are_an_error_and_not_a_table_that_teaches_nothing():
-    table, recorder = rows(np.random.default_rng(0), 30), Recorder([View(0)], [1], buckets.Buckets(1))
-    parts = [part for source in (0, 1) for part in records(recorder.table, source, table, 1)]
+    table, recorder = rows(np.random.default_rng(0), 30), Recorder([View(0)], [1])
+    parts = [part for source in (0, 1) for part in records(recorder.of_rows, source, table)]
     with pytest.raises(RuntimeError, match="order"):
-        list(lessons.Lessons([CATEGORY], 1).sums(parts))
+        list(lessons.Lessons([CATEGORY], 1)(parts))

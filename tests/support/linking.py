@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synth_eval_spark.engine.shuffle.buckets import reduce_buckets, runs_in
+from synth_eval_spark.engine.shuffle.buckets import Buckets, reduce_buckets, runs_in
+from synth_eval_spark.engine.shuffle.dealing import Dealer, deal
 from synth_eval_spark.families.audit.linkage import kernel
 from synth_eval_spark.families.audit.linkage.findings import Exposure
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, rarest_pairs
@@ -38,8 +39,15 @@ def summed(partials):
     return Summary(states)
 
 
-def shuffled(scattered):
-    return pa.Table.from_batches(scattered).sort_by("bucket").to_batches(1000)
+def joined(sides, layout, records, reducer):
+    """Each side is a kernel that makes records, and its batches."""
+    dealt = [
+        rows
+        for kernel, own in sides
+        for rows in deal([Dealer(tuple(range(len(own[0].columns))), kernel, Buckets.for_records(records))], own)
+    ]
+    shuffled = pa.Table.from_batches(dealt).sort_by("bucket").to_batches(1000)
+    return summed(reduce_buckets(reducer, layout, runs_in(shuffled)))
 
 
 def sampled(pool, numeric, share, seed):
@@ -61,13 +69,8 @@ def link(real, holdout, others, seed=0, batch_rows=60_000, readings=None):
     tables |= others | {table: others[candidate] for table, (candidate, _) in read.items()}
     places = {table: tuple(map(names.index, frame)) for table, frame in tables.items()}
     plan = Plan(names, {table: len(frame) for table, frame in tables.items()}, places, rarity, seed, read)
-    fingerprinted = [
-        part for table, frame in tables.items() for part in plan.fingerprinter(table)(batches(frame, batch_rows))
-    ]
-    shortlist = partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed)
-    listed = summed(
-        reduce_buckets(lambda records, _: shortlist([records]), FINGERPRINT, runs_in, shuffled(fingerprinted))
-    )
+    sides = [(plan.fingerprinter(table), list(batches(frame, batch_rows))) for table, frame in tables.items()]
+    listed = joined(sides, FINGERPRINT, plan.records, partial(rarest_pairs, plan.kept_from_a_bucket, plan.listed))
     coded = {
         table: summed(plan.fetcher(listed, table)(batches(frame)))[kernel.CODED] for table, frame in tables.items()
     }

@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from synth_eval_spark.engine.shuffle.buckets import reduce_buckets, runs_in
 from synth_eval_spark.families.audit.linkage.ranking import Pool
 from synth_eval_spark.families.audit.one_offs import views
 from synth_eval_spark.families.audit.one_offs.kernel import VALUE
 from synth_eval_spark.families.audit.one_offs.plan import Plan as OneOffs
 from synth_eval_spark.model.roles import HOLDOUT, REAL
 from tests.support import linking
-from tests.support.linking import batches, shuffled, summed
+from tests.support.linking import batches
 
 
 def one_offs(real, holdout, others, wanted=None, person=None, batch_rows=60_000, sampled=32_000):
@@ -27,10 +26,8 @@ def one_offs(real, holdout, others, wanted=None, person=None, batch_rows=60_000,
     size = {table: frame[person].nunique() if person else len(frame) for table, frame in tables.items()}
     rows = {table: len(frame) for table, frame in tables.items()}
     plan = OneOffs(names, numeric, chosen, rows, held, Pool(size[REAL], size[HOLDOUT]), size, bool(person))
-    records = [
-        part
+    sides = [
+        (plan.rare_values(table), list(batches(frame[[name for name in pool if name in frame]], batch_rows)))
         for table, frame in tables.items()
-        for part in plan.rare_values(table)(batches(frame[[name for name in pool if name in frame]], batch_rows))
     ]
-    tallies = reduce_buckets(lambda bucket, _: plan.tallying.tally([bucket]), VALUE, runs_in, shuffled(records))
-    return plan.linkage(summed(tallies))
+    return plan.linkage(linking.joined(sides, VALUE, plan.records, plan.tallying))

@@ -43,9 +43,10 @@ def in_buckets(joined: Collection[str], batches: Iterable[pa.RecordBatch]) -> It
 
 
 def merge_bucket(
-    finish: Finish[Any, Any] | None, joints: Sequence[Joint[Any, Any]], tables: int, records: Array, _: object
+    finish: Finish[Any, Any] | None, joints: Sequence[Joint[Any, Any]], tables: int, parts: Iterable[Array]
 ) -> Iterator[pa.RecordBatch]:
     """From a bucket that `in_buckets` filled to a row for each key."""
+    (records,) = parts
     data, pieces = io.BytesIO(records.data), []
     while data.tell() < len(records):
         pieces += pickle.load(data)

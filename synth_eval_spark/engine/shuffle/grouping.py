@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 
-import numpy as np
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.running import run_for_its_files, run_kernel, stacked
 from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
-from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducer, reduce_buckets, runs_in
+from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducing, reduce_runs, runs_in
 from synth_eval_spark.engine.shuffle.spreading import task_count
 
 _BUCKETS_PER_TASK = 4
@@ -28,27 +27,17 @@ def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: Ex
     return keep(in_groups(frame, tasks, order), until, in_order=True)
 
 
-def group_and_join(
-    frames: Iterable[DataFrame],
-    likely_records: float,
-    layout: np.dtype,
-    reducer: Reducer,
-    schema: str,
-) -> DataFrame:
-    """From frames that `Buckets.scatter` made, to the rows of `schema` that the reducer makes of each bucket.
-
-    Real is shuffled once, however many tables it is joined to. Missing matches itself, since it has a key of its own.
-    Only one query may read the result.
-    """
-    records, reducing = stacked(frames), partial(reduce_buckets, reducer, layout)
+def group_and_join(frames: Iterable[DataFrame], likely_records: float, reducing: Reducing, schema: str) -> DataFrame:
+    """From frames of BUCKET_SCHEMA, to the rows of `schema` that are made of them. Only one query may read those."""
+    records = stacked(frames)
     spark = records.sparkSession
     if folder := engine_of(spark).folder_for_kernels():
         files = BucketFiles(folder, engine_of(spark).cores())
         files.prepare()
         run_for_its_files(records, files.write)
         return run_kernel(
-            spark.range(files.readers, numPartitions=files.readers), partial(reducing, files.runs), schema
+            spark.range(files.readers, numPartitions=files.readers), partial(reduce_runs, reducing, files.runs), schema
         )
     full = Buckets.for_records(likely_records).count
     tasks = max(min(full, _LEAST_TASKS), task_count(spark, full, 1, _BUCKETS_PER_TASK))
-    return run_kernel(in_groups(records, tasks, ("bucket", "turn")), partial(reducing, runs_in), schema)
+    return run_kernel(in_groups(records, tasks, ("bucket", "turn")), partial(reduce_runs, reducing, runs_in), schema)

@@ -20,7 +20,7 @@ from synth_eval_spark.engine.shuffle.adding import (
     merge,
     merge_bucket,
 )
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
+from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, reduce_buckets
 from synth_eval_spark.engine.shuffle.grouping import group_and_join
 from synth_eval_spark.model.summary import Finish, Joint, Summary
 
@@ -52,4 +52,5 @@ def _in_order(pieces: DataFrame, finish: Finish[Any, Any] | None, joints: Joints
 def _by_buckets(pieces: DataFrame, finish: Finish[Any, Any] | None, joints: Joints, tables: int) -> DataFrame:
     """This loads a key's states all at once, but the embedded engine has only a partition for each thread."""
     records = run_kernel(pieces, partial(in_buckets, {joint.key.name for joint in joints}), BUCKET_SCHEMA)
-    return group_and_join([records], 0, np.dtype("u1"), partial(merge_bucket, finish, joints, tables), MERGED_SCHEMA)
+    reducing = partial(reduce_buckets, partial(merge_bucket, finish, joints, tables), np.dtype("u1"))
+    return group_and_join([records], 0, reducing, MERGED_SCHEMA)

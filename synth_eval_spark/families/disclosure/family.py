@@ -1,6 +1,7 @@
 """The family `disclosure`."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from synth_eval_spark.counting.counts import Common
 from synth_eval_spark.families.base import (
@@ -18,6 +19,9 @@ from synth_eval_spark.model.metric import Metric
 from synth_eval_spark.model.roles import REAL, TableId
 from synth_eval_spark.model.scores import Score
 
+if TYPE_CHECKING:
+    from synth_eval_spark.engine.shuffle.joins import Join
+
 Found = dict[TableId, formulas.Sums]
 
 
@@ -31,11 +35,14 @@ class Disclosure(Family[Found]):
         Metric("meaningful_idr", "Singling out and learning something", charted=True, cair="Identity disclosure risk"),
     )
 
-    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
-        from synth_eval_spark.families.disclosure.scan import scan_disclosure
+    def extra_join(self, run: Prepared) -> "Join[Found] | None":
+        from synth_eval_spark.families.disclosure.scan import disclosure_join
 
         is_possible = run.settings.quasi_identifiers and run.settings.sensitive
-        return scan_disclosure(run.tables, run.profile, run.settings, run.warn) if is_possible else {}
+        return disclosure_join(run.tables, run.profile, run.settings, run.warn) if is_possible else None
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        return dict(common().joined.get(self.name, {}))
 
     def score(self, found: Found, table: TableId, run: Scoring) -> list[Score]:
         if not found:

@@ -1,18 +1,17 @@
 """Rows to records of classes and their secrets. A class may hold half of a table, so its records are never all held."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, collapse, row_digests
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.values.decoding import Batch, batch_rows
 from synth_eval_spark.values.generalise import View
 
 REAL_SOURCE, POPULATION = 0, -1  # The other tables count from 1.
-_OTHERS_TURN, _REALS_TURN = 1, 2  # Real's people are looked up in what the others have offered.
+OTHERS_TURN, REALS_TURN = 1, 2  # Real's people are looked up in what the others have offered.
 
 
 def layout_for(secrets: int) -> np.dtype:
@@ -25,25 +24,19 @@ def layout_for(secrets: int) -> np.dtype:
 class Recorder:
     known: list[View]
     secrets: list[int]  # Their places in a batch.
-    buckets: Buckets
 
-    def table(self, source: int, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        turn = _REALS_TURN if source == REAL_SOURCE else _OTHERS_TURN
-        return self.buckets.scatter((self._of_rows(source, batch) for batch in batches), turn)
-
-    def population(self, count: int | None, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        """People in each class: one for a row, or as many as the column at `count` says. NaN if that is no count."""
-        return self.buckets.scatter((part for batch in batches for part in self._of_people(count, batch)), _OTHERS_TURN)
-
-    def _of_rows(self, source: int, batch: Batch) -> Array:
+    def of_rows(self, source: int, batch: Batch) -> Iterator[Array]:
         classes, columns = self._classes(batch), [batch.columns[place] for place in self.secrets]
         keys, numbers = [each.keys() for each in columns], [each.numbers() for each in columns]
         first, rows = collapse([*classes, *keys, *(each.view(np.int64) for each in numbers)], batch.repeats)
         held = (np.column_stack([each.take(first) for each in own]) for own in (keys, numbers))
-        return self._records([each.take(first) for each in classes], source, rows, *held)
+        yield self._records([each.take(first) for each in classes], source, rows, *held)
 
-    def _of_people(self, count: int | None, batch: Batch) -> Iterator[Array]:
-        """A few at a time, since a record has room for every secret."""
+    def of_population(self, count: int | None, batch: Batch) -> Iterator[Array]:
+        """People in each class: one for a row, or as many as the column at `count` says. NaN if that is no count.
+
+        They come a few at a time, since a record has room for every secret.
+        """
         each = np.ones(len(batch.repeats)) if count is None else batch.columns[count].numbers()
         classes, people = self._classes(batch), np.where(each >= 0, each, np.nan) * batch.repeats
         for start in range(0, len(people), step := batch_rows(len(self.secrets))):

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Floats, Ints, positions
-from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.engine.shuffle.buckets import gathered
 from synth_eval_spark.families.disclosure.kernel import POPULATION, REAL_SOURCE
 from synth_eval_spark.families.disclosure.offers import Offer, Secret, Totals
@@ -70,11 +68,7 @@ class Lessons:
     secrets: list[Secret]
     others: int  # Tables, beside real and the population.
 
-    def __call__(self, _: Array, late: Iterator[Array]) -> Iterator[pa.RecordBatch]:
-        """`Recorder` makes only late records."""
-        return partials(self.sums, late)
-
-    def sums(self, parts: Iterable[Array]) -> Iterator[Partial]:
+    def __call__(self, parts: Iterable[Array]) -> Iterator[Partial]:
         teachers = [_Teacher(source, self.secrets) for source in range(1, self.others + 1)]
         sizes, people = Totals(), Totals()
         for is_real, own in groupby(parts, lambda records: records["source"][0] == REAL_SOURCE):

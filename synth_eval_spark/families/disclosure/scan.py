@@ -5,21 +5,16 @@ from dataclasses import replace
 from functools import partial
 from math import isnan
 
-from pyspark.sql import DataFrame
-
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.counting.class_scan import has_few_combinations
-from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
 from synth_eval_spark.engine.run_tables import Tables
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
-from synth_eval_spark.engine.shuffle.merging import merged
+from synth_eval_spark.engine.shuffle.joins import Join, Shuffle, Side
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import Selection, transform
+from synth_eval_spark.engine.transport import Selection
 from synth_eval_spark.errors import InputError
 from synth_eval_spark.families.disclosure import lessons
 from synth_eval_spark.families.disclosure.formulas import Sums
-from synth_eval_spark.families.disclosure.kernel import Recorder, layout_for
+from synth_eval_spark.families.disclosure.kernel import OTHERS_TURN, REAL_SOURCE, REALS_TURN, Recorder, layout_for
 from synth_eval_spark.families.disclosure.offers import Secret
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.summary import Summary
@@ -30,10 +25,26 @@ from synth_eval_spark.values.columns import Column, Profile
 from synth_eval_spark.values.parsing import column_key
 
 
-def scan_disclosure(
+def disclosure_join(
     tables: Tables, profile: Profile, settings: Settings, warn: Callable[[str], None]
-) -> dict[TableId, Sums]:
-    found = _summary(tables, profile, settings)
+) -> Join[dict[TableId, Sums]]:
+    selection, (known, sensitive) = Selection(), map(profile.named, (settings.quasi_identifiers, settings.sensitive))
+    views = [selection.view(each.key, generalisation_of(each, settings)) for each in known]
+    known_keys, places = list(selection.keys), [selection.view(each.key).position for each in sensitive]
+    recorder, grouped = Recorder(views, places), has_few_combinations([*known, *sensitive], tables.real)
+    sides = [
+        Side(table, selection.keys, partial(recorder.of_rows, source), OTHERS_TURN if source else REALS_TURN, grouped)
+        for source, table in enumerate(tables.all, REAL_SOURCE)
+    ]
+    most = len(sensitive) * sum(table.rows for table in tables.all)
+    if tables.population:
+        sides.append(_population(tables.population, known_keys, recorder, settings.population_count))
+        most += tables.population.rows
+    reducer = lessons.Lessons(list(map(_secret, sensitive)), len(tables.others))
+    return Join(Shuffle(sides, layout_for(len(sensitive)), most), reducer, partial(_sums, tables, settings, warn))
+
+
+def _sums(tables: Tables, settings: Settings, warn: Callable[[str], None], found: Summary) -> dict[TableId, Sums]:
     tables.real.expect_rows(round(found[lessons.SEEN]))
     people = found[lessons.PEOPLE] if tables.population else tables.real.rows
     if isnan(people) or not people:
@@ -56,26 +67,6 @@ def scan_disclosure(
     }
 
 
-def _summary(tables: Tables, profile: Profile, settings: Settings) -> Summary:
-    selection, (known, sensitive) = Selection(), map(profile.named, (settings.quasi_identifiers, settings.sensitive))
-    views = [selection.view(each.key, generalisation_of(each, settings)) for each in known]
-    known_keys, places = list(selection.keys), [selection.view(each.key).position for each in sensitive]
-    most = len(sensitive) * sum(table.rows for table in tables.all) + (
-        tables.population.rows if tables.population else 0
-    )
-    recorder = Recorder(views, places, Buckets.for_records(most))
-    grouped = has_few_combinations([*known, *sensitive], tables.real)
-    frames = [
-        transform(table, selection.keys, partial(recorder.table, source), BUCKET_SCHEMA, grouped)
-        for source, table in enumerate([tables.real, *tables.others])
-    ]
-    if tables.population:
-        frames.append(_population(tables.population, known_keys, recorder, settings.population_count))
-    reducer = lessons.Lessons(list(map(_secret, sensitive)), len(tables.others))
-    (found,) = merged([group_and_join(frames, most, layout_for(len(sensitive)), reducer, PARTIAL_SCHEMA)])
-    return found
-
-
 def _secret(column: Column) -> Secret:
     keys = column.cells.keys.tolist() if isinstance(column.cells, CategoryCells) else []
     last = [MISSING, *(() if isinstance(column.cells, CategoryCells) else column.cells.words)]
@@ -84,11 +75,10 @@ def _secret(column: Column) -> Secret:
     return Secret(column.cells, obvious, column.clusters)
 
 
-def _population(table: Table, keys: list[str], recorder: Recorder, count: str | None) -> DataFrame:
+def _population(table: Table, keys: list[str], recorder: Recorder, count: str | None) -> Side:
     if count:
         field = replace(
             table.fields[column_key(count)], conventions=Conventions(decimal=table.reader.decimal or ".", only="number")
         )
         table, keys = replace(table, fields=table.fields | {column_key(count): field}), [*keys, column_key(count)]
-    kernel = partial(recorder.population, len(keys) - 1 if count else None)
-    return transform(table, keys, kernel, BUCKET_SCHEMA, grouped=True)
+    return Side(table, keys, partial(recorder.of_population, len(keys) - 1 if count else None), OTHERS_TURN, True)

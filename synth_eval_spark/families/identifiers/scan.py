@@ -7,10 +7,11 @@ from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from synth_eval_spark.counting.class_kernel import Grouping
-from synth_eval_spark.counting.class_scan import scan_classes
+from synth_eval_spark.counting.class_scan import classes_join
 from synth_eval_spark.counting.counts import Classes
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.running import numbered
+from synth_eval_spark.engine.shuffle.joins import joined
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.base import Prepared
@@ -157,8 +158,8 @@ def _count(people: DataFrame, offered: DataFrame) -> tuple[Totals, list[Row]]:
     forms = F.expr("bit_or(forms) as forms")
     offered = offered.groupBy("candidate", "place", "stem").agg(F.expr("bit_or(endings) as endings"), forms)
     # Spark can't know the size of a kernel's output, and must not collect a side that it takes to be small.
-    joined = people.join(offered.hint("merge"), "stem", "right").where("identifier is not null or forms > 0")
-    found = joined.groupBy("identifier", "digits_only", "candidate", "place").agg(*counts("endings"), forms)
+    met = people.join(offered.hint("merge"), "stem", "right").where("identifier is not null or forms > 0")
+    found = met.groupBy("identifier", "digits_only", "candidate", "place").agg(*counts("endings"), forms)
     rows = totals.unionByName(found, allowMissingColumns=True).collect()
     rows.sort(key=lambda row: (row.identifier or 0, bool(row.digits_only), row.place or 0))
     return (
@@ -190,6 +191,6 @@ def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[TableI
         if set(others) & set(tables.candidates):
             groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
             wanted = [(each, None) for each in columns]
-            found = scan_classes(tables.real, list(others), wanted, groupings, None)
+            (found,) = joined(classes_join(tables.real, list(others), wanted, groupings, None))
             overlap |= {(table, columns[place].name): each for (table, _, place), each in found.items()}
     return overlap

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
@@ -22,6 +23,9 @@ from synth_eval_spark.model.record import Record
 from synth_eval_spark.model.roles import TableId
 from synth_eval_spark.model.scores import Score, Scores
 from synth_eval_spark.values.generalise import EVERYONE
+
+if TYPE_CHECKING:
+    from synth_eval_spark.engine.shuffle.joins import Join
 
 Found = dict[tuple[TableId, int, tuple[str, ...]], Classes]  # By table, subgroup and set of quasi-identifiers.
 
@@ -46,11 +50,14 @@ class Identity(Family[Found]):
         Metric("replicated_uniques", "Replicated uniques"),
     )
 
-    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
-        from synth_eval_spark.families.identity.scan import scan_identity
+    def extra_join(self, run: Prepared) -> "Join[Found] | None":
+        from synth_eval_spark.families.identity.scan import identity_join
 
         known = run.profile.named(run.settings.quasi_identifiers)
-        return scan_identity(run.tables, known, run.by, run.settings) if known else {}
+        return identity_join(run.tables, known, run.by, run.settings) if known else None
+
+    def scan(self, run: Prepared, common: Callable[[], Common]) -> Found:
+        return dict(common().joined.get(self.name, {}))
 
     def score(self, found: Found, table: TableId, run: Scoring) -> list[Score]:
         known = tuple(column.name for column in run.known)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, digest, positions, uniform
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, PROBES, thinned
@@ -26,17 +25,13 @@ class Fingerprinter:
     """Makes one table's fingerprints."""
 
     fingerprints: Fingerprints
-    buckets: Buckets
     source: int
     places: Places
     probed: float = 0.0  # The share of its rows that are sent again as probes.
     seed: int = 0
     reading: Reading | None = None
 
-    def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(records for batch in batches for records in self._records(batch))
-
-    def _records(self, batch: Batch) -> Iterator[Array]:
+    def __call__(self, batch: Batch) -> Iterator[Array]:
         rows = as_read = _row_digests(batch)  # A row keeps its digest however it is read, so that it can be listed.
         if self.reading:
             batch = Batch(self.reading(batch.columns), batch.repeats)

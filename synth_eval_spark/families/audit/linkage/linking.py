@@ -5,14 +5,13 @@ One that exactly two people have makes them *lookalikes*. They show how alike tw
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Ints, distinct, order_by, positions, record_batch, run_starts
-from synth_eval_spark.engine.partials import partials
 from synth_eval_spark.engine.shuffle.buckets import end_to_end
 from synth_eval_spark.model.summary import Key, Partial
 from synth_eval_spark.values.decoding import joined
@@ -181,15 +180,11 @@ def rarest_pairs(keep: int, most: int, buckets: Iterable[Array]) -> Iterator[Par
         yield from _shortlists(EQUAL, pairs[pairs["person"] == pairs["row"]], keep, most)
 
 
-def shortlist_bucket(keep: int, most: int, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
-    return partials(partial(rarest_pairs, keep, most), [records])
-
-
-def every_pair(is_clustered: bool, with_shared: bool, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
+def every_pair(is_clustered: bool, with_shared: bool, buckets: Iterable[Array]) -> Iterator[pa.RecordBatch]:
     """For Spark to add up each pair's bits."""
-    records = once_each(records) if is_clustered else records
-    pairs = np.concatenate([pairs_in(records), shared_pairs_in(records)]) if with_shared else pairs_in(records)
-    yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
+    for records in map(once_each, buckets) if is_clustered else buckets:
+        pairs = np.concatenate([pairs_in(records), shared_pairs_in(records)]) if with_shared else pairs_in(records)
+        yield record_batch(PAIR_SCHEMA, *(pairs[name].copy() for name in PAIR.names or ()))
 
 
 def strongest_sums(most: int, batches: Iterable[pa.RecordBatch]) -> Iterator[Partial]:

@@ -111,10 +111,8 @@ class Plan:
 
     def fingerprinter(self, table: TableId) -> Fingerprinter:
         probed, places = self.probed / self.rows[REAL] if table == REAL else 0.0, self.places[table]
-        buckets, source = Buckets.for_records(self.records), sources(self.rows)[table]
-        return Fingerprinter(
-            self.fingerprints.within(places), buckets, source, places, probed, self.seed, self.reading(table)
-        )
+        source = sources(self.rows)[table]
+        return Fingerprinter(self.fingerprints.within(places), source, places, probed, self.seed, self.reading(table))
 
     def wanted(self, listed: Summary, table: TableId) -> Ints:
         """The digests of its rows that are in a shortlist."""

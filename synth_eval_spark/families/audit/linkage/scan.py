@@ -6,12 +6,9 @@ from functools import partial
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.counts import Common
-from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
-from synth_eval_spark.engine.shuffle.merging import merged
+from synth_eval_spark.engine.shuffle.joins import Join, Shuffle, Side, joined
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import summarise_each, transform
+from synth_eval_spark.engine.transport import summarise_each
 from synth_eval_spark.families.audit.disguises.reading import Reading
 from synth_eval_spark.families.audit.linkage import kernel, linking
 from synth_eval_spark.families.audit.linkage.findings import Exposure
@@ -19,10 +16,11 @@ from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.linkage.plan import Plan, as_tables, pairs_to_list
 from synth_eval_spark.families.audit.linkage.rarity import Rarity
 from synth_eval_spark.families.audit.linkage.summed.scan import summed_linkages
-from synth_eval_spark.families.audit.one_offs.scan import one_off_linkages
+from synth_eval_spark.families.audit.one_offs.scan import one_off_joins
 from synth_eval_spark.families.audit.samples.scan import Samples, distinct_rows, draw_sample
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.people.layout import OWN_COLUMNS
 from synth_eval_spark.values.columns import Column
 
@@ -37,13 +35,14 @@ def scan_exposure(
     tables, seed, pool = run.tables, run.settings.seed, samples.pool
     log.info("Linking every synthetic row to %s people", f"{sum(table.rows for table in pool):,}")
     sample = samples.for_rarity([column.kind == "numeric" for column in run.profile.columns])
-    linkages = _link_rows(run, run.profile.columns, pool, sample, readings)
+    of_rows = [_rows_join(run, run.profile.columns, pool, sample, readings)]
     # A candidate may copy people and make up their rows, which would then drown out the likeness.
     if len(own := [run.profile.columns[place] for place in run.profile.views.get(OWN_COLUMNS, ())]) > 1:
-        linkages += _link_rows(run, own, pool, _sample(run, own, pool, common), {})
-    linkages += summed_linkages(run, [table.id for table in pool])
-    if common.use_holdout:
-        linkages += one_off_linkages(run, sample[0], samples.distinct_rows)
+        of_rows.append(_rows_join(run, own, pool, _sample(run, own, pool, common), {}))
+    one_offs = one_off_joins(run, sample[0], samples.distinct_rows) if common.use_holdout else ()
+    found = joined(*of_rows, *one_offs)
+    found.insert(len(of_rows), list(summed_linkages(run, [table.id for table in pool])))
+    linkages = [each for own in found for each in own]
     released, listed = [table.id for table in tables.released], pairs_to_list(len(run.profile.columns))
     return {table.id: Exposure.of(linkages, table.id, released, limit, listed, seed) for table in tables.candidates}
 
@@ -53,9 +52,9 @@ def _sample(run: Prepared, columns: list[Column], pool: list[Table], common: Com
     return draw_sample(pool, keys, numeric, distinct_rows(run, columns, pool, common), run.settings.seed)
 
 
-def _link_rows(
+def _rows_join(
     run: Prepared, columns: list[Column], pool: list[Table], sample: tuple[Ints, Ints], readings: Readings
-) -> list[Linkage]:
+) -> Join[list[Linkage]]:
     read = as_tables(readings)
     tables = {table.id: table for table in (*pool, *run.tables.candidates, *run.tables.released)}
     tables |= {table: tables[candidate] for table, (candidate, _) in read.items()}
@@ -73,8 +72,11 @@ def _link_rows(
         run.settings.seed,
         read,
     )
-    fingerprinted = (transform(tables[name], keys[name], plan.fingerprinter(name), BUCKET_SCHEMA) for name in keys)
-    shortlist = partial(linking.shortlist_bucket, plan.kept_from_a_bucket, plan.listed)
-    (listed,) = merged([group_and_join(fingerprinted, plan.records, linking.FINGERPRINT, shortlist, PARTIAL_SCHEMA)])
-    fetched = summarise_each({name: (tables[name], keys[name], plan.fetcher(listed, name)) for name in keys})
-    return list(plan.linkages(listed, {name: each[kernel.CODED] for name, each in fetched.items()}))
+
+    def linkages(listed: Summary) -> list[Linkage]:
+        fetched = summarise_each({name: (tables[name], keys[name], plan.fetcher(listed, name)) for name in keys})
+        return list(plan.linkages(listed, {name: each[kernel.CODED] for name, each in fetched.items()}))
+
+    sides = [Side(tables[name], keys[name], plan.fingerprinter(name)) for name in keys]
+    shortlist = partial(linking.rarest_pairs, plan.kept_from_a_bucket, plan.listed)
+    return Join(Shuffle(sides, linking.FINGERPRINT, plan.records), shortlist, linkages)

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 
 from synth_eval_spark.arrays import Array, Flags, Ints, cuts_below, digest, order_by, positions, run_starts
-from synth_eval_spark.engine.partials import partials
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.families.audit.linkage.linking import A_FEW, Holdings, once_each, places_in_runs, thinned
 from synth_eval_spark.families.audit.linkage.rarity import Places, raw
 from synth_eval_spark.families.audit.one_offs.views import View
@@ -29,15 +27,11 @@ class RareValues:
 
     views: tuple[View, ...]
     numeric: list[bool]
-    buckets: Buckets
     source: int
     places: Places
     is_clustered: bool
 
-    def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(records for batch in batches for records in self._records(batch))
-
-    def _records(self, batch: Batch) -> Iterator[Array]:
+    def __call__(self, batch: Batch) -> Iterator[Array]:
         columns = dict(zip(self.places, batch.columns, strict=False))
         owners = batch.columns[-1].keys() if self.is_clustered else batch.digests(range(len(batch.columns)))
         for view in (each for each in self.views if columns.keys() >= set(each.places)):
@@ -83,10 +77,7 @@ class Tallying:
     keep: int  # Of a stratum's hits, from one bucket.
     most: int  # And in all.
 
-    def __call__(self, records: Array, _: Iterator[Array]) -> Iterator[pa.RecordBatch]:
-        return partials(self.tally, [records])
-
-    def tally(self, buckets: Iterable[Array]) -> Iterator[Partial]:
+    def __call__(self, buckets: Iterable[Array]) -> Iterator[Partial]:
         regions = len(self.only_shared)
         for records in buckets:
             held = Holdings.of(once_each(records, "digits") if self.is_clustered else records)

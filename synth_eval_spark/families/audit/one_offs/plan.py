@@ -45,8 +45,8 @@ class Plan:
         return np.repeat(np.arange(len(self.views)), [view.regions for view in self.views])
 
     def rare_values(self, table: TableId) -> RareValues:
-        buckets, source = Buckets.for_records(self.records), sources(self.rows)[table]
-        return RareValues(tuple(self.views), self.numeric, buckets, source, self.places[table], self.is_clustered)
+        source = sources(self.rows)[table]
+        return RareValues(tuple(self.views), self.numeric, source, self.places[table], self.is_clustered)
 
     @property
     def tallying(self) -> Tallying:

@@ -6,12 +6,8 @@ import numpy as np
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.partials import PARTIAL_SCHEMA
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
-from synth_eval_spark.engine.shuffle.merging import merged
+from synth_eval_spark.engine.shuffle.joins import Join, Shuffle, Side
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage.linkage import Linkage
 from synth_eval_spark.families.audit.linkage.ranking import FEWEST_FOR_A_HOLDOUT, Pool
 from synth_eval_spark.families.audit.linkage.rarity import Places
@@ -27,7 +23,7 @@ from synth_eval_spark.values.parsing import column_key
 from synth_eval_spark.values.person_ids import PERSON
 
 
-def one_off_linkages(run: Prepared, sample: Ints, distinct_rows: int) -> Iterator[Linkage]:
+def one_off_joins(run: Prepared, sample: Ints, distinct_rows: int) -> Iterator[Join[list[Linkage]]]:
     """For a run with a usable holdout. `sample` is of the pool's distinct rows, in the evaluated columns."""
     yield from _of_people(run, sample, distinct_rows)
     for history in run.related.histories:
@@ -43,7 +39,7 @@ def _declared(keys: list[str], *settings: Settings) -> Iterator[Places]:
     return views.declared(keys, known, {column_key(name) for each in settings for name in each.sensitive})
 
 
-def _of_people(run: Prepared, values: Ints, distinct_rows: int) -> Iterator[Linkage]:
+def _of_people(run: Prepared, values: Ints, distinct_rows: int) -> Iterator[Join[list[Linkage]]]:
     columns, tables = run.profile.columns, run.tables
     # The other columns of a table of people only sum up their rows, which are searched as they are.
     own = run.profile.views.get(OWN_COLUMNS, ()) if run.related.histories else range(len(columns))
@@ -56,7 +52,7 @@ def _of_people(run: Prepared, values: Ints, distinct_rows: int) -> Iterator[Link
         yield _search(run, searched, [column.name for column in columns], numeric, chosen, is_clustered=False)
 
 
-def _of_their_rows(run: Prepared, history: History) -> Iterator[Linkage]:
+def _of_their_rows(run: Prepared, history: History) -> Iterator[Join[list[Linkage]]]:
     people, part = history.people, history.part
     in_rows = people.layout.in_rows(part)
     columns = list({column_key(each.name): each for each in (*people.layout.own_in_rows(part), *in_rows)}.values())
@@ -81,21 +77,15 @@ def _search(
     numeric: list[bool],
     chosen: list[views.View],
     is_clustered: bool,
-) -> Linkage:
+) -> Join[list[Linkage]]:
     keys = list(map(column_key, names))
     held = {table: tuple(place for place, key in enumerate(keys) if table.has(key)) for table in tables}
     held = {table: places for table, places in held.items() if places}
     rows, places = {table.id: table.rows for table in held}, {table.id: own for table, own in held.items()}
     size = run.related.headcounts if is_clustered else rows
     plan = Plan(names, numeric, chosen, rows, places, Pool(size[REAL], size[HOLDOUT]), size, is_clustered)
-    records = (
-        transform(
-            table,
-            [*(keys[place] for place in own), *[PERSON] * is_clustered],
-            plan.rare_values(table.id),
-            BUCKET_SCHEMA,
-        )
+    sides = [
+        Side(table, [*(keys[place] for place in own), *[PERSON] * is_clustered], plan.rare_values(table.id))
         for table, own in held.items()
-    )
-    (found,) = merged([group_and_join(records, plan.records, kernel.VALUE, plan.tallying, PARTIAL_SCHEMA)])
-    return plan.linkage(found)
+    ]
+    return Join(Shuffle(sides, kernel.VALUE, plan.records), plan.tallying, lambda found: [plan.linkage(found)])

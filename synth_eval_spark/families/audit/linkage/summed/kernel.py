@@ -1,14 +1,13 @@
 """The fingerprints of a person's rows. They find a history that was cut short, or dealt out to other people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
 from synth_eval_spark.arrays import Array
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linking import FINGERPRINT, once_each, thinned
 from synth_eval_spark.families.audit.linkage.rarity import Places, Surprises
@@ -22,15 +21,11 @@ class RowFingerprinter:
     """A batch has the columns at `places`, and then each row's person."""
 
     fingerprints: Fingerprints
-    buckets: Buckets
     source: int
     places: Places
     exact: tuple[Places, ...]  # Sets of columns that are also compared unrounded.
 
-    def __call__(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        return self.buckets.scatter(records for batch in batches for records in self._records(batch))
-
-    def _records(self, batch: Batch) -> Iterator[Array]:
+    def __call__(self, batch: Batch) -> Iterator[Array]:
         *columns, person = batch.columns
         rarity, least = self.fingerprints.rarity, self.fingerprints.least_bits
         surprises, exact = Surprises(rarity, rarity.codes(columns, self.places)), []

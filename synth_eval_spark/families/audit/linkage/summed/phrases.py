@@ -1,13 +1,13 @@
 """The fingerprints of free text: each run of four words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from synth_eval_spark.arrays import Array, Ints, digest, distinct, order_by, run_starts
-from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of
+from synth_eval_spark.engine.shuffle.buckets import records_of
 from synth_eval_spark.families.audit.linkage.linking import A_FEW, FINGERPRINT, once_each, thinned
 from synth_eval_spark.values.canonical import MISSING, Values
 from synth_eval_spark.values.decoding import Batch
@@ -48,17 +48,11 @@ def _in_pieces(values: Values) -> Iterator[tuple[Ints, pa.Array]]:
         yield rows[own], values.text.take(entries[own])
 
 
-def phrase_fingerprints(
-    buckets: Buckets, source: int, searched: int, owners: Owners, batches: Iterable[Batch]
-) -> Iterator[pa.RecordBatch]:
+def phrase_fingerprints(source: int, searched: int, owners: Owners, batch: Batch) -> Iterator[Array]:
     """The first `searched` columns are text. The others only tell people apart, and start with the owners' key."""
-
-    def records(batch: Batch) -> Iterator[Array]:
-        rows = owners.ids(batch, searched)
-        for values in batch.columns[:searched]:
-            for places, texts in _in_pieces(values):
-                text, digests = phrases(texts)
-                own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
-                yield thinned(once_each(own) if owners.is_clustered else own, A_FEW + 1)
-
-    return buckets.scatter(part for batch in batches for part in records(batch))
+    rows = owners.ids(batch, searched)
+    for values in batch.columns[:searched]:
+        for places, texts in _in_pieces(values):
+            text, digests = phrases(texts)
+            own = records_of(FINGERPRINT, digest=digests, row=rows[places[text]], bits=_BITS, source=source)
+            yield thinned(once_each(own) if owners.is_clustered else own, A_FEW + 1)

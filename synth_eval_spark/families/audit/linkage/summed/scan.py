@@ -1,21 +1,18 @@
 """Add up each pair's hits in Spark. Only bounded shortlists of the strongest pairs reach the driver."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.running import run_kernel
-from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Buckets
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.joins import Shuffle, Side, joined_rows
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
-from synth_eval_spark.engine.transport import transform
 from synth_eval_spark.families.audit.linkage import linking
 from synth_eval_spark.families.audit.linkage.fingerprints import Fingerprints
 from synth_eval_spark.families.audit.linkage.linkage import Hits, Linkage, weighed
@@ -43,7 +40,7 @@ class _Summing:
 
     def linkages(
         self,
-        fingerprinted: Iterable[DataFrame],
+        sides: list[Side],
         records: float,
         keys: dict[TableId, tuple[str, ...]],
         compared: str,
@@ -58,7 +55,7 @@ class _Summing:
         with_shared = bool(text) and HOLDOUT in keys
         size = self.run.related.headcounts  # Orphans can be linked too, so the people whom they name count.
         reducer = partial(linking.every_pair, is_clustered, with_shared)
-        pairs = group_and_join(fingerprinted, records, linking.FINGERPRINT, reducer, linking.PAIR_SCHEMA)
+        pairs = joined_rows(Shuffle(sides, linking.FINGERPRINT, records), reducer, linking.PAIR_SCHEMA)
         sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
         shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
         (listed,) = merged([run_kernel(sums, shortlist, PARTIAL_SCHEMA)])
@@ -102,18 +99,16 @@ def _link_histories(summing: _Summing, history: History) -> Iterator[Linkage]:
     rarity = Rarity.learn(sample[:-1], repeats, numeric, repeats.sum() / len(np.unique(sample[-1])))
     fingerprints = Fingerprints.choose(rarity, layouts, rows, pairs_to_list(1), seed, 1 / len(set(layouts)))
     records = (1 + len(fingerprints.each)) * sum(table.rows for table in tables)
-    source, buckets = sources(table.id for table in tables), Buckets.for_records(records)
+    source = sources(table.id for table in tables)
 
-    def fingerprinted(table: Table) -> DataFrame:
+    def side(table: Table) -> Side:
         places = tuple(place for place, key in enumerate(keys) if key in table.fields)
         exact = tuple(each for each in unrounded if set(each) <= set(places))
-        fingerprinter = RowFingerprinter(fingerprints.within(places), buckets, source[table.id], places, exact)
-        return transform(table, [*(keys[place] for place in places), PERSON], fingerprinter, BUCKET_SCHEMA)
+        fingerprinter = RowFingerprinter(fingerprints.within(places), source[table.id], places, exact)
+        return Side(table, [*(keys[place] for place in places), PERSON], fingerprinter)
 
     title, ids = people.layout.sources[part].title, {table.id: (PERSON,) for table in tables}
-    yield from summing.linkages(
-        map(fingerprinted, tables), records, dict(ids), title, _bits_of_a_sum, is_clustered=True
-    )
+    yield from summing.linkages(list(map(side, tables)), records, dict(ids), title, _bits_of_a_sum, is_clustered=True)
 
 
 def _bits_of_a_sum(sums: Floats) -> Floats:
@@ -136,18 +131,13 @@ def _link_phrases(
     others = [*owners.keys, *(each.key for each in given.profile.columns)]
     keys = {table: (*texts, *filter(table.has, others)) for table, texts in searched.items()}
     records = sum(table.rows * len(texts) for table, texts in searched.items()) * column.words_per_row
-    source, buckets = sources(table.id for table in searched), Buckets.for_records(records)
-    fingerprinted = (
-        transform(
-            table,
-            keys[table],
-            partial(phrase_fingerprints, buckets, source[table.id], len(texts), owners),
-            BUCKET_SCHEMA,
-        )
+    source = sources(table.id for table in searched)
+    sides = [
+        Side(table, keys[table], partial(phrase_fingerprints, source[table.id], len(texts), owners))
         for table, texts in searched.items()
-    )
+    ]
     identity = {table.id: owners.identified_by(own) for table, own in keys.items()}
-    return summing.linkages(fingerprinted, records, identity, column.name, np.copy, owners.is_clustered, column.name)
+    return summing.linkages(sides, records, identity, column.name, np.copy, owners.is_clustered, column.name)
 
 
 def _could_hold_notes(table: Table, given: Given) -> list[str]:
