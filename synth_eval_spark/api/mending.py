@@ -100,8 +100,8 @@ def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, ta
 
     with progress.reporting(), without_values(), staging(spark, target) as stage:
         with Lifetime(scratch_for(spark, settings)) as kept:  # Leaving it checks that the candidate has not changed.
-            opened = open_candidate(spark, settings, kept)
-            run = partial(steps.run, spark, earlier=EarlierRuns(kept), scratch=kept.scratch)
+            opened = open_candidate(spark, settings, earlier := EarlierRuns(kept))
+            run = partial(steps.run, spark, earlier=earlier, scratch=kept.scratch)
             mender = Mender(opened, stage, lambda own: run(own)._record)
             record = mender.mend(recipe)
         if mender.best:

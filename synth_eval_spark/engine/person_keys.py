@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.memory import memory_after, question, with_frame
 from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Field, Table, slot_names
 from synth_eval_spark.values.canonical import MISSING, Conventions
@@ -29,7 +30,8 @@ def with_joined_key(table: Table, name: str, parts: Sequence[str], lead: int, mi
     sent = (each.sql if each.type in ("float", "double") else f"binary(string({each.sql}))" for each in fields)
     key = Field(name, slot_names(len(table.frame.columns) + 1)[-1], "string")
     frame = table.frame.withColumn(key.slot, F.pandas_udf(join, "string")(*map(F.expr, sent)))  # type: ignore[call-overload]
-    return replace(table, frame=frame, fields=table.fields | {column_key(name): key})
+    memory = memory_after(question(table, list(map(column_key, parts)), "joined key", lead, missing))
+    return replace(with_frame(table, frame, memory), fields=table.fields | {column_key(name): key})
 
 
 def _in_arrow(column: pd.Series) -> pa.Array:

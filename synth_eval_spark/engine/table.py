@@ -8,7 +8,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from synth_eval_spark.config.reader import ReaderOptions
-from synth_eval_spark.engine.memory import Memory
 from synth_eval_spark.engine.snapshot.files import BlockFiles
 from synth_eval_spark.engine.snapshot.kernel import Wanted
 from synth_eval_spark.errors import InputError
@@ -19,6 +18,7 @@ from synth_eval_spark.values.decoding import Decode, SmallWholes, Vocabulary
 from synth_eval_spark.values.parsing import column_key
 
 if TYPE_CHECKING:
+    from synth_eval_spark.engine.memory import Memory
     from synth_eval_spark.inputs.storage import Storage
 
 _WHOLE_DIGITS_IN_A_DOUBLE = 15
@@ -124,7 +124,7 @@ class Table:
     snapshot: Snapshot | None = None
     storage: "Storage | None" = None
     may_change_unseen: bool = False  # Only reading it again can show that it has not.
-    remembered: tuple[DataFrame, Memory] | None = None  # The frame as it was opened, and what is known of its rows.
+    remembered: "tuple[DataFrame, Memory] | None" = None  # A frame, and what earlier runs have found of its rows.
 
     @property
     def id(self) -> TableId:
@@ -136,10 +136,10 @@ class Table:
         return self.input.rows
 
     @property
-    def memory(self) -> Memory | None:
-        """None once its rows have been filtered or changed in any way."""
-        opened, memory = self.remembered or (None, None)
-        return memory if opened is self.frame and not self.derive else None
+    def memory(self) -> "Memory | None":
+        """None once its rows have been changed by code that has no memory for the new ones."""
+        frame, memory = self.remembered or (None, None)
+        return memory if frame is self.frame else None
 
     def __str__(self) -> str:
         role, name = self.id

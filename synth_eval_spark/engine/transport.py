@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from pyspark.sql import DataFrame
 
-from synth_eval_spark.engine.memory import answered, scan_digest
+from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.memory import answered, question
 from synth_eval_spark.engine.partials import (
     PARTIAL_SCHEMA,
     ROWS,
@@ -116,6 +117,15 @@ def transform(
     return run_kernel(frame, partial(decoded, decoder, kernel), schema)
 
 
+def transform_once(
+    table: Table, keys: Sequence[str], kernel: RowKernel, schema: str, takes_turns: bool = False
+) -> DataFrame:
+    """The same, for rows that are to meet a candidate's. They are kept for a mend's later tries."""
+    rows = partial(transform, table, keys, kernel, schema, takes_turns=takes_turns)
+    asked = question(table, keys, kernel, schema)
+    return asked.memory.made(schema, asked.digest, lambda until: keep(rows(), until))[0] if asked else rows()
+
+
 def _source(table: Table, keys: Sequence[str], grouped: bool) -> tuple[DataFrame, Decode]:
     if table.derive:
         return table.frame, table.derive(keys)
@@ -146,16 +156,12 @@ def summarise_each(
     joints: Sequence[Joint[Any, Any]] = (),
 ) -> dict[Name, Summary]:
     """The same, where each table has keys of its own. A scan that an earlier run has made is not made again."""
-    known = {
-        name: (table.memory, scan_digest([table.fields[key].reading for key in keys], kernel, finish))
-        for name, (table, keys, kernel) in scans.items()
-        if table.memory and not joints
-    }
+    asked = {name: None if joints else question(*scan, finish) for name, scan in scans.items()}
 
     def scan(names: list[Name]) -> dict[Name, Summary]:
         return dict(zip(names, _scanned([scans[name] for name in names], finish, joints), strict=True))
 
-    return answered(list(scans), known, scan)
+    return answered(asked, scan)
 
 
 def _scanned(
@@ -163,8 +169,9 @@ def _scanned(
     finish: Finish[Any, Any] | None,
     joints: Sequence[Joint[Any, Any]],
 ) -> list[Summary]:
+    run = transform_once if joints else transform  # A joint needs each table's partial summaries again.
     frames = [
-        transform(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA, takes_turns=True)
+        run(table, keys, partial(partials, partial(counted, kernel)), PARTIAL_SCHEMA, takes_turns=True)
         for table, keys, kernel in scans
     ]
     summaries = merged(frames, finish, joints)

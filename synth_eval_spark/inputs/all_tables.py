@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from pyspark.sql import SparkSession
@@ -12,6 +13,7 @@ from synth_eval_spark.config.linked import qualified
 from synth_eval_spark.config.people import key_columns
 from synth_eval_spark.config.reader import ReaderOptions
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.memory import memory_after, question, recalled, with_frame
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.inputs.files.headers import KnownNames, UnsureHeader
@@ -42,22 +44,28 @@ def open_tables(
     optional = Named(settings.holdout, HOLDOUT), Named(settings.population, POPULATION)
     sources += [source for source in optional if source.given is not None]
     sources += [Named(given, table) for table, given in settings.releases.items()]
-    tables = _open_all(spark, sources, settings, link, kept)
-    return Tables.of(_with_na_as_missing(list(map(earlier.recognised, tables)) if earlier else tables, warn))
+    return Tables.of(_with_na_as_missing(_open_all(spark, sources, settings, link, kept, earlier), warn))
 
 
 def _open_all(
-    spark: SparkSession, sources: list[Named], settings: Settings, link: str | None, kept: ExitStack | None
+    spark: SparkSession,
+    sources: list[Named],
+    settings: Settings,
+    link: str | None,
+    kept: ExitStack | None,
+    earlier: EarlierRuns | None,
 ) -> list[Table]:
     """A table whose header is in doubt gets a second try, with the names of the tables whose headers were not."""
     names = (*settings.declared.values(), settings.ignore, key_columns(settings), filter(None, [settings.order]))
     named = {column_key(name).removeprefix(column_key(qualified(link, ""))) for own in names for name in own}
 
     def opened(source: Named, known: KnownNames) -> Table:
-        name = qualified(link, source.table.name)
-        return open_table(
-            spark, source.given, source.table.role, name, settings.readers.get(name, ReaderOptions()), known, kept
-        )
+        role, name = source.table.role, qualified(link, source.table.name)
+        reader = settings.readers.get(name, ReaderOptions())
+        open_until = partial(open_table, spark, source.given, role, name, reader, known)
+        if earlier and role != "synthetic":
+            return earlier.opened(source.given, (role, name, repr(reader)), open_until)
+        return open_until(kept)
 
     def first_try(source: Named) -> Table | None:
         try:
@@ -88,8 +96,9 @@ def _with_na_as_missing(tables: list[Table], warn: Callable[[str], None]) -> lis
     for table in tables:
         texts = [field for field in table.fields.values() if field.type == "string"]
         any_na = " or ".join(["false", *(f"{field.sql} = '{R_MISSING}'" for field in texts)])
-        if not table.na_in_numbers and not table.frame.where(any_na).isEmpty():
+        asked = question(table, [], "NA as missing", texts)
+        if not table.na_in_numbers and not recalled(asked, table.frame.where(any_na).isEmpty):
             warn(f"NA is read as missing in {table}, because {from_r[0]} has it among its numbers, as R writes them.")
         blanked = {field.slot: F.expr(f"nullif({field.sql}, '{R_MISSING}')") for field in texts}
-        changed.append(replace(table, frame=table.frame.withColumns(blanked)) if blanked else table)
+        changed.append(with_frame(table, table.frame.withColumns(blanked), memory_after(asked)) if blanked else table)
     return changed

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from synth_eval_spark.engine.failures import without_values
 from synth_eval_spark.engine.table import Table, table_changed
@@ -18,8 +19,8 @@ def unchanged(tables: Iterable[Table], ignored: Collection[str]) -> Iterator[Non
     """Files are watched by their stamps. An input that could change without those showing it is read twice more."""
     watched = list(tables)
     summed, unread = [table for table in watched if table.may_change_unseen], set(map(column_key, ignored))
-    before = concurrently(lambda table: checksum(table, unread), summed)
-    for table, first in zip(summed, before, strict=True):
+    before = concurrently(partial(_at_first, unread), summed)
+    for table, (_, first) in zip(summed, before, strict=True):
         table.expect_rows(first.rows)
     try:
         yield
@@ -29,11 +30,20 @@ def unchanged(tables: Iterable[Table], ignored: Collection[str]) -> Iterator[Non
         raise
     with without_values():
         _require_same_files(watched)
-        after = concurrently(lambda table: checksum(table, unread), summed)
-    for table, first, last in zip(summed, before, after, strict=True):
+        after = concurrently(lambda place: checksum(summed[place], before[place][0]), range(len(summed)))
+    for table, (_, first), last in zip(summed, before, after, strict=True):
         table.expect_rows(last.rows)
         if not first.agrees_with(last):
             raise table_changed(f"{table} had other values at its end than at its start")
+
+
+def _at_first(unread: Collection[str], table: Table) -> tuple[Collection[str], "Checksum"]:
+    """A mend's later runs use what its first found, so they are held to that run's checksum."""
+
+    def summed() -> tuple[Collection[str], Checksum]:
+        return unread, checksum(table, unread)
+
+    return table.memory.once("checksum", summed) if table.memory else summed()
 
 
 def _require_same_files(tables: Iterable[Table]) -> None:

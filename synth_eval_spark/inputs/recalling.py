@@ -1,25 +1,29 @@
-"""Know real and the holdout again when a later run of a mend opens them, so that their side is worked out once."""
+"""Open real and the other tables that a mend does not change only once, so that their side is worked out once."""
 
-from collections.abc import Hashable
+import os
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import Any
 
-from synth_eval_spark.engine.memory import Memory
+from synth_eval_spark.engine.memory import Memory, with_frame
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.model.digests import Digests
-from synth_eval_spark.model.roles import HOLDOUT, REAL
 
 
 @dataclass
 class EarlierRuns:
     until: ExitStack
     digests: dict[Hashable, Digests] = field(default_factory=dict)  # By a storage's state.
-    _memories: dict[Hashable, Memory] = field(default_factory=dict)
+    _tables: dict[Hashable, tuple[Any, Table]] = field(default_factory=dict)  # With the source, so that its id lasts.
 
-    def recognised(self, table: Table) -> Table:
-        """For a table that was just opened. Only one whose files or version vouch for its rows gets a memory."""
-        if table.id not in (REAL, HOLDOUT) or table.may_change_unseen or not (table.storage and table.storage.state):
-            return table
-        how_read = repr((table.input.version, table.rows, table.reader, table.separator, table.fields))
-        memory = self._memories.setdefault((table.id, table.link, table.storage.state, how_read), Memory(self.until))
-        return replace(table, remembered=(table.frame, memory))
+    def opened(self, source: Any, how: Hashable, open_until: Callable[[ExitStack], Table]) -> Table:
+        """For the start of a run. `changes.unchanged` stops any run whose table is no longer as it was first opened."""
+        key = os.fspath(source) if isinstance(source, str | os.PathLike) else id(source), how
+        if key not in self._tables:
+            table = open_until(self.until)
+            self._tables[key] = source, with_frame(table, table.frame, Memory(self.until))
+        _, table = self._tables[key]
+        assert table.memory
+        table.memory.shelf.in_use.clear()
+        return table

@@ -1,7 +1,6 @@
 """The candidate, opened so that it can be changed, and what each of its columns can take."""
 
 import re
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -15,6 +14,7 @@ from synth_eval_spark.engine.table import Field, Table, sent_type
 from synth_eval_spark.errors import InputError, suggest
 from synth_eval_spark.inputs.all_tables import open_tables
 from synth_eval_spark.inputs.changes import unchanged
+from synth_eval_spark.inputs.recalling import EarlierRuns
 from synth_eval_spark.mending.kernel import Read
 from synth_eval_spark.mending.recipes import Recipe, Step
 from synth_eval_spark.people.keying import checked_columns, with_keys
@@ -95,11 +95,11 @@ class Opened:
         return None if step.pool or holds in needs else f"it does not hold {'s or '.join(needs)}s."
 
 
-def open_candidate(spark: SparkSession, settings: Settings, kept: ExitStack) -> Opened:
+def open_candidate(spark: SparkSession, settings: Settings, earlier: EarlierRuns) -> Opened:
     """Its warnings are those of the audit, which gives them."""
-    tables = open_tables(spark, settings, _unsaid, kept=kept)
+    tables = open_tables(spark, settings, _unsaid, kept=earlier.until, earlier=earlier)
     (table,) = tables.candidates
-    kept.enter_context(unchanged([table], settings.ignore))
+    earlier.until.enter_context(unchanged(tables.opened, settings.ignore))
     keyed, options = with_keys({None: tables}, {None: of_table(settings, None)})
     keys = columns_to_profile(keyed[None], options[None])
     read, profile = profile_with_keys(keyed[None], keys, options[None], _unsaid, None)

@@ -13,6 +13,7 @@ from synth_eval_spark.config.linked import NO_NESTING
 from synth_eval_spark.config.people import check_key, compared, in_table, link_of
 from synth_eval_spark.config.person_key import Joined, columns_of
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.memory import figures
 from synth_eval_spark.engine.person_keys import with_joined_key
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Field, Table
@@ -91,8 +92,7 @@ def _roles(real: Table, parts: tuple[str, ...], settings: Settings) -> _Roles:
     """A part that counts up is the lead, so that the key is judged as a row number is. Others are missed by chance."""
     fields = [real.fields[column_key(name)] for name in parts]
     counted = [f"struct({', '.join(each.slot for each in fields)})", *(each.slot for each in fields)]
-    counts = real.frame.selectExpr(*(f"count(distinct {sql})" for sql in (*counted, *map(_tens, fields))))
-    people, *distinct = counts.collect()[0]
+    people, *distinct = figures(real, (f"count(distinct {sql})" for sql in (*counted, *map(_tens, fields))))
     values, tens = distinct[: len(parts)], distinct[len(parts) :]
     grouping = [place for place, name in enumerate(parts) if column_key(name) not in compared(settings)]
     counting_up = [place for place in range(len(parts)) if values[place] >= 2 * tens[place] > 0]

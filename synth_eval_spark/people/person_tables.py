@@ -9,6 +9,7 @@ import numpy as np
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.memory import made_once, with_frame
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.running import run_kernel
 from synth_eval_spark.engine.table import Field, Table, slot_names
@@ -57,10 +58,12 @@ def _table(arranged: Arranged, main: Table, columns: list[Derived], generalised:
                 fields.append(replace(given.fields[column.key], vocabulary=None, wholes=None))
     fields = [replace(field, slot=slot) for field, slot in zip(fields, slot_names(len(fields)), strict=True)]
     kernel = partial(derived.person_rows, len(arranged.tables), [each.make for each in made.values()], stored)
-    frame = run_kernel(arranged.frames[main.id], kernel, ", ".join(f"{each.slot} {each.type}" for each in fields))
+    schema = ", ".join(f"{each.slot} {each.type}" for each in fields)
+    keeping = partial(keep, run_kernel(arranged.frames[main.id], kernel, schema))
+    frame, memory = made_once("people", arranged.asked(main.id, kernel, schema), keeping, kept)
     counted = replace(main.input, rows=arranged.census[main.id].people)
     by_key = {PERSON if field.name == PERSON else column_key(field.name): field for field in fields}
-    return Table(counted, keep(frame, kept), by_key, main.reader)
+    return with_frame(Table(counted, frame, by_key, main.reader), frame, memory)
 
 
 def _profile(real: Table, columns: list[Derived], settings: Settings) -> list[Column]:

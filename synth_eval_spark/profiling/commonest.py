@@ -10,6 +10,7 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
+from synth_eval_spark.engine.memory import question, recalled
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.values.cells import COMMONEST
@@ -39,8 +40,11 @@ class Commonest:
 
 
 def scan_commonest(real: Table, wanted: Sequence[tuple[str, Generalisation | None]]) -> list[Commonest]:
-    if not wanted:
-        return []
+    asked = question(real, [key for key, _ in wanted], "commonest", wanted)
+    return recalled(asked, partial(_scan, real, wanted)) if wanted else []
+
+
+def _scan(real: Table, wanted: Sequence[tuple[str, Generalisation | None]]) -> list[Commonest]:
     selection = Selection()
     views = [selection.view(*each) for each in wanted]
     values = transform(real, selection.keys, partial(labelled_values, views), VALUE_SCHEMA)

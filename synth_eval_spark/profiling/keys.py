@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pyspark.sql import functions as F
 
+from synth_eval_spark.engine.memory import question, recalled
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.values.parsing import column_key
 
@@ -45,8 +46,5 @@ def scan_constancy(real: Table, keys: Sequence[str], known: Sequence[str], perso
     is_shared = "min(owner) != max(owner)" if person else "count(*) > 1"
     repeats = values.groupBy("place", "value").agg(F.expr(f"{is_shared} as is_shared"), *agree).where("is_shared")
     shares = repeats.groupBy("place").agg(F.count("*"), *(F.avg(f"agree{n}") for n in range(len(known))))
-    return [
-        keys[place]
-        for place, groups, *agreement in shares.collect()
-        if groups >= _FEW_PEOPLE and min(agreement) >= _ALWAYS
-    ]
+    rows = recalled(question(real, [], "constancy", hashes, owner, facts), shares.collect)
+    return [keys[place] for place, groups, *agreement in rows if groups >= _FEW_PEOPLE and min(agreement) >= _ALWAYS]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from synth_eval_spark.config.people import only_grouping
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.memory import figures
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
 from synth_eval_spark.errors import InputError, listed, suggest
@@ -125,9 +126,7 @@ def _own_and_lacking(
     if not extra:
         return [], []
     tests = (f"min({field.sql}) != max({field.sql})" if field.type else "count(*) > 0" for field in extra)
-    varying = [
-        field.name for field, varies in zip(extra, table.frame.selectExpr(*tests).collect()[0], strict=True) if varies
-    ]
+    varying = [field.name for field, varies in zip(extra, figures(table, tests), strict=True) if varies]
     return varying, lacking
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from synth_eval_spark.engine.memory import figures
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.values.decoding import SmallWholes
 
@@ -18,7 +19,6 @@ def scan_ranges(table: Table, keys: Sequence[str]) -> dict[str, SmallWholes]:
     wholes = [key for key in keys if table.has(key) and table.fields[key].type == "bigint"]
     if not wholes or table.rows < LEAST_ROWS:
         return {}
-    ends = table.frame.selectExpr(*(f"{end}({table.fields[key].slot})" for key in wholes for end in ("min", "max")))
-    row = ends.collect()[0]
+    row = figures(table, (f"{end}({table.fields[key].slot})" for key in wholes for end in ("min", "max")))
     ranges = {key: SmallWholes.within(*row[2 * place : 2 * place + 2]) for place, key in enumerate(wholes)}
     return {key: found for key, found in ranges.items() if found}

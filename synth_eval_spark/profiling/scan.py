@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from synth_eval_spark.arrays import Floats
 from synth_eval_spark.config.settings import Settings
+from synth_eval_spark.engine.memory import figures
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise
@@ -181,8 +182,8 @@ def _count_distinct(real: Table, facts: list[Facts]) -> None:
         elif numbers and (is_large or _has_room_to_be_unique(each, numbers.edges)):
             uncounted.append(each)
     if uncounted:
-        counts = real.frame.selectExpr(*(f"count(distinct {real.fields[each.key].sql})" for each in uncounted))
-        for each, distinct in zip(uncounted, counts.collect()[0], strict=True):
+        counts = figures(real, (f"count(distinct {real.fields[each.key].sql})" for each in uncounted))
+        for each, distinct in zip(uncounted, counts, strict=True):
             each.distinct = distinct
 
 

@@ -8,12 +8,14 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.lookup import engine_of
+from synth_eval_spark.engine.memory import answered, figures, question, recalled
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.running import numbered, run_kernel
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.model.roles import TableId
+from synth_eval_spark.model.summary import Summary
 from synth_eval_spark.values.canonical import Conventions
 from synth_eval_spark.values.parsing import DAY, OPEN_END, OPEN_START
 from synth_eval_spark.values.text import Clue
@@ -44,15 +46,22 @@ def vocabulary_counts(table: Table, keys: Sequence[str], first_rows: int | None 
 
 def scan_texts(text: Mapping[Table, Sequence[str]], missing: tuple[str, ...]) -> TextProfiles:
     """One job for all tables' columns. Spark groups the spellings, so that each is folded and parsed once."""
-    tables, frames = list(text), []
-    for table in filter(text.get, tables):
-        kernel = partial(partials, partial(profile_columns, first_conventions(table, missing)))
-        frames.append(run_kernel(vocabulary_counts(table, text[table]), kernel, PARTIAL_SCHEMA))
-    summaries = [summary.under(TEXT_PROFILE) for summary in merged(frames)] if frames else []
-    found = dict(zip(filter(text.get, tables), summaries, strict=True))
-    for table, text_profiles in found.items():
-        table.expect_rows(int(text_profiles[0].rows.sum()) if text_profiles else 0)
-    return {table.id: {key: found[table][place] for place, key in enumerate(text[table])} for table in tables}
+
+    def scan(tables: list[Table]) -> dict[Table, dict[str, TextProfile]]:
+        kernels = (partial(partials, partial(profile_columns, first_conventions(table, missing))) for table in tables)
+        counts = (vocabulary_counts(table, text[table]) for table in tables)
+        frames = [run_kernel(*each, PARTIAL_SCHEMA) for each in zip(counts, kernels, strict=True)]
+        return {table: _by_key(table, text[table], own) for table, own in zip(tables, merged(frames), strict=True)}
+
+    asked = {table: question(table, keys, "spellings", missing) for table, keys in text.items() if keys}
+    found = answered(asked, scan)
+    return {table.id: found.get(table, {}) for table in text}
+
+
+def _by_key(table: Table, keys: Sequence[str], summary: Summary) -> dict[str, TextProfile]:
+    found = summary.under(TEXT_PROFILE)
+    table.expect_rows(int(found[0].rows.sum()) if found else 0)
+    return {key: found[place] for place, key in enumerate(keys)}
 
 
 def profile_as_text(table: Table, key: str, conventions: Conventions, known: TextProfile | None) -> TextProfile:
@@ -60,10 +69,8 @@ def profile_as_text(table: Table, key: str, conventions: Conventions, known: Tex
     if known and known.vocabulary:
         return text_profile(known.vocabulary, conventions)
     kernel = partial(partials, partial(profile_columns, conventions))
-    (summary,) = merged([run_kernel(vocabulary_counts(as_text(table, key), [key]), kernel, PARTIAL_SCHEMA)])
-    found = summary[TEXT_PROFILE.at(0)]
-    table.expect_rows(int(found.rows.sum()))
-    return found
+    counts = run_kernel(vocabulary_counts(as_text(table, key), [key]), kernel, PARTIAL_SCHEMA)
+    return recalled(question(table, [key], "as text", kernel), lambda: _by_key(table, [key], *merged([counts]))[key])
 
 
 def as_text(table: Table, key: str) -> Table:
@@ -114,5 +121,5 @@ def _midnights(table: Table, keys: list[str]) -> tuple[set[str], set[str]]:
     # An open end is at any time of day, and can overflow when it is moved to another zone.
     slots = [f"if(unix_micros({s}) between {OPEN_START + 3 * DAY} and {OPEN_END - DAY - 1}, {s}, null)" for s in slots]
     tests = [f"struct(bool_or({s} != date_trunc('day', {s})), bool_or(unix_micros({s}) % {DAY} != 0))" for s in slots]
-    has_others = dict(zip(keys, table.frame.selectExpr(*tests).collect()[0] if keys else (), strict=True))
+    has_others = dict(zip(keys, figures(table, tests) if keys else (), strict=True))
     return {key for key in keys if not has_others[key][0]}, {key for key in keys if not has_others[key][1]}

@@ -9,6 +9,8 @@ import numpy as np
 from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Floats, Ints, uniform
+from synth_eval_spark.engine.memory import question, recalled
+from synth_eval_spark.engine.partials import RowKernel
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise, transform
 from synth_eval_spark.model.roles import TableId
@@ -54,8 +56,12 @@ def draw(
         rows = summarise({table: (table, partial(likely_rows, encoder, salt, cutoff))}, keys)[table][QUERY_ROWS]
         drawn = _thinned(rows.digest1, times_drawn(rows.randoms(salt), rows.repeats, rate), most, salt)
         return replace(drawn, rows=rows.where(np.isin(rows.digest1, drawn.digests)))
-    randoms = transform(table, keys, partial(random_numbers, encoder, salt, cutoff), RANDOM_SCHEMA)
-    counted = randoms.groupBy("digest", "random").agg(F.sum("rows").alias("rows"))
+    kernel = partial(random_numbers, encoder, salt, cutoff)
+    return recalled(question(table, keys, kernel, most), partial(_drawn, table, keys, kernel, rate, most, salt))
+
+
+def _drawn(table: Table, keys: Sequence[str], kernel: RowKernel, rate: float, most: int, salt: int) -> Sample:
+    counted = transform(table, keys, kernel, RANDOM_SCHEMA).groupBy("digest", "random").agg(F.sum("rows").alias("rows"))
     listed = sorted(counted.where(F.col("random") > F.pow(F.lit(1 - rate), "rows")).collect())
     digests, random, counts = (np.array(column) for column in zip(*listed, strict=True))
     return _thinned(digests, times_drawn(random, counts, rate), most, salt)

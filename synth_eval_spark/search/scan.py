@@ -11,7 +11,7 @@ import pandas as pd
 
 from synth_eval_spark.arrays import Ints, digest
 from synth_eval_spark.config.settings import Settings
-from synth_eval_spark.engine.memory import answered, scan_digest
+from synth_eval_spark.engine.memory import answered, question
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise
@@ -94,13 +94,8 @@ def _answers(
     table, encoder = tables[searched], plan.aligned[searched] if aligned else plan.encoder
     lookups = [each for each in plan.lookups if (each.searched, each.aligned) == target and each.asked in batch]
     # The search is exact, so what else was asked with a lookup changes none of its scores.
-    read = [table.fields[key].reading for key in plan.keys], encoder
-    known = {
-        each: (table.memory, scan_digest(read, plan.lookups[each], batch[each.asked]))
-        for each in lookups
-        if table.memory
-    }
-    return answered(lookups, known, partial(_search_table, replace(table, remembered=None), encoder, plan, batch))
+    asked = {each: question(table, plan.keys, encoder, plan.lookups[each], batch[each.asked]) for each in lookups}
+    return answered(asked, partial(_search_table, replace(table, remembered=None), encoder, plan, batch))
 
 
 def _search_table(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from synth_eval_spark.arrays import digest
 from synth_eval_spark.counting.class_kernel import CLASS, class_sizes
-from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
+from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles, runs_in_files
 from synth_eval_spark.engine.shuffle.buckets import Buckets, records_of, reduce_buckets, runs_in
 
 SHORT = np.dtype([("digest", "i8"), ("table", "i2")])
@@ -105,7 +105,7 @@ def test_files_give_each_bucket_whole_and_once_as_a_shuffle_does(tmp_path_factor
     expected = reduce_buckets(reducer, CLASS, runs_in(shuffled([each for own in tasks for each in own], 50)))
 
     def reading():
-        return reduce_buckets(reducer, CLASS, files.runs(pa.table({"id": range(readers)}).to_batches()))
+        return reduce_buckets(reducer, CLASS, runs_in_files([files], pa.table({"id": range(readers)}).to_batches()))
 
     assert sorted(reading()) == sorted(expected)
     with pytest.raises(FileNotFoundError):

@@ -9,6 +9,7 @@ import pytest
 
 from synth_eval_spark import InputError
 from synth_eval_spark.api.options import parse_settings
+from synth_eval_spark.inputs.recalling import EarlierRuns
 from synth_eval_spark.mending.applying import applied
 from synth_eval_spark.mending.candidate import open_candidate
 from synth_eval_spark.mending.output import output_location
@@ -39,7 +40,7 @@ def opened(spark, visits):
         {"real": visits, "synthetic": visits, "person": "patient", "order": "seen", "ignore": "row"}
     )
     with ExitStack() as kept:
-        yield open_candidate(spark, settings, kept)
+        yield open_candidate(spark, settings, EarlierRuns(kept))
 
 
 @pytest.mark.floor
@@ -82,7 +83,7 @@ def test_months_of_dates_with_the_day_first_can_be_read_back(spark):
     days = pd.date_range("2020-01-01", periods=200)
     table = pd.DataFrame({"seen": days.strftime("%d/%m/%Y")})
     with ExitStack() as kept:
-        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), kept)
+        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), EarlierRuns(kept))
         new = applied(opened, opened.checked(parse_recipe({"seen": "month"}))).toPandas()
     assert sorted(new["seen"]) == list(days.strftime("%Y-%m-01"))
 
@@ -92,7 +93,7 @@ def test_common_values_can_be_banded_and_decimals_and_coded_categories_stay_numb
     fees = [Decimal(int(each)).scaleb(-2) for each in rows * 37]
     table = pd.DataFrame({"age": rows % 50 + 18, "fee": fees, "ward": pd.Categorical(rows % 3)})
     with ExitStack() as kept:
-        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), kept)
+        opened = open_candidate(spark, parse_settings({"real": table, "synthetic": table}), EarlierRuns(kept))
         assert band_width(opened, "age") == 5
         frame = applied(opened, opened.checked(parse_recipe({"fee": {"band": 10}})))
         assert frame.dtypes == [("age", "bigint"), ("fee", "decimal(38,2)"), ("ward", "bigint")]

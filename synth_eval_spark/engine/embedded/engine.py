@@ -1,5 +1,6 @@
 """The engine's interface, as Sail meets it."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -57,6 +58,7 @@ class EmbeddedEngine(Engine):
         if in_order:  # Sail has no cache, and its files don't keep the order of rows.
             return frame
         folder = str(scratch_folder(self.spark) / "kept")
+        until.callback(shutil.rmtree, folder, ignore_errors=True)
         frame.write.option("compression", "snappy").parquet(folder)
         return self.spark.read.schema(frame.schema).parquet(folder)
 

@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class BucketFiles:
 
     folder: Path
     readers: int
+    is_kept: bool = False  # For later shuffles. Otherwise each reader removes what it has read.
 
     def prepare(self) -> None:
         for reader in range(self.readers):
@@ -45,15 +46,18 @@ class BucketFiles:
             np.save(path.with_suffix(_INDEX), index.take(np.argsort(index[0], kind="stable"), axis=1))
         yield from ()  # The files are all that it makes.
 
-    def runs(self, numbers: Iterable[pa.RecordBatch]) -> Iterator[Run]:
-        """Those of the readers with these `numbers`. To read them again is an error, and never an empty bucket."""
-        for reader in numbers_in(numbers):
-            folder = self.folder / str(reader)
-            indexes = {path.with_suffix(""): np.load(path) for path in folder.iterdir() if path.suffix == _INDEX}
-            keys = np.concatenate([np.empty(0, np.int64), *(index[0] for index in indexes.values())])
-            for key in distinct(keys).tolist():
-                yield from _runs_with(key, indexes)
-            shutil.rmtree(folder)
+
+def runs_in_files(sources: Sequence[BucketFiles], numbers: Iterable[pa.RecordBatch]) -> Iterator[Run]:
+    """Those of the readers with these `numbers`. To read what was removed is an error, and never an empty bucket."""
+    for reader in numbers_in(numbers):
+        paths = (path for each in sources for path in (each.folder / str(reader)).iterdir())
+        indexes = {path.with_suffix(""): np.load(path) for path in paths if path.suffix == _INDEX}
+        keys = np.concatenate([np.empty(0, np.int64), *(index[0] for index in indexes.values())])
+        for key in distinct(keys).tolist():
+            yield from _runs_with(key, indexes)
+        for each in sources:
+            if not each.is_kept:
+                shutil.rmtree(each.folder / str(reader))
 
 
 def _append(path: Path, runs: list[Run]) -> Ints:

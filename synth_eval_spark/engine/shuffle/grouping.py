@@ -1,6 +1,7 @@
 """Group records by their digests, across all tables at once."""
 
-from collections.abc import Iterable, Sequence
+import shutil
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
@@ -9,7 +10,7 @@ from pyspark.sql import DataFrame
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
 from synth_eval_spark.engine.running import run_for_its_files, run_kernel, stacked
-from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
+from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles, runs_in_files
 from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducing, reduce_runs, runs_in
 from synth_eval_spark.engine.shuffle.spreading import task_count
 
@@ -27,17 +28,37 @@ def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: Ex
     return keep(in_groups(frame, tasks, order), until, in_order=True)
 
 
-def group_and_join(frames: Iterable[DataFrame], likely_records: float, reducing: Reducing, schema: str) -> DataFrame:
-    """From frames of BUCKET_SCHEMA, to the rows of `schema` that are made of them. Only one query may read those."""
-    records = stacked(frames)
+def kept_buckets(frame: DataFrame, until: ExitStack) -> DataFrame | BucketFiles:
+    """A frame of BUCKET_SCHEMA, for several shuffles. In files it need not be shuffled again."""
+    if (files := _in_files(frame, is_kept=True)) is None:
+        return keep(frame, until)
+    until.callback(shutil.rmtree, files.folder, ignore_errors=True)
+    return files
+
+
+def _in_files(frame: DataFrame, is_kept: bool = False) -> BucketFiles | None:
+    engine = engine_of(frame.sparkSession)
+    if (folder := engine.folder_for_kernels()) is None:
+        return None
+    files = BucketFiles(folder, engine.cores(), is_kept)
+    files.prepare()
+    run_for_its_files(frame, files.write)
+    return files
+
+
+def group_and_join(
+    sources: Sequence[DataFrame | BucketFiles], likely_records: float, reducing: Reducing, schema: str
+) -> DataFrame:
+    """From records of BUCKET_SCHEMA, to the rows of `schema` that are made of them. Only one query may read those.
+
+    At least one source is a frame.
+    """
+    records = stacked(each for each in sources if not isinstance(each, BucketFiles))
     spark = records.sparkSession
-    if folder := engine_of(spark).folder_for_kernels():
-        files = BucketFiles(folder, engine_of(spark).cores())
-        files.prepare()
-        run_for_its_files(records, files.write)
-        return run_kernel(
-            spark.range(files.readers, numPartitions=files.readers), partial(reduce_runs, reducing, files.runs), schema
-        )
+    if new := _in_files(records):
+        read = partial(runs_in_files, [new, *(each for each in sources if isinstance(each, BucketFiles))])
+        readers = spark.range(new.readers, numPartitions=new.readers)
+        return run_kernel(readers, partial(reduce_runs, reducing, read), schema)
     full = Buckets.for_records(likely_records).count
     tasks = max(min(full, _LEAST_TASKS), task_count(spark, full, 1, _BUCKETS_PER_TASK))
     return run_kernel(in_groups(records, tasks, ("bucket", "turn")), partial(reduce_runs, reducing, runs_in), schema)

@@ -1,7 +1,7 @@
 """Joins of several tables' records by their digests. Those made together share their passes and one shuffle."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -10,14 +10,17 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from synth_eval_spark.engine.memory import question
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
+from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Reducer, Reducing, reduce_buckets
 from synth_eval_spark.engine.shuffle.dealing import Dealer, Records, apart, buckets_of, deal, sum_up
-from synth_eval_spark.engine.shuffle.grouping import group_and_join
+from synth_eval_spark.engine.shuffle.grouping import group_and_join, kept_buckets
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
 from synth_eval_spark.model.summary import Partial, Summary
+from synth_eval_spark.threads import concurrently
 
 Found = TypeVar("Found", covariant=True)
 Next = TypeVar("Next")
@@ -66,10 +69,10 @@ def joined_rows(shuffle: Shuffle, reducer: Reducer[pa.RecordBatch], schema: str)
 
 def _shuffled(shuffles: Sequence[Shuffle], reducing: Reducing, schema: str) -> DataFrame:
     likely = sum(each.likely_records or each.records for each in shuffles)
-    return group_and_join(list(_passes(shuffles)), likely, reducing, schema)
+    return group_and_join(_passes(shuffles), likely, reducing, schema)
 
 
-def _passes(shuffles: Sequence[Shuffle]) -> Iterator[DataFrame]:
+def _passes(shuffles: Sequence[Shuffle]) -> list[DataFrame | BucketFiles]:
     """One over each table's rows, and one over its collapsed rows, for all the sides that want them."""
     passes: dict[tuple[Table, bool], tuple[Selection, list[Dealer]]] = defaultdict(lambda: (Selection(), []))
     for number, shuffle in enumerate(shuffles):
@@ -77,5 +80,14 @@ def _passes(shuffles: Sequence[Shuffle]) -> Iterator[DataFrame]:
             selection, dealers = passes[side.table, side.grouped]
             places = tuple(selection.view(key).position for key in side.keys)
             dealers.append(Dealer(places, side.records, buckets_of(number, shuffle.records), side.turn))
-    for (table, grouped), (selection, dealers) in passes.items():
-        yield transform(table, selection.keys, partial(deal, dealers), BUCKET_SCHEMA, grouped, takes_turns=True)
+    kind = shuffles[0].layout
+    return concurrently(lambda each: _dealt(*each, passes[each][0].keys, passes[each][1], kind), passes)
+
+
+def _dealt(
+    table: Table, grouped: bool, keys: list[str], dealers: list[Dealer], kind: Hashable
+) -> DataFrame | BucketFiles:
+    """Real's records are kept for a mend's later tries."""
+    rows = partial(transform, table, keys, partial(deal, dealers), BUCKET_SCHEMA, grouped, takes_turns=True)
+    asked = question(table, keys, dealers, grouped)
+    return asked.memory.made(kind, asked.digest, lambda until: kept_buckets(rows(), until))[0] if asked else rows()

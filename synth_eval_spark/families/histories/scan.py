@@ -2,9 +2,6 @@
 
 from functools import partial
 
-from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.running import run_kernel
-from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.families.histories.formulas import Found
 from synth_eval_spark.families.histories.kernel import Shape, count_shapes
 from synth_eval_spark.people.related import History
@@ -22,6 +19,5 @@ def scan_histories(histories: list[History]) -> Found:
         )
         for part in (each.part for each in histories)
     ]
-    kernel = partial(partials, partial(count_shapes, len(sources), shapes))
-    summaries = merged([run_kernel(people.frames[table], kernel, PARTIAL_SCHEMA) for table in tables])
-    return Found(people.layout, people.census, dict(zip(tables, summaries, strict=True)))
+    summaries = people.summarised(partial(count_shapes, len(sources), shapes), tables)
+    return Found(people.layout, people.census, summaries)

@@ -9,11 +9,12 @@ from pyspark.sql import functions as F
 from synth_eval_spark.counting.class_kernel import Grouping
 from synth_eval_spark.counting.class_scan import classes_join
 from synth_eval_spark.counting.counts import Classes
+from synth_eval_spark.engine.memory import question, recalled
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.running import numbered
 from synth_eval_spark.engine.shuffle.joins import joined
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Table
-from synth_eval_spark.engine.transport import transform
+from synth_eval_spark.engine.transport import transform, transform_once
 from synth_eval_spark.families.base import Prepared
 from synth_eval_spark.families.identifiers.choosing import placeholders
 from synth_eval_spark.families.identifiers.controls import Spread
@@ -95,12 +96,14 @@ def _holders(tables: Tables) -> list[Table]:
 def scan_spreads(real: Table, columns: list[Column]) -> dict[str, Spread]:
     """How widely each identifier's long numbers are spread."""
     ways = [Tokenised(placeholders=placeholders(column)) for column in columns]
-    numbers = transform(real, [column.key for column in columns], partial(halves, ways), HALVES_SCHEMA).distinct()
+    keys, kernel = [column.key for column in columns], partial(halves, ways)
+    numbers = transform(real, keys, kernel, HALVES_SCHEMA).distinct()
     sizes = numbers.selectExpr("place", "stack(2, 0, odd, 1, even) as (half, digits)").groupBy(
         "place", "half", "digits"
     )
     sums = F.sum("count").alias("values"), F.expr("sum(cast(count as double) * (count - 1) / 2) as pairs")
-    rows = {(row.place, row.half): row for row in sizes.count().groupBy("place", "half").agg(*sums).collect()}
+    found = recalled(question(real, keys, kernel), sizes.count().groupBy("place", "half").agg(*sums).collect)
+    rows = {(row.place, row.half): row for row in found}
     return {
         column.name: Spread(rows[place, 0]["values"], (rows[place, 0].pairs, rows[place, 1].pairs))
         for place, column in enumerate(columns)
@@ -111,7 +114,7 @@ def scan_spreads(real: Table, columns: list[Column]) -> dict[str, Spread]:
 def _stems(table: Table, columns: dict[str, Tokenised]) -> DataFrame:
     if not columns:
         return table.frame.sparkSession.createDataFrame([], STEM_SCHEMA)
-    return transform(table, list(columns), partial(stems, list(columns.values())), STEM_SCHEMA)
+    return transform_once(table, list(columns), partial(stems, list(columns.values())), STEM_SCHEMA)
 
 
 def _people(tables: Tables, sought: list[Column]) -> DataFrame:

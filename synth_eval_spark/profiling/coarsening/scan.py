@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.config.settings import Generalise, Settings
 from synth_eval_spark.engine.keeping import keep
+from synth_eval_spark.engine.memory import answered, made_once, question, with_frame
 from synth_eval_spark.engine.run_tables import Tables
 from synth_eval_spark.engine.running import numbered, run_kernel
 from synth_eval_spark.engine.table import Table
@@ -49,12 +50,12 @@ def coarsened(tables: Tables, settings: Settings, warn: Callable[[str], None], k
         return tables
     read = _with_conventions(tables, rules, settings)
     plans = {table: _coarseners(table, rules) for table in read.opened}
-    of_real = _survey({read.real: plans[read.real]}, settings.min_cell)
+    of_real = _surveyed({read.real: plans[read.real]}, settings.min_cell)
     for table, own in plans.items():
         is_coarse = table.id.role in ("synthetic", "released")
         own |= {key: replace(own[key], extent=of_real[read.real, key].extent, is_coarse=is_coarse) for key in own}
     others = {table: own for table, own in plans.items() if own and table is not read.real}
-    for (table, key), seen in (of_real | _survey(others, settings.min_cell)).items():
+    for (table, key), seen in (of_real | _surveyed(others, settings.min_cell)).items():
         _check(table, key, rules[key], seen, warn)
         plans[table][key] = replace(plans[table][key], is_coarse=plans[table][key].is_coarse and not seen.is_finer)
     said = "; ".join(f"{tables.real.fields[key].name!r} {rule}" for key, rule in rules.items())
@@ -81,7 +82,13 @@ def _coarseners(table: Table, rules: dict[str, Generalise]) -> Coarseners:
     return found
 
 
-def _survey(plans: dict[Table, Coarseners], min_cell: int) -> dict[tuple[Table, str], _Seen]:
+def _surveyed(plans: dict[Table, Coarseners], min_cell: int) -> dict[tuple[Table, str], _Seen]:
+    asked = {table: question(table, list(own), "survey", own, min_cell) for table, own in plans.items()}
+    found = answered(asked, lambda tables: _survey({table: plans[table] for table in tables}, min_cell))
+    return {(table, key): seen for table, own in found.items() for key, seen in own.items()}
+
+
+def _survey(plans: dict[Table, Coarseners], min_cell: int) -> dict[Table, dict[str, _Seen]]:
     frames = []
     for table, own in plans.items():
         stored = table.frame.selectExpr(*(f"{table.fields[key].sql} as {table.fields[key].slot}" for key in own))
@@ -112,13 +119,13 @@ def _survey(plans: dict[Table, Coarseners], min_cell: int) -> dict[tuple[Table, 
         highest="max(most)",
         has_fractions="bool_or(fractions)",
     )
-    tables, seen = list(plans), {(table, key): _Seen() for table, own in plans.items() for key in own}
+    tables, seen = list(plans), {table: dict.fromkeys(own, _Seen()) for table, own in plans.items()}
     for row in by_column.collect():
         table = tables[row.source]
         ends = (math.nan if end is None else end for end in (row.lowest, row.highest))
         extent = Extent(next(ends), next(ends), not row.has_fractions)
         found = _Seen(row.fitting, row.unfit, bool(row.is_finer), row.straddles, row.shown, extent)
-        seen[table, list(plans[table])[row.place]] = found
+        seen[table][list(plans[table])[row.place]] = found
     return seen
 
 
@@ -157,4 +164,8 @@ def _coarsened(table: Table, read: Table, coarseners: Coarseners, kept: ExitStac
     # Columns that can't be evaluated are never read, but keep their places.
     slots = {each.slot for each in sent}
     frame = frame.selectExpr(*(slot if slot in slots else f"0 as {slot}" for slot in table.frame.columns))
-    return replace(table, frame=frame if kept is None else keep(frame, kept, in_order=True), fields=fields)
+    if kept is None:
+        return replace(table, frame=frame, fields=fields)
+    asked = question(table, [], [each.sql for each in sent], kernel, schema)
+    made = made_once("coarsened", asked, partial(keep, frame, in_order=True), kept)
+    return replace(with_frame(table, *made), fields=fields)

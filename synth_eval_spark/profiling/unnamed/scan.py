@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.config.settings import Settings
 from synth_eval_spark.engine.fetching import collect_arrow
+from synth_eval_spark.engine.memory import question, recalled
 from synth_eval_spark.engine.table import MAY_HOLD_IDENTIFIERS, Field, Table
 from synth_eval_spark.profiling.facts import IDENTIFIER_SHARE, Facts
 from synth_eval_spark.profiling.key_names import Meaning, meaning_of
@@ -37,7 +38,9 @@ def scan_unnamed(real: Table, facts: list[Facts], settings: Settings) -> Undecla
     read = keys | {each.key for each in others[: _MOST_COLUMNS - len(parts)]}
     sampled = [each for each in facts if each.key in read]
     columns = [SampledColumn(_meaning(each), each.key in keys, each.key in known) for each in sampled]
-    finds = filter(None, (find_key(codes, columns) for codes in _samples(real, sampled, parts)))
+    samples = _samples(real, sampled, parts)
+    asked = question(real, [each.key for each in sampled], columns, [(each.key, _values(each)) for each in parts])
+    finds = recalled(asked, lambda: list(filter(None, (find_key(codes, columns) for codes in samples))))
     if (found := max(finds, key=lambda each: each.is_sure, default=None)) is None:
         return UndeclaredKey()
     key = [sampled[place] for place in found.places]
@@ -114,4 +117,5 @@ def _sampled_by(parts: list[Facts]) -> list[Facts]:
 def _rows_of_the_busiest(real: Table, key: list[Facts], people: int) -> int:
     slots = [real.fields[each.key].slot for each in key]
     counts = real.frame.dropna(subset=slots).groupBy(*slots).count()
-    return sum(row[0] for row in counts.orderBy(F.desc("count")).select("count").limit(people).collect())
+    busiest = counts.orderBy(F.desc("count")).select("count").limit(people)
+    return sum(row[0] for row in recalled(question(real, [], "busiest", slots, people), busiest.collect))

@@ -101,7 +101,8 @@ class Plan:
 
     @property
     def records(self) -> int:
-        return (1 + len(self.fingerprints)) * sum(self.rows.values())
+        """Readings are left out. They differ from one try of a mend to the next, and real's buckets must not."""
+        return (1 + len(self.fingerprints)) * sum(rows for own, rows in self.rows.items() if own not in self.readings)
 
     @property
     def kept_from_a_bucket(self) -> int:
