@@ -99,7 +99,7 @@ def mend_in(spark: "SparkSession", settings: Settings, recipe: Recipe | None, ta
     from synth_eval_spark.mending.writing import staging
 
     with progress.reporting(), without_values(), staging(spark, target) as stage:
-        with Lifetime(scratch_for(spark, settings)) as kept:  # Leaving it checks that the candidate has not changed.
+        with Lifetime(scratch_for(spark, settings)) as kept:  # Leaving it checks that no input has changed.
             opened = open_candidate(spark, settings, earlier := EarlierRuns(kept))
             run = partial(steps.run, spark, earlier=earlier, scratch=kept.scratch)
             mender = Mender(opened, stage, lambda own: run(own)._record)

@@ -44,7 +44,7 @@ def _rows_once_grouped(table: Table, columns: list[Column]) -> float:
 
 
 def classes_join(
-    real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None
+    name: str, real: Table, others: list[Table], wanted: Sequence[Wanted], groupings: list[Grouping], by: By | None
 ) -> Join[Found]:
     """Each other table against real."""
     tables, selection = [real, *others], Selection()
@@ -61,7 +61,7 @@ def classes_join(
     ]
     holdout = next((place for place, table in enumerate(tables) if table.id == HOLDOUT), None)
     reducer, finish = partial(class_sizes, len(tables), holdout), partial(_classes, tables, groupings[0].skip_missing)
-    return Join(Shuffle(sides, CLASS, most, likely), reducer, finish)
+    return Join(Shuffle(name, sides, CLASS, most, likely), reducer, finish)
 
 
 def _classes(tables: list[Table], skips_rows: bool, summary: Summary) -> Found:
@@ -80,7 +80,7 @@ def whole_rows_join(
     real: Table, others: list[Table], columns: list[Column], by: By | None
 ) -> Join[dict[tuple[TableId, int], Classes]]:
     whole_rows = Grouping(tuple(range(len(columns))), by_subgroup=True)
-    join = classes_join(real, others, [(each, None) for each in columns], [whole_rows], by)
+    join = classes_join("whole rows", real, others, [(each, None) for each in columns], [whole_rows], by)
     return join.then(lambda found: {(table, subgroup): each for (table, subgroup, _), each in found.items()})
 
 
@@ -101,7 +101,7 @@ def scan_cells(
     if tails:
         groupings = [Grouping((view,), by_subgroup=True) for view in range(len(tails))]
         wanted = [(columns[place], None) for place in tails]
-        (found,) = joined(classes_join(tables.real, tables.others, wanted, groupings, by))
+        (found,) = joined(classes_join("long tails", tables.real, tables.others, wanted, groupings, by))
         for (table, group, view), each in found.items():
             cells[table, group][tails[view]] = each
     return cells

@@ -17,7 +17,7 @@ from synth_eval_spark.engine.table import Table
 Found = TypeVar("Found")
 Name = TypeVar("Name", bound=Hashable)
 
-_MOST_BYTES = 2**27  # Of one table's answers.
+_MOST_BYTES = 2**27  # Of one memory's answers.
 
 
 @dataclass(eq=False)
@@ -44,7 +44,8 @@ class Memory:
         """
         label = _Label(kind, self, how)
         if (held := self.shelf.take(label)) is None:
-            own = Memory(self.until.enter_context(Lifetime(scratch_of(self.until))), self.shelf)
+            own = Memory(Lifetime(scratch_of(self.until)), self.shelf)
+            self.until.callback(own.until.close)
             held = self.shelf.held[label] = make(own.until), own
             own.until.callback(self.shelf.held.pop, label, None)
         return held

@@ -18,7 +18,7 @@ def classes(tables, keys, records, grouped=False):
     classifier = Classifier(list(map(View, range(len(keys)))), [Grouping(tuple(range(len(keys))))], None)
     sides = [Side(table, keys, partial(classifier, place), grouped=grouped) for place, table in enumerate(tables)]
     return Join(
-        Shuffle(sides, CLASS, records, likely_records=1),
+        Shuffle("classes", sides, CLASS, records, likely_records=1),
         partial(class_sizes, 2, None),
         lambda found: {(real, own): count for _, _, real, own, count, _ in found[SIZES.at(1)].rows().tolist()},
     )
@@ -38,4 +38,4 @@ def test_joins_share_a_pass_over_each_table_and_each_finds_what_it_would_alone(s
     wanted = (["c", "a"], 3e6), (["b"], 1), (["a", "b", "c"], 1e6), (["a"], 1, True)
     found = joined(*(classes(tables, *each) for each in wanted))
     assert found == [plain_count(frames, keys) for keys, *_ in wanted]
-    assert passes == [["c", "a", "b"]] * 2 + [["a"]] * 2
+    assert sorted(passes) == [["a"]] * 2 + [["c", "a", "b"]] * 2

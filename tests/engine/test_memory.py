@@ -28,3 +28,10 @@ def test_what_is_made_takes_the_place_of_its_kind_unless_this_run_uses_that():
         made(made(real, "coarsened", "by 5"), "fingerprints", "rows by 5")
         assert on_disk == ["by 10", "by 5", "rows by 5"]
     assert not on_disk
+
+
+def test_what_a_thread_goes_on_to_make_after_a_failure_is_dropped_at_once():
+    with Lifetime() as kept:
+        real, dropped = Memory(kept), []
+    real.made("fingerprints", b"", lambda until: until.callback(dropped.append, "rows"))
+    assert dropped == ["rows"]

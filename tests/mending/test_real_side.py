@@ -1,5 +1,8 @@
 """Real's side is worked out once in a mend, also where its rows are first changed or brought together."""
 
+from itertools import product
+
+import numpy as np
 import pytest
 
 from synth_eval_spark.engine.keeping import Lifetime
@@ -35,3 +38,18 @@ def test_so_are_people_who_have_several_rows(spark, monkeypatch):
         later = tries.next(visits(3))
         assert tries.passes_made() - {"fetch"} == {"search_partition"}
         assert later == same(tries.fresh(visits(3)))
+
+
+def test_a_try_that_drops_the_notes_scores_as_a_fresh_run_though_only_a_release_still_has_some(spark, monkeypatch):
+    def with_notes(seed):
+        known = [f"{a}{b}{c}ing" for a, b, c in product("bdfgk", repeat=3)]
+        words = np.random.default_rng(seed).choice(known, (300, 12))
+        return patients(seed).assign(notes=list(map(" ".join, words)))
+
+    options = {"quasi_identifiers": "sex", "sensitive": "job", "population": patients(4), "released": [with_notes(5)]}
+    with Lifetime() as kept:
+        tries = Tries(spark, EarlierRuns(kept), monkeypatch, with_notes(0), with_notes(1), **options)
+        tries.next(with_notes(2))
+        assert "deal" in tries.passes_made()
+        dropped = with_notes(2).drop(columns=["notes", "income"])
+        assert tries.next(dropped) == same(tries.fresh(dropped))

@@ -4,7 +4,9 @@ Sail's optimiser drops a sort whose only reader is a kernel, which would give wr
 shuffles are also held in memory, and so is all that it writes to partitioned Parquet.
 """
 
+import shutil
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -31,6 +33,7 @@ def through_files(frame: DataFrame, count: int, order: Sequence[str]) -> DataFra
     """The first column in `order` is a whole number that names the group. A thread holds one pile at a time."""
     spark, schema, count = frame.sparkSession, frame.schema, max(count, threads())
     piles = _Piles(scratch_folder(spark), to_arrow_schema(schema), tuple(order))
+    weakref.finalize(piles, shutil.rmtree, piles.folder, ignore_errors=True)  # Every frame made from them holds it.
     for pile in range(count):
         piles.folder_of(pile).mkdir()
     dealt = frame.withColumn(_PILE, F.pmod(F.xxhash64(order[0]), F.lit(count)))

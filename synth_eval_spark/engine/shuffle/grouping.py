@@ -4,8 +4,9 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import TypeAlias
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from synth_eval_spark.engine.keeping import keep
 from synth_eval_spark.engine.lookup import engine_of
@@ -14,6 +15,7 @@ from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles, runs_in_fi
 from synth_eval_spark.engine.shuffle.buckets import Buckets, Reducing, reduce_runs, runs_in
 from synth_eval_spark.engine.shuffle.spreading import task_count
 
+Dealt: TypeAlias = DataFrame | BucketFiles  # A frame has BUCKET_SCHEMA.
 _BUCKETS_PER_TASK = 4
 _LEAST_TASKS = 8  # If there is that much work.
 
@@ -28,8 +30,8 @@ def kept_in_groups(frame: DataFrame, tasks: int, order: Sequence[str], until: Ex
     return keep(in_groups(frame, tasks, order), until, in_order=True)
 
 
-def kept_buckets(frame: DataFrame, until: ExitStack) -> DataFrame | BucketFiles:
-    """A frame of BUCKET_SCHEMA, for several shuffles. In files it need not be shuffled again."""
+def kept_buckets(frame: DataFrame, until: ExitStack) -> Dealt:
+    """Records for several shuffles. In files they are in their buckets already."""
     if (files := _in_files(frame, is_kept=True)) is None:
         return keep(frame, until)
     until.callback(shutil.rmtree, files.folder, ignore_errors=True)
@@ -47,18 +49,17 @@ def _in_files(frame: DataFrame, is_kept: bool = False) -> BucketFiles | None:
 
 
 def group_and_join(
-    sources: Sequence[DataFrame | BucketFiles], likely_records: float, reducing: Reducing, schema: str
+    spark: SparkSession, sources: Sequence[Dealt], likely_records: float, reducing: Reducing, schema: str
 ) -> DataFrame:
-    """From records of BUCKET_SCHEMA, to the rows of `schema` that are made of them. Only one query may read those.
-
-    At least one source is a frame.
-    """
-    records = stacked(each for each in sources if not isinstance(each, BucketFiles))
-    spark = records.sparkSession
-    if new := _in_files(records):
-        read = partial(runs_in_files, [new, *(each for each in sources if isinstance(each, BucketFiles))])
-        readers = spark.range(new.readers, numPartitions=new.readers)
-        return run_kernel(readers, partial(reduce_runs, reducing, read), schema)
+    """From records, to the rows of `schema` that are made of them. Only one query may read those."""
+    frames = [each for each in sources if not isinstance(each, BucketFiles)]
+    files = [each for each in sources if isinstance(each, BucketFiles)]
+    if frames and (new := _in_files(stacked(frames))):
+        files.append(new)
+    if files:
+        readers = spark.range(files[0].readers, numPartitions=files[0].readers)
+        return run_kernel(readers, partial(reduce_runs, reducing, partial(runs_in_files, files)), schema)
     full = Buckets.for_records(likely_records).count
     tasks = max(min(full, _LEAST_TASKS), task_count(spark, full, 1, _BUCKETS_PER_TASK))
-    return run_kernel(in_groups(records, tasks, ("bucket", "turn")), partial(reduce_runs, reducing, runs_in), schema)
+    in_order = in_groups(stacked(frames), tasks, ("bucket", "turn"))
+    return run_kernel(in_order, partial(reduce_runs, reducing, runs_in), schema)

@@ -1,7 +1,7 @@
 """Joins of several tables' records by their digests. Those made together share their passes and one shuffle."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -12,10 +12,9 @@ from pyspark.sql import DataFrame
 
 from synth_eval_spark.engine.memory import question
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
-from synth_eval_spark.engine.shuffle.bucket_files import BucketFiles
 from synth_eval_spark.engine.shuffle.buckets import BUCKET_SCHEMA, Reducer, Reducing, reduce_buckets
 from synth_eval_spark.engine.shuffle.dealing import Dealer, Records, apart, buckets_of, deal, sum_up
-from synth_eval_spark.engine.shuffle.grouping import group_and_join, kept_buckets
+from synth_eval_spark.engine.shuffle.grouping import Dealt, group_and_join, kept_buckets
 from synth_eval_spark.engine.shuffle.merging import merged
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import Selection, transform
@@ -38,6 +37,7 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Shuffle:
+    name: str  # In a mend, its records take the place of those that an earlier try made under this name.
     sides: Sequence[Side]
     layout: np.dtype
     records: float  # About as many as there may be, which sets the number of buckets.
@@ -69,10 +69,10 @@ def joined_rows(shuffle: Shuffle, reducer: Reducer[pa.RecordBatch], schema: str)
 
 def _shuffled(shuffles: Sequence[Shuffle], reducing: Reducing, schema: str) -> DataFrame:
     likely = sum(each.likely_records or each.records for each in shuffles)
-    return group_and_join(_passes(shuffles), likely, reducing, schema)
+    return group_and_join(shuffles[0].sides[0].table.frame.sparkSession, _passes(shuffles), likely, reducing, schema)
 
 
-def _passes(shuffles: Sequence[Shuffle]) -> list[DataFrame | BucketFiles]:
+def _passes(shuffles: Sequence[Shuffle]) -> list[Dealt]:
     """One over each table's rows, and one over its collapsed rows, for all the sides that want them."""
     passes: dict[tuple[Table, bool], tuple[Selection, list[Dealer]]] = defaultdict(lambda: (Selection(), []))
     for number, shuffle in enumerate(shuffles):
@@ -80,13 +80,11 @@ def _passes(shuffles: Sequence[Shuffle]) -> list[DataFrame | BucketFiles]:
             selection, dealers = passes[side.table, side.grouped]
             places = tuple(selection.view(key).position for key in side.keys)
             dealers.append(Dealer(places, side.records, buckets_of(number, shuffle.records), side.turn))
-    kind = shuffles[0].layout
+    kind = shuffles[0].name
     return concurrently(lambda each: _dealt(*each, passes[each][0].keys, passes[each][1], kind), passes)
 
 
-def _dealt(
-    table: Table, grouped: bool, keys: list[str], dealers: list[Dealer], kind: Hashable
-) -> DataFrame | BucketFiles:
+def _dealt(table: Table, grouped: bool, keys: list[str], dealers: list[Dealer], kind: str) -> Dealt:
     """Real's records are kept for a mend's later tries."""
     rows = partial(transform, table, keys, partial(deal, dealers), BUCKET_SCHEMA, grouped, takes_turns=True)
     asked = question(table, keys, dealers, grouped)

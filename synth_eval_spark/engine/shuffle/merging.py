@@ -53,4 +53,4 @@ def _by_buckets(pieces: DataFrame, finish: Finish[Any, Any] | None, joints: Join
     """This loads a key's states all at once, but the embedded engine has only a partition for each thread."""
     records = run_kernel(pieces, partial(in_buckets, {joint.key.name for joint in joints}), BUCKET_SCHEMA)
     reducing = partial(reduce_buckets, partial(merge_bucket, finish, joints, tables), np.dtype("u1"))
-    return group_and_join([records], 0, reducing, MERGED_SCHEMA)
+    return group_and_join(pieces.sparkSession, [records], 0, reducing, MERGED_SCHEMA)

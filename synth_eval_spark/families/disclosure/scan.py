@@ -41,7 +41,8 @@ def disclosure_join(
         sides.append(_population(tables.population, known_keys, recorder, settings.population_count))
         most += tables.population.rows
     reducer = lessons.Lessons(list(map(_secret, sensitive)), len(tables.others))
-    return Join(Shuffle(sides, layout_for(len(sensitive)), most), reducer, partial(_sums, tables, settings, warn))
+    shuffle = Shuffle("secrets", sides, layout_for(len(sensitive)), most)
+    return Join(shuffle, reducer, partial(_sums, tables, settings, warn))
 
 
 def _sums(tables: Tables, settings: Settings, warn: Callable[[str], None], found: Summary) -> dict[TableId, Sums]:

@@ -194,6 +194,6 @@ def scan_overlap(tables: Tables, identifiers: list[Column]) -> dict[tuple[TableI
         if set(others) & set(tables.candidates):
             groupings = [Grouping((place,), skip_missing=True) for place in range(len(columns))]
             wanted = [(each, None) for each in columns]
-            (found,) = joined(classes_join(tables.real, list(others), wanted, groupings, None))
+            (found,) = joined(classes_join("identifiers", tables.real, list(others), wanted, groupings, None))
             overlap |= {(table, columns[place].name): each for (table, _, place), each in found.items()}
     return overlap

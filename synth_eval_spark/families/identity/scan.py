@@ -27,5 +27,5 @@ def identity_join(
     groupings = [Grouping(subset, by_subgroup=len(subset) == len(known)) for subset in subsets(len(known))]
     wanted = [(column, generalisation_of(column, settings)) for column in known]
     names = [tuple(known[view].name for view in grouping.views) for grouping in groupings]
-    join = classes_join(tables.real, tables.others, wanted, groupings, by)
+    join = classes_join("identity", tables.real, tables.others, wanted, groupings, by)
     return join.then(lambda found: {(table, group, names[own]): each for (table, group, own), each in found.items()})

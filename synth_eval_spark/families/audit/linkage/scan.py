@@ -79,4 +79,4 @@ def _rows_join(
 
     sides = [Side(tables[name], keys[name], plan.fingerprinter(name)) for name in keys]
     shortlist = partial(linking.rarest_pairs, plan.kept_from_a_bucket, plan.listed)
-    return Join(Shuffle(sides, linking.FINGERPRINT, plan.records), shortlist, linkages)
+    return Join(Shuffle("fingerprints", sides, linking.FINGERPRINT, plan.records), shortlist, linkages)

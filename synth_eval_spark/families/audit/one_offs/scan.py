@@ -88,4 +88,5 @@ def _search(
         Side(table, [*(keys[place] for place in own), *[PERSON] * is_clustered], plan.rare_values(table.id))
         for table, own in held.items()
     ]
-    return Join(Shuffle(sides, kernel.VALUE, plan.records), plan.tallying, lambda found: [plan.linkage(found)])
+    shuffle = Shuffle("rare values", sides, kernel.VALUE, plan.records)
+    return Join(shuffle, plan.tallying, lambda found: [plan.linkage(found)])

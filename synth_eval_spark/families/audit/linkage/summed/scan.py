@@ -55,7 +55,8 @@ class _Summing:
         with_shared = bool(text) and HOLDOUT in keys
         size = self.run.related.headcounts  # Orphans can be linked too, so the people whom they name count.
         reducer = partial(linking.every_pair, is_clustered, with_shared)
-        pairs = joined_rows(Shuffle(sides, linking.FINGERPRINT, records), reducer, linking.PAIR_SCHEMA)
+        shuffle = Shuffle(f"pairs by {compared}", sides, linking.FINGERPRINT, records)
+        pairs = joined_rows(shuffle, reducer, linking.PAIR_SCHEMA)
         sums = pairs.groupBy("source", "person", "side", "row").agg(F.sum("bits").alias("bits"))
         shortlist = partial(partials, partial(linking.strongest_sums, pairs_to_list(len(self.run.profile.columns))))
         (listed,) = merged([run_kernel(sums, shortlist, PARTIAL_SCHEMA)])
