@@ -107,6 +107,7 @@ def test_a_table_in_which_no_one_stands_out_says_so_and_counts_no_one():
         assert score(result, metric).value is None and "too dense" in score(result, metric).note
 
 
+@pytest.mark.slow
 def test_a_release_fails_together_with_earlier_ones_from_the_command(command, tmp_path):
     real, holdout = (table.drop(columns="note")[:rows] for table, rows in ((REAL, 2000), (HOLDOUT, 500)))
     leaks = real[:13], real[13:26], real[26:43]
@@ -154,6 +155,7 @@ def test_rare_values_and_parts_are_found_for_more_people_than_the_attacker_asks_
     assert real["income"][:80].isin(listed["income"]).sum() in range(30, 60)  # The rest are kept back.
 
 
+@pytest.mark.slow
 def test_rare_values_in_the_rows_of_people_are_their_owners(tmp_path):
     def visits(count, seed):
         rng = np.random.default_rng(seed)

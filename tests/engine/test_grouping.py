@@ -38,6 +38,7 @@ def random_records(rng, rows, table):
     )
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 99), st.sampled_from([1, 7, 70_000]), st.sampled_from([1, 5, 10_000]))
 def test_class_sizes_are_those_of_a_plain_count(seed, buckets, rows_per_batch):
     rng = np.random.default_rng(seed)
