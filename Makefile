@@ -74,6 +74,7 @@ bench-scale: .venv/ready
 	$(BENCH)/people.py scale
 	$(BENCH)/default_run.py
 	$(BENCH)/tries.py
+	$(BENCH)/tries.py --spark
 	$(BENCH)/scale.py 50M
 	$(BENCH)/scale.py one-candidate five-candidates half-in-one-class nearly-all-unique
 	$(BENCH)/scale.py 5M-values

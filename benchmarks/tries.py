@@ -1,7 +1,13 @@
-"""What a mend's later tries gain by keeping real's side: a first run and a second, each with its own candidate."""
+"""What a mend's later tries gain by keeping real's side: a first run and a second, each with its own candidate.
+
+With --spark, they run on Spark with a 4 GB heap.
+"""
+
+import sys
+from contextlib import nullcontext
 
 from data import QUASI_IDENTIFIERS, table
-from harness import timed
+from harness import plain_session, timed
 from scale import every_family
 
 from synth_eval_spark.api import steps
@@ -19,8 +25,11 @@ def seconds(spark, rows, seed, earlier=None):
 
 
 if __name__ == "__main__":
-    with embedded_session() as engine, Lifetime() as kept:
+    session = nullcontext(plain_session("4g")) if "--spark" in sys.argv else embedded_session()
+    with session as engine:
         seconds(engine, 30_000, 1)  # To warm the session.
-        seconds(engine, ROWS, 3, runs := EarlierRuns(kept))
-        later, alone = seconds(engine, ROWS, 1, runs), seconds(engine, ROWS, 1)
-    print(f"3 x {ROWS:,} x 12: {alone:.0f} s alone, {later:.0f} s as a later try ({later / alone:.2f} of that)")
+        with Lifetime() as kept:
+            runs = EarlierRuns(kept)
+            first, later = seconds(engine, ROWS, 3, runs), seconds(engine, ROWS, 1, runs)
+        alone = seconds(engine, ROWS, 1)
+    print(f"3 x {ROWS:,} x 12: {alone:.0f} s alone, {first:.0f} s as a first try, {later:.0f} s as a later one")
