@@ -27,7 +27,7 @@ def seconds(spark, rows, seed, earlier=None):
 if __name__ == "__main__":
     session = nullcontext(plain_session("4g")) if "--spark" in sys.argv else embedded_session()
     with session as engine:
-        seconds(engine, 30_000, 1)  # To warm the session.
+        seconds(engine, ROWS, 1)  # To warm the session, which on Spark goes on for a whole run.
         with Lifetime() as kept:
             runs = EarlierRuns(kept)
             first, later = seconds(engine, ROWS, 3, runs), seconds(engine, ROWS, 1, runs)

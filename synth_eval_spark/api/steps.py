@@ -64,6 +64,8 @@ def _record_and_suspects(
     spark: SparkSession, settings: Settings, kept: Lifetime, earlier: EarlierRuns | None
 ) -> tuple[Record, pa.Table | None]:
     started, warn = datetime.now(UTC), Warnings()
+    if earlier:
+        earlier.begin_run()
     digesting = Digesting(kept, earlier.digests if earlier else None)
     with without_values():
         prepared_tables = prepare(spark, settings, warn, kept, digesting=digesting, earlier=earlier)

@@ -106,6 +106,12 @@ def recalled(asked: Question | None, work: Callable[[], Found]) -> Found:
     return answered({0: asked}, lambda _: {0: work()})[0]
 
 
+def recalled_of_all(memories: Sequence[Memory | None], what: Hashable, work: Callable[[], Found]) -> Found:
+    """For a figure of several tables together, such as real and the holdout."""
+    first, *others = memories
+    return first.once((what, *others), work) if first and all(others) else work()
+
+
 def figures(table: Table, sql: Iterable[str]) -> tuple[Any, ...]:
     """Aggregates of all its rows. No user's SQL belongs here, since that may give another answer each time."""
     asked = list(sql)

@@ -18,12 +18,15 @@ class EarlierRuns:
     _tables: dict[Hashable, tuple[Any, Table]] = field(default_factory=dict)  # With the source, so that its id lasts.
 
     def opened(self, source: Any, how: Hashable, open_until: Callable[[ExitStack], Table]) -> Table:
-        """For the start of a run. `changes.unchanged` stops any run whose table is no longer as it was first opened."""
+        """`changes.unchanged` stops any run whose table is no longer as it was first opened."""
         key = os.fspath(source) if isinstance(source, str | os.PathLike) else id(source), how
         if key not in self._tables:
             table = open_until(self.until)
             self._tables[key] = source, with_frame(table, table.frame, Memory(self.until))
-        _, table = self._tables[key]
-        assert table.memory
-        table.memory.shelf.in_use.clear()
-        return table
+        return self._tables[key][1]
+
+    def begin_run(self) -> None:
+        """What the runs before have made may now be dropped for room, unless this one asks for it."""
+        for _, table in self._tables.values():
+            assert table.memory
+            table.memory.shelf.in_use.clear()

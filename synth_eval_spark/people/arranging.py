@@ -18,6 +18,7 @@ from synth_eval_spark.engine.memory import (
     made_once,
     memory_after,
     question,
+    recalled_of_all,
     with_frame,
 )
 from synth_eval_spark.engine.partials import PARTIAL_SCHEMA, partials
@@ -102,7 +103,8 @@ class Arranged:
         if HOLDOUT not in self.frames:
             return 0
         real, holdout = (self.frames[table].where("has_key").select("person") for table in (REAL, HOLDOUT))
-        return holdout.distinct().join(real.distinct().hint("merge"), "person").count()
+        shared = holdout.distinct().join(real.distinct().hint("merge"), "person")
+        return recalled_of_all([self.memories[REAL], self.memories[HOLDOUT]], "shared people", shared.count)
 
 
 def stored_name(part: int, place: int) -> str:

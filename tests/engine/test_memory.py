@@ -1,7 +1,11 @@
 """What a mend keeps on disk does not grow with its tries."""
 
-from synth_eval_spark.engine.keeping import Lifetime
-from synth_eval_spark.engine.memory import Memory
+from itertools import count
+
+import pytest
+
+from synth_eval_spark.engine.keeping import Lifetime, keep
+from synth_eval_spark.engine.memory import Memory, recalled_of_all
 
 
 def test_what_is_made_takes_the_place_of_its_kind_unless_this_run_uses_that():
@@ -35,3 +39,18 @@ def test_what_a_thread_goes_on_to_make_after_a_failure_is_dropped_at_once():
         real, dropped = Memory(kept), []
     real.made("fingerprints", b"", lambda until: until.callback(dropped.append, "rows"))
     assert dropped == ["rows"]
+
+
+def test_a_figure_of_two_tables_is_recalled_only_beside_the_same_other():
+    with Lifetime() as kept:
+        real, holdout, coarser, counts = Memory(kept), Memory(kept), Memory(kept), count()
+        others = holdout, holdout, coarser, None, None
+        assert [recalled_of_all([real, each], "shared", counts.__next__) for each in others] == [0, 0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+def test_a_kept_frame_never_reads_as_empty_once_it_is_dropped(spark, rows):
+    with Lifetime() as kept:
+        frame = keep(spark.range(5).where(f"id < {rows}"), kept)
+        assert frame.count() == rows
+    assert frame.count() == rows

@@ -1,6 +1,5 @@
 """The engine's interface, as Sail meets it."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -58,7 +57,7 @@ class EmbeddedEngine(Engine):
         if in_order:  # Sail has no cache, and its files don't keep the order of rows.
             return frame
         folder = str(scratch_folder(self.spark) / "kept")
-        until.callback(shutil.rmtree, folder, ignore_errors=True)
+        # It stays until the engine stops. Sail reads missing files as no rows, so a mistake would go unnoticed.
         frame.write.option("compression", "snappy").parquet(folder)
         return self.spark.read.schema(frame.schema).parquet(folder)
 

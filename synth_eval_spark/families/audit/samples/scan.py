@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from synth_eval_spark.arrays import Ints
 from synth_eval_spark.counting.counts import Common
+from synth_eval_spark.engine.memory import recalled_of_all
 from synth_eval_spark.engine.running import stacked
 from synth_eval_spark.engine.table import Table
 from synth_eval_spark.engine.transport import summarise
@@ -57,7 +58,9 @@ def draw_sample(pool: list[Table], keys: list[str], numeric: list[bool], distinc
 def distinct_rows(run: Prepared, columns: list[Column], pool: list[Table], common: Common) -> int:
     if run.profile.whole_row:  # Whole histories were counted, and people with different ones can have one summary.
         hashes = (F.xxhash64(*(table.fields[each.key].slot for each in columns)) for table in pool)
-        return stacked(table.frame.select(own) for table, own in zip(pool, hashes, strict=True)).distinct().count()
+        rows = stacked(table.frame.select(own) for table, own in zip(pool, hashes, strict=True)).distinct()
+        what = "distinct rows", *(each.key for each in columns)
+        return recalled_of_all([table.memory for table in pool], what, rows.count)
     if common.use_holdout:
         return _distinct_whole_rows(common, REAL)
     classes = next(each for (_, subgroup), each in common.whole_rows.items() if subgroup == EVERYONE)
