@@ -67,10 +67,12 @@ class _Shelf:
         """If it is not there, room is made for it."""
         with self._lock:
             self.in_use.add(label)
-            for other, (_, own) in () if label in self.held else self.held.copy().items():
+            if label in self.held:
+                return self.held[label]
+            for other, (_, own) in self.held.copy().items():
                 if other.kind == label.kind and other not in self.in_use:
                     own.until.close()
-            return self.held.get(label)
+            return None
 
 
 class Question(NamedTuple):
